@@ -1,0 +1,1 @@
+//! Counts, prediction suffix trees and exact waiting times.

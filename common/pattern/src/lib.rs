@@ -1,0 +1,1 @@
+//! Expressions, patterns and their automata.

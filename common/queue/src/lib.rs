@@ -1,0 +1,1 @@
+//! One queue of jobs, replies and blobs, in process or over Redis Streams.

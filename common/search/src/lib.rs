@@ -1,0 +1,1 @@
+//! Search strategies, asked for configurations and told their scores.

@@ -1,0 +1,1 @@
+//! Runs a tuned model on live streams.
