@@ -1,1 +1,0 @@
-//! Runs an experiment and writes its results.
