@@ -1,0 +1,151 @@
+//! Checked expressions, as one graph in which equal subexpressions are one node.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+/// An index into the nodes. Operands come before the nodes that use them.
+pub type NodeId = usize;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Type {
+    Number,
+    Truth,
+    Text,
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Type::Number => "a number",
+            Type::Truth => "a truth value",
+            Type::Text => "text",
+        })
+    }
+}
+
+/// A column of the data, its type, and where the experiment first names it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Column {
+    pub name: String,
+    pub kind: Type,
+    pub setting: Vec<String>,
+    pub span: Range<usize>,
+}
+
+/// A node whose value is wanted, with its text as written.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Expression {
+    pub node: NodeId,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Node {
+    pub operation: Operation,
+    pub kind: Type,
+    /// Whether the value depends on earlier events of the sequence.
+    pub looks_back: bool,
+}
+
+/// What a node computes. Missing values follow SQL's three-valued logic, and NaN is missing.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Operation {
+    Number(f64),
+    Text(String),
+    Truth(bool),
+    /// An index into the columns.
+    Column(usize),
+    Negate(NodeId),
+    Arithmetic(Arithmetic, NodeId, NodeId),
+    /// Both sides have one type, and only numbers are ordered.
+    Compare(Comparison, NodeId, NodeId),
+    In(NodeId, Vec<NodeId>),
+    And(Vec<NodeId>),
+    Or(Vec<NodeId>),
+    Not(NodeId),
+    Prev(NodeId, usize),
+    Last(NodeId),
+    Elapsed,
+    Duration(NodeId),
+    InPolygon {
+        lon: NodeId,
+        lat: NodeId,
+        corners: Vec<(f64, f64)>,
+    },
+    DistanceKm([NodeId; 4]),
+    /// The edges rise strictly.
+    Bins(NodeId, Vec<f64>),
+    Abs(NodeId),
+    Min(Vec<NodeId>),
+    Max(Vec<NodeId>),
+    Missing(NodeId),
+    Hour,
+    Weekday,
+}
+
+impl Operation {
+    pub fn operands(&self) -> Vec<NodeId> {
+        use Operation::*;
+        match self {
+            Number(_) | Text(_) | Truth(_) | Column(_) | Elapsed | Hour | Weekday => Vec::new(),
+            Negate(x) | Not(x) | Last(x) | Duration(x) | Abs(x) | Missing(x) => vec![*x],
+            Prev(x, _) | Bins(x, _) => vec![*x],
+            Arithmetic(_, left, right) | Compare(_, left, right) => vec![*left, *right],
+            In(x, list) => [&[*x], &list[..]].concat(),
+            And(list) | Or(list) | Min(list) | Max(list) => list.clone(),
+            InPolygon { lon, lat, .. } => vec![*lon, *lat],
+            DistanceKm(coordinates) => coordinates.to_vec(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+}
+
+impl Arithmetic {
+    /// Division by zero gives NaN, which is missing.
+    #[inline]
+    pub fn apply(self, left: f64, right: f64) -> f64 {
+        match self {
+            Arithmetic::Add => left + right,
+            Arithmetic::Subtract => left - right,
+            Arithmetic::Multiply => left * right,
+            Arithmetic::Divide if right == 0.0 => f64::NAN,
+            Arithmetic::Divide => left / right,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Comparison {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+}
+
+impl Comparison {
+    /// Whether the comparison is true of a left side that is so ordered against the right.
+    #[inline]
+    pub fn holds(self, ordering: Ordering) -> bool {
+        match self {
+            Comparison::Equal => ordering.is_eq(),
+            Comparison::NotEqual => ordering.is_ne(),
+            Comparison::Less => ordering.is_lt(),
+            Comparison::LessOrEqual => ordering.is_le(),
+            Comparison::Greater => ordering.is_gt(),
+            Comparison::GreaterOrEqual => ordering.is_ge(),
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! Expressions: from text to a typed graph.
+
+pub(crate) mod graph;
