@@ -1,1 +1,3 @@
 //! From users' files to symbols and matches.
+
+pub mod simulate;

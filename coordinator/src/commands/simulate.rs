@@ -1,8 +1,49 @@
+//! `coordinator simulate`: simulated data as a file, to look at or to feed to other programs.
+
+use std::io;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use portent_events::simulate::{Scenario, Simulation};
+
 use crate::failure::Failure;
 
+/// Print simulated events as CSV
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  coordinator simulate port --events 100000 --seed 7 > positions.csv
+  coordinator simulate cards | head")]
+pub struct Args {
+    /// Vessels around the port of Brest, or card payments with runs of fraud
+    #[arg(value_parser = scenario())]
+    scenario: Scenario,
+    /// How many rows to print
+    #[arg(long, value_name = "N", default_value_t = Simulation::default_events())]
+    events: u64,
+    /// The same seed gives the same rows on every machine
+    #[arg(long, value_name = "S", default_value_t = Simulation::default_seed())]
+    seed: u64,
+}
 
-pub fn run(_: Args) -> Result<(), Failure> {
-    Err(Failure::input("unknown command `simulate`"))
+fn scenario() -> impl TypedValueParser<Value = Scenario> {
+    PossibleValuesParser::new(Scenario::ALL.map(Scenario::name))
+        .try_map(|name| name.parse::<Scenario>())
+}
+
+pub fn run(
+    Args {
+        scenario,
+        events,
+        seed,
+    }: Args,
+) -> Result<(), Failure> {
+    io::copy(
+        &mut Simulation {
+            scenario,
+            seed,
+            events,
+        }
+        .csv(),
+        &mut io::stdout().lock(),
+    )?;
+    Ok(())
 }
