@@ -1,0 +1,116 @@
+//! Chooses hyperparameters: the most probable ones, by marginal likelihood and priors. A few
+//! observations say little about six numbers, so the priors matter.
+
+use std::f64::consts::PI;
+
+use nalgebra::{DVector, SVector};
+
+use super::kernel::{AXES, squared_gaps};
+use super::minimise::minimise;
+use super::process::factorise;
+use super::{Covariance, Input, Kernel};
+
+/// Keeps K well conditioned when inputs nearly coincide.
+pub(super) const LEAST_NOISE: f64 = 1e-6;
+const SIGNAL: usize = AXES;
+const NOISE: usize = AXES + 1;
+
+/// The logarithms of the length scales, the signal, and the noise above its least.
+pub(super) type Logs = SVector<f64, { AXES + 2 }>;
+
+/// A log-normal distribution.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Belief {
+    pub(crate) median: f64,
+    /// The standard deviation of the logarithm.
+    pub(crate) spread: f64,
+}
+
+/// What is believed of the hyperparameters before any observation.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Prior {
+    pub(crate) length_scales: [Belief; AXES],
+    pub(crate) signal: Belief,
+    pub(crate) noise: Belief,
+}
+
+impl Prior {
+    fn each(&self, number: impl Fn(&Belief) -> f64) -> Logs {
+        Logs::from_iterator(
+            self.length_scales
+                .iter()
+                .chain([&self.signal, &self.noise])
+                .map(number),
+        )
+    }
+}
+
+pub(crate) fn fit(kernel: Kernel, prior: &Prior, inputs: &[Input], targets: &[f64]) -> Covariance {
+    let targets = DVector::from_column_slice(targets);
+    let best = minimise(Logs::zeros(), |deviations| {
+        surprise(kernel, prior, deviations, inputs, &targets)
+    });
+    covariance(kernel, &logs(prior, &best))
+}
+
+/// The search runs in standard deviations from the prior's medians, where the problem is nearly
+/// round and quasi-Newton steps are good from the first.
+fn logs(prior: &Prior, deviations: &Logs) -> Logs {
+    prior.each(|belief| libm::log(belief.median))
+        + prior.each(|belief| belief.spread).component_mul(deviations)
+}
+
+/// The negative log posterior, less a constant, and its gradient.
+pub(super) fn surprise(
+    kernel: Kernel,
+    prior: &Prior,
+    deviations: &Logs,
+    inputs: &[Input],
+    targets: &DVector<f64>,
+) -> Option<(f64, Logs)> {
+    let covariance = covariance(kernel, &logs(prior, deviations));
+    let (likelihood, gradient) = log_likelihood(&covariance, inputs, targets)?;
+    Some((
+        0.5 * deviations.norm_squared() - likelihood,
+        deviations - gradient.component_mul(&prior.each(|belief| belief.spread)),
+    ))
+}
+
+fn covariance(kernel: Kernel, logs: &Logs) -> Covariance {
+    Covariance {
+        kernel,
+        length_scales: std::array::from_fn(|axis| libm::exp(logs[axis])),
+        signal: libm::exp(logs[SIGNAL]),
+        noise: LEAST_NOISE + libm::exp(logs[NOISE]),
+    }
+}
+
+/// The log marginal likelihood, and its gradient by [`Logs`]: ½ tr((ααᵀ − K⁻¹) ∂K).
+pub(super) fn log_likelihood(
+    covariance: &Covariance,
+    inputs: &[Input],
+    targets: &DVector<f64>,
+) -> Option<(f64, Logs)> {
+    let inputs: Vec<Input> = inputs.iter().map(|input| covariance.scale(input)).collect();
+    let cholesky = factorise(covariance, &inputs)?;
+    let (weights, inverse) = (cholesky.solve(targets), cholesky.inverse());
+    let mut likelihood = -0.5 * (targets.dot(&weights) + inputs.len() as f64 * libm::log(2.0 * PI));
+    let mut gradient = Logs::zeros();
+    for (i, input) in inputs.iter().enumerate() {
+        likelihood -= libm::log(cholesky.l_dirty()[(i, i)]);
+        let half = 0.5 * (weights[i] * weights[i] - inverse[(i, i)]);
+        gradient[SIGNAL] += half * covariance.signal;
+        gradient[NOISE] += half * (covariance.noise - LEAST_NOISE);
+        // An entry off the diagonal counts twice, which cancels the half.
+        for (j, other) in inputs[..i].iter().enumerate() {
+            let weight = (weights[i] * weights[j] - inverse[(j, i)]) * covariance.signal;
+            let gaps = squared_gaps(input, other);
+            let (correlation, slope) = covariance.kernel.correlation_and_slope(gaps.iter().sum());
+            gradient[SIGNAL] += weight * correlation;
+            for (axis, gap) in gaps.into_iter().enumerate() {
+                gradient[axis] += weight * slope * gap;
+            }
+        }
+    }
+    likelihood.is_finite().then_some((likelihood, gradient))
+}

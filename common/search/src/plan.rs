@@ -1,0 +1,251 @@
+//! The settings of one search, checked once so that a running search has no way to fail.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Acquisition, Invalid, Kernel, Parameters, Space, Sweep};
+
+/// The most trials that a run may have.
+pub const MAX_TRIALS: u64 = 10_000_000;
+/// A Gaussian process costs the cube of its observations.
+const MAX_GUIDED_BUDGET: u64 = 1_000;
+
+/// How a study chooses its trials.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Strategy {
+    /// Every combination of the steps or values.
+    Sweep,
+    /// Uniform draws.
+    Random,
+    /// Uniform draws, then Bayesian optimisation of the score as a black box.
+    Bayes,
+    /// Solves the threshold, and uses what is known in advance about cost and trees.
+    #[default]
+    Auto,
+}
+
+impl Strategy {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sweep => "sweep",
+            Self::Random => "random",
+            Self::Bayes => "bayes",
+            Self::Auto => "auto",
+        }
+    }
+}
+
+/// Ends a search once its latest guided trials have gained too little.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Stop {
+    /// How many of the latest guided trials to look at.
+    pub window: u64,
+    /// The search stops if they raised the best score by less than this.
+    pub gain: f64,
+}
+
+/// What `bayes` and `auto` have in common.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Guidance {
+    pub kernel: Kernel,
+    pub acquisition: Acquisition,
+    /// How many trials are proposed at once.
+    pub batch: u64,
+    pub stop: Option<Stop>,
+}
+
+impl Default for Guidance {
+    fn default() -> Self {
+        Self {
+            kernel: Kernel::default(),
+            acquisition: Acquisition::default(),
+            batch: 1,
+            stop: None,
+        }
+    }
+}
+
+impl Guidance {
+    fn check(&self, budget: u64) -> Result<(), Invalid> {
+        at_least_one(&["budget"], budget)?;
+        if budget > MAX_GUIDED_BUDGET {
+            let message = format!("budget is {budget}, and the limit of a guided search is 1,000");
+            return Err(Invalid::new(&["budget"], message)
+                .help("lower it and add seeds, or use `random` or `sweep` for more trials"));
+        }
+        at_least_one(&["batch"], self.batch)?;
+        let Some(Stop { window, gain }) = self.stop else {
+            return Ok(());
+        };
+        at_least_one(&["stop", "window"], window)?;
+        if gain > 0.0 && gain.is_finite() {
+            return Ok(());
+        }
+        Err(Invalid::new(
+            &["stop", "gain"],
+            format!("gain must be a number above 0, not {gain}"),
+        )
+        .help("to stop when nothing at all is gained, use a tiny one such as 1e-12"))
+    }
+}
+
+/// One search: a strategy at one seed, one `n0` and one budget.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Plan {
+    space: Space,
+    pub(crate) method: Method,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Method {
+    Sweep(Arc<Sweep>),
+    Random {
+        seed: u64,
+        budget: u64,
+    },
+    Bayes {
+        seed: u64,
+        budget: u64,
+        n0: u64,
+        guidance: Guidance,
+    },
+    Auto {
+        seed: u64,
+        budget: u64,
+        guidance: Guidance,
+    },
+}
+
+impl Plan {
+    /// A parameter's `values`, where given, replace its `step`.
+    pub fn sweep(
+        space: &Space,
+        step: Parameters<f64>,
+        values: Parameters<Option<Vec<f64>>>,
+    ) -> Result<Self, Invalid> {
+        Ok(Self {
+            space: *space,
+            method: Method::Sweep(Arc::new(Sweep::new(space, step, values)?)),
+        })
+    }
+
+    pub fn random(space: &Space, seed: u64, budget: u64) -> Result<Self, Invalid> {
+        at_least_one(&["budget"], budget)?;
+        if budget > MAX_TRIALS {
+            let message = format!("budget is {budget}, and the limit is 10,000,000 trials");
+            return Err(Invalid::new(&["budget"], message).help("lower it"));
+        }
+        Ok(Self {
+            space: *space,
+            method: Method::Random { seed, budget },
+        })
+    }
+
+    pub fn bayes(
+        space: &Space,
+        seed: u64,
+        budget: u64,
+        n0: u64,
+        guidance: Guidance,
+    ) -> Result<Self, Invalid> {
+        guidance.check(budget)?;
+        at_least_one(&["n0"], n0)?;
+        if n0 > budget {
+            return Err(
+                Invalid::new(&["n0"], format!("n0 = {n0} is above budget = {budget}")).help(
+                    "the budget includes the n0 initial trials: lower `n0` or raise `budget`",
+                ),
+            );
+        }
+        Ok(Self {
+            space: *space,
+            method: Method::Bayes {
+                seed,
+                budget,
+                n0,
+                guidance,
+            },
+        })
+    }
+
+    pub fn auto(
+        space: &Space,
+        seed: u64,
+        budget: u64,
+        guidance: Guidance,
+    ) -> Result<Self, Invalid> {
+        guidance.check(budget)?;
+        Ok(Self {
+            space: *space,
+            method: Method::Auto {
+                seed,
+                budget,
+                guidance,
+            },
+        })
+    }
+
+    pub fn space(&self) -> &Space {
+        &self.space
+    }
+
+    pub fn strategy(&self) -> Strategy {
+        match self.method {
+            Method::Sweep(_) => Strategy::Sweep,
+            Method::Random { .. } => Strategy::Random,
+            Method::Bayes { .. } => Strategy::Bayes,
+            Method::Auto { .. } => Strategy::Auto,
+        }
+    }
+
+    pub fn as_sweep(&self) -> Option<&Sweep> {
+        match &self.method {
+            Method::Sweep(sweep) => Some(sweep),
+            _ => None,
+        }
+    }
+
+    pub fn seed(&self) -> Option<u64> {
+        match self.method {
+            Method::Sweep(_) => None,
+            Method::Random { seed, .. }
+            | Method::Bayes { seed, .. }
+            | Method::Auto { seed, .. } => Some(seed),
+        }
+    }
+
+    pub fn n0(&self) -> Option<u64> {
+        match self.method {
+            Method::Bayes { n0, .. } => Some(n0),
+            _ => None,
+        }
+    }
+
+    pub fn budget(&self) -> Option<u64> {
+        self.as_sweep().is_none().then(|| self.trials())
+    }
+
+    /// The most trials that the search will propose.
+    pub fn trials(&self) -> u64 {
+        match &self.method {
+            Method::Sweep(sweep) => sweep.trials(),
+            Method::Random { budget, .. }
+            | Method::Bayes { budget, .. }
+            | Method::Auto { budget, .. } => *budget,
+        }
+    }
+}
+
+fn at_least_one(key: &[&'static str], value: u64) -> Result<(), Invalid> {
+    match value {
+        0 => Err(Invalid::new(
+            key,
+            format!("{} must be at least 1", key.join(".")),
+        )),
+        _ => Ok(()),
+    }
+}
