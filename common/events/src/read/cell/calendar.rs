@@ -1,0 +1,435 @@
+//! Dates and clock times as people write them, from `2024-03-01T12:00Z` to
+//! `Friday, March 1st, 2024 at 3:05 pm`. The caller says in which order bare numbers come.
+
+use jiff::civil::{Date, ISOWeekDate, Weekday};
+
+use crate::read::TimeFormat;
+
+pub(super) const SECOND: i64 = 1_000_000;
+pub(super) const DAY: i64 = 86_400 * SECOND;
+
+/// In English, German, French, Spanish, Italian, Portuguese and Dutch. Three letters or more name
+/// a month, if they begin no other's name.
+const MONTHS: [&[&str]; 12] = [
+    &[
+        "january", "januari", "jänner", "janvier", "enero", "gennaio", "janeiro",
+    ],
+    &[
+        "february",
+        "februari",
+        "février",
+        "febrero",
+        "febbraio",
+        "fevereiro",
+    ],
+    &[
+        "march", "märz", "mrz", "mars", "marzo", "março", "maart", "mrt",
+    ],
+    &["april", "avril", "abril", "aprile"],
+    &["may", "maio", "mayo", "maggio", "mei"],
+    &["june", "junio", "juin", "giugno", "junho"],
+    &["july", "julio", "juillet", "luglio", "julho"],
+    &["augustus", "août", "agosto"],
+    &[
+        "september",
+        "septembre",
+        "septiembre",
+        "settembre",
+        "setembro",
+    ],
+    &[
+        "october", "oktober", "octobre", "octubre", "ottobre", "outubro",
+    ],
+    &["november", "novembre", "noviembre", "novembro"],
+    &[
+        "december",
+        "dezember",
+        "décembre",
+        "diciembre",
+        "dicembre",
+        "dezembro",
+    ],
+];
+const WEEKDAYS: [&str; 7] = [
+    "monday",
+    "tuesday",
+    "wednesday",
+    "thursday",
+    "friday",
+    "saturday",
+    "sunday",
+];
+
+/// What a clock showed, and what the text says of its zone.
+pub(super) struct Written<'a> {
+    pub wall: i64,
+    pub zone: Option<Label<'a>>,
+}
+
+pub(super) enum Label<'a> {
+    Offset {
+        seconds: i64,
+    },
+    /// `CEST` or `Europe/Paris`.
+    Name(&'a str),
+}
+
+/// `is_joined`: the text is several cells, so hour, minute and second may stand apart.
+pub(super) fn parse<'a>(text: &'a str, order: &TimeFormat, is_joined: bool) -> Option<Written<'a>> {
+    let mut cursor = Cursor(text);
+    cursor.attempt(Cursor::weekday);
+    let (date, time) = match cursor.attempt(Cursor::month) {
+        Some(_) if *order == TimeFormat::Compact => return None,
+        Some(month) => {
+            let day = cursor.gap().day()?;
+            // As `date` prints it: Fri Mar  1 12:00:00 UTC 2024.
+            if let Some(written) = cursor.attempt(|cursor| cursor.clock_then_year(month, day)) {
+                return Some(written);
+            }
+            (date(cursor.gap().year()?, month, day)?, None)
+        }
+        None if *order == TimeFormat::Compact => cursor.compact()?,
+        None => (cursor.date(order)?, None),
+    };
+    let time = time.or_else(|| cursor.attempt(|cursor| cursor.before_clock()?.clock(is_joined)));
+    let zone = match time {
+        Some(_) => cursor.attempt(Cursor::zone),
+        None => cursor.take("Z").then_some(Label::Offset { seconds: 0 }),
+    };
+    cursor.0.is_empty().then(|| Written {
+        wall: midnight(date) + time.unwrap_or(0),
+        zone,
+    })
+}
+
+/// The form of most files, `2024-03-01 12:00:00`, read by position.
+#[inline]
+pub(super) fn parse_usual(text: &[u8]) -> Option<i64> {
+    let text: &[u8; 19] = text.try_into().ok()?;
+    let signs = [text[4], text[7], text[13], text[16]];
+    if signs != *b"--::" || !matches!(text[10], b'T' | b' ') {
+        return None;
+    }
+    let pair = |at: usize| {
+        let (tens, ones) = (text[at].wrapping_sub(b'0'), text[at + 1].wrapping_sub(b'0'));
+        (tens < 10 && ones < 10).then(|| i64::from(tens) * 10 + i64::from(ones))
+    };
+    let date = date(pair(0)? * 100 + pair(2)?, pair(5)?, pair(8)?)?;
+    Some(midnight(date) + time_of_day(pair(11)?, pair(14)?, pair(17)?)?)
+}
+
+/// The offset of `Z`, `UTC`, `+05:30` or `GMT-3`.
+pub(crate) fn offset_seconds(text: &str) -> Option<i64> {
+    let mut cursor = Cursor(text);
+    cursor.offset().filter(|_| cursor.0.is_empty())
+}
+
+#[inline]
+pub(super) fn midnight(date: Date) -> i64 {
+    date.duration_since(jiff::civil::date(1970, 1, 1)).as_secs() * SECOND
+}
+
+#[inline]
+fn date(year: i64, month: i64, day: i64) -> Option<Date> {
+    Date::new(
+        year.try_into().ok()?,
+        month.try_into().ok()?,
+        day.try_into().ok()?,
+    )
+    .ok()
+}
+
+/// 24:00:00 is the day's end, and a leap second stays in its minute.
+#[inline]
+fn time_of_day(hour: i64, minute: i64, second: i64) -> Option<i64> {
+    let is_valid =
+        (hour < 24 && minute < 60 && second <= 60) || (hour, minute, second) == (24, 0, 0);
+    is_valid.then(|| (hour * 3600 + minute * 60 + second.min(59)) * SECOND)
+}
+
+/// As POSIX has it.
+fn century(year: i64) -> i64 {
+    year + if year < 69 { 2000 } else { 1900 }
+}
+
+/// Digits without separators are a date only in years that data is likely to have.
+fn is_recent(year: i64) -> bool {
+    (1900..2100).contains(&year)
+}
+
+/// The text that is left.
+#[derive(Clone, Copy)]
+struct Cursor<'a>(&'a str);
+
+impl<'a> Cursor<'a> {
+    /// Moves on only if `part` succeeds.
+    fn attempt<T>(&mut self, part: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let mut ahead = *self;
+        part(&mut ahead).inspect(|_| *self = ahead)
+    }
+
+    fn take(&mut self, word: &str) -> bool {
+        let found = self
+            .0
+            .get(..word.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(word));
+        if found {
+            self.0 = &self.0[word.len()..];
+        }
+        found
+    }
+
+    fn take_any(&mut self, words: &[&str]) -> bool {
+        words.iter().any(|word| self.take(word))
+    }
+
+    fn take_while(&mut self, fits: impl Fn(char) -> bool) -> &'a str {
+        let (taken, rest) = self
+            .0
+            .split_at(self.0.find(|c| !fits(c)).unwrap_or(self.0.len()));
+        self.0 = rest;
+        taken
+    }
+
+    fn spaces(&mut self) -> &mut Self {
+        self.take_while(char::is_whitespace);
+        self
+    }
+
+    /// What stands between the parts of a date.
+    fn gap(&mut self) -> &mut Self {
+        self.take_any(&["-", "/", ".", ",", "年", "月", " of ", " de "]);
+        self.spaces()
+    }
+
+    /// A whole number, and how many digits it has.
+    fn digits(&mut self) -> Option<(i64, usize)> {
+        let count = self.0.bytes().take_while(u8::is_ascii_digit).count();
+        let (digits, rest) = self.0.split_at(count);
+        self.0 = rest;
+        let value = || {
+            digits
+                .bytes()
+                .fold(0, |value, digit| value * 10 + i64::from(digit - b'0'))
+        };
+        (1..=18).contains(&count).then(|| (value(), count))
+    }
+
+    fn small(&mut self) -> Option<i64> {
+        self.digits()
+            .filter(|&(_, count)| count <= 2)
+            .map(|(value, _)| value)
+    }
+
+    fn day(&mut self) -> Option<i64> {
+        let day = self.small()?;
+        self.take_any(&["st", "nd", "rd", "th", "er", "日"]);
+        Some(day)
+    }
+
+    fn year(&mut self) -> Option<i64> {
+        match self.digits()? {
+            (year, 4) => Some(year),
+            (year, 2) => Some(century(year)),
+            _ => None,
+        }
+    }
+
+    fn word(&mut self) -> Option<String> {
+        let word = self.take_while(char::is_alphabetic);
+        (word.chars().count() >= 3).then(|| word.to_lowercase())
+    }
+
+    fn weekday(&mut self) -> Option<()> {
+        let word = self.word()?;
+        self.gap();
+        WEEKDAYS
+            .iter()
+            .any(|name| name.starts_with(&word))
+            .then_some(())
+    }
+
+    fn month(&mut self) -> Option<i64> {
+        let word = self.word()?;
+        let fits = |names: &[&str]| names.iter().any(|name| name.starts_with(&word));
+        let mut months = (1..).zip(MONTHS).filter(|(_, names)| fits(names));
+        let (month, _) = months.next().filter(|_| months.next().is_none())?;
+        self.take(".");
+        Some(month)
+    }
+
+    /// A date that starts with a digit.
+    fn date(&mut self, order: &TimeFormat) -> Option<Date> {
+        let start = *self;
+        let (first, count) = self.digits()?;
+        let (first, second, (third, year_digits)) = match count {
+            4 => return self.gap().rest_of_year(first),
+            1 | 2 => {
+                *self = start;
+                self.day()?;
+                if let Some(month) = self.gap().attempt(Cursor::month) {
+                    return date(self.gap().year()?, month, first);
+                }
+                (first, self.small()?, self.gap().digits()?)
+            }
+            6 => (first / 10_000, first / 100 % 100, (first % 100, 2)),
+            7 | 8 if is_recent(first % 10_000) => {
+                (first / 1_000_000, first / 10_000 % 100, (first % 10_000, 4))
+            }
+            _ => return None,
+        };
+        let year = match year_digits {
+            4 => third,
+            2 => century(third),
+            _ => return None,
+        };
+        // Nobody starts with a year of one digit, or with a short one before dots.
+        let may_start_with_year =
+            year_digits == 2 && count > 1 && !start.0[count..].starts_with('.');
+        match order {
+            TimeFormat::DayFirst => date(year, second, first),
+            TimeFormat::MonthFirst => date(year, first, second),
+            TimeFormat::YearFirst if may_start_with_year => date(century(first), second, third),
+            _ if first == second && count <= 2 && !may_start_with_year => date(year, first, first),
+            _ => None,
+        }
+    }
+
+    /// After the year: month and day, ISO week and weekday, or day of the year.
+    fn rest_of_year(&mut self, year: i64) -> Option<Date> {
+        if self.take("W") {
+            let week = self.small()? as i8;
+            let weekday = Weekday::from_monday_one_offset(self.gap().small()? as i8).ok()?;
+            return Some(ISOWeekDate::new(year as i16, week, weekday).ok()?.date());
+        }
+        if let Some((day, _)) = self.attempt(|cursor| cursor.digits().filter(|day| day.1 == 3)) {
+            return date(year, 1, 1)?
+                .with()
+                .day_of_year(day as i16)
+                .build()
+                .ok();
+        }
+        let month = self.attempt(Cursor::month).or_else(|| self.small())?;
+        date(year, month, self.gap().day()?)
+    }
+
+    /// `20240301`, with as much of the time as follows without a break.
+    fn compact(&mut self) -> Option<(Date, Option<i64>)> {
+        let (digits, count) = self.digits()?;
+        let milliseconds = match count {
+            8 | 10 | 12 | 14 | 17 => digits * 10_i64.pow(17 - count as u32),
+            _ => return None,
+        };
+        let field = |place: u32| milliseconds / 10_i64.pow(place) % 100;
+        let year = milliseconds / 10_i64.pow(13);
+        let time = time_of_day(field(7), field(5), field(3))? + milliseconds % 1000 * 1000;
+        let fraction = if count == 14 {
+            self.attempt(Cursor::fraction)
+        } else {
+            None
+        };
+        // A column of whole numbers with a hole in it is saved as 20240301.0.
+        self.take(".0");
+        let date = date(year, field(11), field(9)).filter(|_| is_recent(year))?;
+        Some((date, (count > 8).then_some(time + fraction.unwrap_or(0))))
+    }
+
+    fn before_clock(&mut self) -> Option<&mut Self> {
+        let before = self.0.len();
+        self.take_any(&["T", ":", "_", ","]);
+        self.spaces().take_any(&["at ", "- "]);
+        (self.spaces().0.len() < before).then_some(self)
+    }
+
+    /// The time of day, in microseconds.
+    fn clock(&mut self, is_joined: bool) -> Option<i64> {
+        let (first, count) = self.digits()?;
+        let mut field = || {
+            self.attempt(|cursor| {
+                let is_set_off = cursor.take_any(&[":", "."]) || (is_joined && cursor.take(" "));
+                cursor.small().filter(|_| is_set_off)
+            })
+        };
+        let (mut hour, minute, second) = match count {
+            1 | 2 => (first, field(), field()),
+            4 => (first / 100, Some(first % 100), None),
+            6 => (first / 10_000, Some(first / 100 % 100), Some(first % 100)),
+            _ => return None,
+        };
+        let fraction = second
+            .and_then(|_| self.attempt(Cursor::fraction))
+            .unwrap_or(0);
+        match self.attempt(Cursor::is_afternoon) {
+            Some(_) if hour > 12 => return None,
+            Some(is_afternoon) => hour = hour % 12 + if is_afternoon { 12 } else { 0 },
+            // An hour alone is more often a line that was cut short.
+            None if minute.is_none() && !is_joined => return None,
+            None => {}
+        }
+        Some(time_of_day(hour, minute.unwrap_or(0), second.unwrap_or(0))? + fraction)
+    }
+
+    fn fraction(&mut self) -> Option<i64> {
+        self.take_any(&[".", ","]).then_some(())?;
+        let digits = self.take_while(|c| c.is_ascii_digit());
+        let padded = digits.bytes().chain([b'0'; 6]).take(6);
+        (!digits.is_empty())
+            .then(|| padded.fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0')))
+    }
+
+    fn is_afternoon(&mut self) -> Option<bool> {
+        if self.spaces().take_any(&["pm", "p.m.", "p. m."]) {
+            return Some(true);
+        }
+        self.take_any(&["am", "a.m.", "a. m."])
+            .then_some(false)
+            .filter(|_| !self.0.starts_with('e'))
+    }
+
+    fn clock_then_year(&mut self, month: i64, day: i64) -> Option<Written<'a>> {
+        self.0.contains(':').then_some(())?;
+        let time = self.spaces().clock(false)?;
+        let zone = self.attempt(Cursor::zone);
+        let date = date(self.spaces().year()?, month, day)?;
+        self.0.is_empty().then(|| Written {
+            wall: midnight(date) + time,
+            zone,
+        })
+    }
+
+    fn zone(&mut self) -> Option<Label<'a>> {
+        let is_in_name = |c: char| c.is_ascii_alphanumeric() || "/_+-".contains(c);
+        let Some(seconds) = self.spaces().attempt(Cursor::offset) else {
+            let is_bracketed = self.take("[");
+            let name = self.take_while(is_in_name);
+            let is_name = name.starts_with(char::is_alphabetic) && self.take("]") == is_bracketed;
+            return is_name.then_some(Label::Name(name));
+        };
+        // A name after the offset only repeats it: [Europe/Paris], (Central European Time), CET.
+        self.attempt(|cursor| {
+            let rest = cursor.spaces().take_while(|_| true);
+            let is_enclosed = rest.starts_with(['[', '(']) && rest.ends_with([']', ')']);
+            (is_enclosed || rest.bytes().all(|byte| byte.is_ascii_uppercase())).then_some(())
+        });
+        Some(Label::Offset { seconds })
+    }
+
+    fn offset(&mut self) -> Option<i64> {
+        let is_named = self.take_any(&["UTC", "GMT", "Z"]);
+        let sign = if self.take("+") {
+            1
+        } else if self.take_any(&["-", "\u{2212}"]) {
+            -1
+        } else {
+            return (is_named && !self.0.starts_with(char::is_alphabetic)).then_some(0);
+        };
+        let (hours, minutes) = match self.digits()? {
+            (both, 4) => (both / 100, both % 100),
+            (hours, 1 | 2) if self.take(":") => (hours, self.digits().filter(|d| d.1 == 2)?.0),
+            (hours, 2) => (hours, 0),
+            (hours, 1) if is_named => (hours, 0),
+            _ => return None,
+        };
+        (hours <= 18 && minutes < 60).then_some(sign * (hours * 3600 + minutes * 60))
+    }
+}

@@ -1,0 +1,46 @@
+//! The meaning of one cell, under a given format. Nothing here guesses.
+
+mod calendar;
+mod number;
+mod time;
+
+pub(crate) use calendar::offset_seconds;
+pub(crate) use number::number;
+pub(crate) use time::{Clock, Unread};
+
+/// Drops the blanks around a cell, with the no-break spaces, byte-order marks, NULs and
+/// end-of-file marks that exports leave.
+#[inline]
+pub(crate) fn trim(cell: &[u8]) -> &[u8] {
+    match cell {
+        [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] | [] => cell,
+        _ => trim_blanks(cell),
+    }
+}
+
+fn trim_blanks(cell: &[u8]) -> &[u8] {
+    let is_blank = |c: char| c.is_whitespace() || matches!(c, '\0' | '\x1a' | '\u{feff}');
+    match str::from_utf8(cell) {
+        Ok(text) => text.trim_matches(is_blank).as_bytes(),
+        Err(_) => cell.trim_ascii(),
+    }
+}
+
+fn is_any(cell: &[u8], words: &[&str]) -> bool {
+    words
+        .iter()
+        .any(|word| cell.eq_ignore_ascii_case(word.as_bytes()))
+}
+
+/// Whether a cell that is not text stands for no value.
+pub(crate) fn is_missing(cell: &[u8]) -> bool {
+    is_any(cell, &["", "NA", "N/A", "NaN", "null"])
+}
+
+pub(crate) fn truth(cell: &[u8]) -> Option<bool> {
+    if is_any(cell, &["0", "false", "no", "f", "n", "0.0", "0,0"]) {
+        Some(false)
+    } else {
+        is_any(cell, &["1", "true", "yes", "t", "y", "1.0", "1,0"]).then_some(true)
+    }
+}

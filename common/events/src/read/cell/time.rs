@@ -1,0 +1,311 @@
+//! From a cell to an instant: microseconds since 1970, UTC.
+
+use std::ops::Range;
+
+use jiff::fmt::strtime;
+
+use super::calendar::{self, DAY, Label, SECOND, Written};
+use crate::read::settings::Instants;
+use crate::read::{DataTable, TimeFormat, Zone};
+
+/// The years 1 to 9998, which every format can print.
+const PRINTABLE: Range<i64> = -62_135_596_800 * SECOND..253_370_764_800 * SECOND;
+
+/// Abbreviations with one meaning, and their hours. CST, IST and BST have several.
+const ABBREVIATIONS: [(&str, i64); 22] = [
+    ("WET", 0),
+    ("WEST", 1),
+    ("CET", 1),
+    ("CEST", 2),
+    ("MEZ", 1),
+    ("MESZ", 2),
+    ("EET", 2),
+    ("EEST", 3),
+    ("MSK", 3),
+    ("JST", 9),
+    ("KST", 9),
+    ("AEST", 10),
+    ("AEDT", 11),
+    ("NZST", 12),
+    ("NZDT", 13),
+    ("EDT", -4),
+    ("EST", -5),
+    ("CDT", -5),
+    ("MDT", -6),
+    ("MST", -7),
+    ("PDT", -7),
+    ("PST", -8),
+];
+
+/// Reads the times of one `[data]` table.
+#[derive(Clone, Copy)]
+pub(crate) struct Clock<'a> {
+    zone: &'a Zone,
+    is_joined: bool,
+    /// A format that was only detected takes no count that is unlikely for it: among epoch
+    /// seconds, milliseconds or a stray 0 are then noticed.
+    is_wary: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Instant {
+    pub microseconds: i64,
+    /// The clocks showed this time twice, and the first was taken.
+    pub is_repeated: bool,
+}
+
+/// Why a cell gives no instant.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Unread {
+    Malformed,
+    /// The clocks jumped over it.
+    Skipped,
+    UnknownZone,
+}
+
+impl<'a> Clock<'a> {
+    pub fn of(table: &'a DataTable) -> Clock<'a> {
+        Clock {
+            zone: &table.time_zone,
+            is_joined: table.time.len() > 1,
+            is_wary: table.time_format.is_none(),
+        }
+    }
+
+    #[inline]
+    pub fn read(self, cell: &[u8], format: &TimeFormat) -> Result<Instant, Unread> {
+        let count = |unit, likely: Range<i64>| {
+            let microseconds = scaled(cell, unit, self.is_wary).ok_or(Unread::Malformed)?;
+            let is_unlikely = self.is_wary && !likely.contains(&microseconds.saturating_abs());
+            if is_unlikely {
+                Err(Unread::Malformed)
+            } else {
+                Ok(microseconds)
+            }
+        };
+        // From 1973 to 2286, where the units cannot be mistaken for each other.
+        let epoch = |unit| count(unit, 100_000_000 * SECOND..10_000_000_000 * SECOND).map(once);
+        let instant = match format {
+            TimeFormat::EpochSeconds => epoch(Unit::Microseconds(SECOND)),
+            TimeFormat::EpochMilliseconds => epoch(Unit::Microseconds(1000)),
+            TimeFormat::EpochMicroseconds => epoch(Unit::Microseconds(1)),
+            TimeFormat::EpochNanoseconds => epoch(Unit::Nanosecond),
+            TimeFormat::Seconds => {
+                count(Unit::Microseconds(SECOND), 0..1_000_000_000 * SECOND).map(once)
+            }
+            // From 1982 to 2050. Days with a fraction are good to about a millisecond.
+            TimeFormat::Spreadsheet => count(Unit::Microseconds(DAY), 30_000 * DAY..55_000 * DAY)
+                .and_then(|days| {
+                    let wall = days.saturating_sub(25_569 * DAY - 500).div_euclid(1000);
+                    self.place(Written {
+                        wall: wall.saturating_mul(1000),
+                        zone: None,
+                    })
+                }),
+            _ => self.place(self.written(cell, format).ok_or(Unread::Malformed)?),
+        }?;
+        PRINTABLE
+            .contains(&instant.microseconds)
+            .then_some(instant)
+            .ok_or(Unread::Malformed)
+    }
+
+    /// A time in a setting: one that explains itself, or else written as the data's are.
+    pub fn moment(self, text: &str, given: Option<&TimeFormat>) -> Option<i64> {
+        use TimeFormat::*;
+        let read = |clock: Clock, format| clock.read(text.trim().as_bytes(), format).ok();
+        let wary = Clock {
+            is_wary: true,
+            ..self
+        };
+        let others = [
+            Compact,
+            EpochSeconds,
+            EpochMilliseconds,
+            EpochMicroseconds,
+            EpochNanoseconds,
+        ];
+        let instant = (read(wary, &Written).or_else(|| read(self, given?)))
+            .or_else(|| others.iter().find_map(|format| read(wary, format)))
+            .or_else(|| read(wary, &DayFirst).xor(read(wary, &MonthFirst)));
+        instant.map(|instant| instant.microseconds)
+    }
+
+    fn written<'c>(self, cell: &'c [u8], format: &TimeFormat) -> Option<Written<'c>> {
+        if let TimeFormat::Pattern(pattern) = format {
+            return by_pattern(cell, pattern);
+        }
+        let utc = cell.strip_suffix(b"Z");
+        match calendar::parse_usual(utc.unwrap_or(cell)) {
+            Some(wall) if *format != TimeFormat::Compact => Some(Written {
+                wall,
+                zone: utc.map(|_| Label::Offset { seconds: 0 }),
+            }),
+            _ => calendar::parse(str::from_utf8(cell).ok()?, format, self.is_joined),
+        }
+    }
+
+    fn place(self, Written { wall, zone }: Written) -> Result<Instant, Unread> {
+        if !PRINTABLE.contains(&wall) {
+            return Err(Unread::Malformed);
+        }
+        let instants = match zone {
+            None => self.zone.instants(wall),
+            Some(Label::Offset { seconds }) => Instants::Once(wall - seconds * SECOND),
+            Some(Label::Name(name)) => self.in_named_zone(wall, name).ok_or(Unread::UnknownZone)?,
+        };
+        match instants {
+            Instants::Once(microseconds) => Ok(once(microseconds)),
+            Instants::Twice(microseconds, _) => Ok(Instant {
+                microseconds,
+                is_repeated: true,
+            }),
+            Instants::Never => Err(Unread::Skipped),
+        }
+    }
+
+    fn in_named_zone(self, wall: i64, name: &str) -> Option<Instants> {
+        if name.contains('/') {
+            return Some(name.parse::<Zone>().ok()?.instants(wall));
+        }
+        let in_own_zone = match self.zone.instants(wall) {
+            Instants::Once(only) => [Some(only), None],
+            Instants::Twice(first, second) => [Some(first), Some(second)],
+            Instants::Never => [None, None],
+        };
+        let own = in_own_zone
+            .into_iter()
+            .flatten()
+            .find(|&at| self.zone.is_called(name, at));
+        let known = || ABBREVIATIONS.iter().find(|(known, _)| *known == name);
+        own.or_else(|| Some(wall - known()?.1 * 3600 * SECOND))
+            .map(Instants::Once)
+    }
+}
+
+fn once(microseconds: i64) -> Instant {
+    Instant {
+        microseconds,
+        is_repeated: false,
+    }
+}
+
+fn by_pattern<'c>(cell: &'c [u8], pattern: &str) -> Option<Written<'c>> {
+    // The library reads no zone abbreviations.
+    let (cell, pattern, mut zone) = match pattern.strip_suffix("%Z") {
+        Some(pattern) => {
+            let text = str::from_utf8(cell).ok()?;
+            let rest = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+            let name = &text[rest.len()..];
+            let offset = calendar::offset_seconds(name).map(|seconds| Label::Offset { seconds });
+            (rest.as_bytes(), pattern, offset.or(Some(Label::Name(name))))
+        }
+        None => (cell, pattern, None),
+    };
+    let fields = strtime::parse(pattern, cell).ok().or_else(|| {
+        // `%z` takes an offset in any spelling, as it does in Python.
+        let (fields, used) =
+            strtime::BrokenDownTime::parse_prefix(pattern.strip_suffix("%z")?, cell).ok()?;
+        let seconds = calendar::offset_seconds(str::from_utf8(&cell[used..]).ok()?)?;
+        zone = Some(Label::Offset { seconds });
+        Some(fields)
+    })?;
+    if let Some(timestamp) = fields.timestamp() {
+        let zone = Some(Label::Offset { seconds: 0 });
+        return Some(Written {
+            wall: timestamp.as_microsecond(),
+            zone,
+        });
+    }
+    let day = match (fields.year(), fields.month(), fields.day()) {
+        _ if let Ok(date) = fields.to_date() => calendar::midnight(date),
+        (None, None, None) if fields.hour().is_some() => 0,
+        (Some(year), Some(month), None) => {
+            calendar::midnight(jiff::civil::Date::new(year, month, 1).ok()?)
+        }
+        (Some(year), None, None) if !pattern.contains("%j") => {
+            calendar::midnight(jiff::civil::Date::new(year, 1, 1).ok()?)
+        }
+        _ => return None,
+    };
+    // `%Y` would take the 24 of 01/03/24 for the year 24.
+    if fields.year().is_some_and(|year| year < 1000) {
+        return None;
+    }
+    let time = fields
+        .to_time()
+        .ok()?
+        .duration_since(jiff::civil::Time::midnight());
+    let offset = fields.offset().map(|offset| Label::Offset {
+        seconds: offset.seconds().into(),
+    });
+    Some(Written {
+        wall: day + time.as_micros() as i64,
+        zone: offset.or(zone),
+    })
+}
+
+#[derive(Clone, Copy)]
+enum Unit {
+    Microseconds(i64),
+    Nanosecond,
+}
+
+/// A count of units as microseconds, exactly: a float would lose the last digits.
+#[inline]
+fn scaled(cell: &[u8], unit: Unit, is_wary: bool) -> Option<i64> {
+    let unsigned = cell.strip_prefix(b"-").unwrap_or(cell);
+    let (whole, count) = leading_digits(unsigned, 19);
+    let size = match (&unsigned[count..], unit) {
+        _ if count == 0 => return None,
+        ([], Unit::Microseconds(unit)) => i64::try_from(whole).ok()?.checked_mul(unit)?,
+        ([], Unit::Nanosecond) => (whole / 1000) as i64,
+        _ => scaled_fraction(unsigned, unit, is_wary)?,
+    };
+    Some(if unsigned.len() < cell.len() {
+        -size
+    } else {
+        size
+    })
+}
+
+fn scaled_fraction(text: &[u8], unit: Unit, is_wary: bool) -> Option<i64> {
+    let text = str::from_utf8(text).ok()?;
+    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+    let (whole, fraction) = mantissa.split_once(['.', ',']).unwrap_or((mantissa, ""));
+    let digits = || whole.bytes().chain(fraction.bytes());
+    // A spreadsheet saves 1709251234567 as 1.70925E+12, and the time is lost.
+    let is_rounded = is_wary && mantissa.len() < text.len() && digits().count() <= 6;
+    if is_rounded || !digits().all(|digit| digit.is_ascii_digit()) {
+        return None;
+    }
+    let kept = digits().take(24);
+    let places = whole.len() as i64 - kept.clone().count() as i64;
+    let value = kept.fold(0, |value: i128, digit| {
+        value * 10 + i128::from(digit - b'0')
+    });
+    let (value, shift) = match unit {
+        Unit::Microseconds(unit) => (value * i128::from(unit), 0),
+        Unit::Nanosecond => (value, -3),
+    };
+    let power = i64::from(exponent.parse::<i8>().ok()?) + places + shift;
+    let scale = 10_i128.checked_pow(power.unsigned_abs().try_into().ok()?)?;
+    if power < 0 {
+        value / scale
+    } else {
+        value.checked_mul(scale)?
+    }
+    .try_into()
+    .ok()
+}
+
+#[inline]
+fn leading_digits(text: &[u8], most: usize) -> (u64, usize) {
+    let digits = text
+        .iter()
+        .take(most)
+        .take_while(|byte| byte.is_ascii_digit());
+    digits.fold((0, 0), |(value, count), digit| {
+        (value * 10 + u64::from(digit - b'0'), count + 1)
+    })
+}
