@@ -1,0 +1,88 @@
+//! Naming a Redis server on the command line, without its password ever being printed back.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::{env, fs};
+
+use crate::{Error, RedisUrl};
+
+// The URL stays text until `url`, because clap quotes a value that it cannot parse.
+#[derive(Clone, clap::Args)]
+pub struct RedisArgs {
+    /// The Redis or Valkey server: redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE], or rediss:// for TLS
+    #[arg(
+        long,
+        value_name = "URL",
+        env = "PORTENT_REDIS",
+        hide_env_values = true
+    )]
+    redis: Option<String>,
+
+    /// A file that holds the server's password, in place of one in the URL
+    #[arg(long, value_name = "FILE")]
+    #[arg(env = "PORTENT_REDIS_PASSWORD_FILE", hide_env_values = true)]
+    redis_password_file: Option<PathBuf>,
+}
+
+impl RedisArgs {
+    /// The server, if one is named. An empty value names none, which overrides `PORTENT_REDIS`.
+    pub fn url(&self) -> Result<Option<RedisUrl>, Error> {
+        let Some(text) = self.redis.as_deref().filter(|text| !text.is_empty()) else {
+            return Ok(None);
+        };
+        let url: RedisUrl = text.parse()?;
+        let Some(file) = &self.redis_password_file else {
+            return Ok(Some(url));
+        };
+        // The path is left out, in case the password itself was given by mistake.
+        let password = fs::read_to_string(file).map_err(|error| {
+            Error::lasting(format!("cannot read the Redis password file: {error}"))
+        })?;
+        url.replace_password(password.trim_end_matches(['\r', '\n']))
+            .map(Some)
+    }
+
+    /// The server, for a command that is of no use without one.
+    pub fn required_url(&self) -> Result<RedisUrl, Error> {
+        let missing = "no Redis server is named: give --redis URL, or set PORTENT_REDIS";
+        self.url()?.ok_or_else(|| Error::lasting(missing))
+    }
+}
+
+/// `clap::Parser::parse`, except that a complaint about a misplaced URL leaves its password out.
+pub fn parse_arguments<T: clap::Parser>() -> T {
+    T::try_parse().unwrap_or_else(|error| {
+        let masked = T::try_parse_from(env::args_os().map(mask));
+        masked.err().unwrap_or(error).exit()
+    })
+}
+
+fn mask(argument: OsString) -> OsString {
+    let text = argument.to_string_lossy();
+    let start = text.find("://").map_or(0, |scheme| scheme + 3);
+    let rest = &text[start..];
+    match (rest.find("pass="), rest.rfind('@')) {
+        (Some(_), _) => format!("{}***", &text[..start]).into(),
+        (None, Some(at)) if start > 0 || rest[..at].contains(':') => {
+            format!("{}***{}", &text[..start], &rest[at..]).into()
+        }
+        _ => argument,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn passwords_are_masked_and_other_arguments_kept() {
+        for (argument, masked) in [
+            ("redis://me:se@cret@host:1/2", "redis://***@host:1/2"),
+            ("--reds=rediss://:secret@host", "--reds=rediss://***@host"),
+            ("me:secret@host", "***@host"),
+            ("unix:///run/redis?pass=secret", "unix://***"),
+            ("redis://host", "redis://host"),
+            ("data@home.csv", "data@home.csv"),
+        ] {
+            assert_eq!(super::mask(argument.into()), masked);
+        }
+    }
+}

@@ -1,0 +1,13 @@
+-- Announces a run, with empty streams.
+local run, name, version, hash, chunks = unpack(ARGV)
+
+redis.call('DEL', run_key(run), jobs_key(run), replies_key(run))
+redis.call('HSET', run_key(run), 'name', name, 'version', version, 'blob', hash, 'chunks', chunks)
+redis.call('EXPIRE', run_key(run), run_life)
+redis.call('XGROUP', 'CREATE', jobs_key(run), group, '0', 'MKSTREAM')
+redis.call('EXPIRE', jobs_key(run), run_life)
+-- Makes the stream here, with its expiry, so that a late worker never makes one without.
+redis.call('XADD', replies_key(run), 'MAXLEN', 0, '*', 'job', '')
+redis.call('EXPIRE', replies_key(run), run_life)
+redis.call('ZADD', runs, 0, run)
+redis.call('EXPIRE', runs, run_life)
