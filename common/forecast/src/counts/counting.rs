@@ -1,0 +1,214 @@
+//! Counts the blocks one order at a time, and prunes as it goes.
+//!
+//! A string is no commoner than its prefix or its suffix. So once it is too rare to be a candidate
+//! in any fold, nothing that contains it needs counting.
+
+use std::ops::Range;
+
+use super::block::{Block, Mark};
+use super::slots::Slots;
+use super::{BlockCounts, Counts, Plan, TestRow};
+use crate::strings::{Extension, Strings};
+use crate::{Symbol, TooLarge, Transitions};
+
+/// What an edge takes while it is being counted, with its slot.
+const EDGE_BYTES: usize = 48;
+
+impl Counts {
+    /// Every symbol of `blocks` is one of `transitions`, and `plan` names only these blocks.
+    pub fn new(
+        blocks: &[Block],
+        holdout: Option<&Block>,
+        transitions: &Transitions,
+        plan: Plan,
+    ) -> Result<Self, TooLarge> {
+        let events = |train: &[usize]| train.iter().map(|&block| blocks[block].len()).sum();
+        let fewest: Option<usize> = plan.folds.iter().map(|fold| events(&fold.train)).min();
+        let least_total = plan.lowest_p_min * fewest.unwrap_or(0) as f64;
+
+        let mut counter = Counter::new(blocks, transitions.symbols());
+        for order in 0..=plan.highest_order {
+            let longer_wanted = order < plan.highest_order;
+            counter.count_order(|total| {
+                longer_wanted && total > 0 && f64::from(total) >= least_total
+            })?;
+        }
+
+        let strings = Strings::new(&counter.strings).expect("counting closes the strings");
+        let rows = |block: &Block, histories: &[u32]| {
+            test_rows(
+                &block.marks,
+                histories,
+                Slots::new(strings.len(), transitions.states()),
+            )
+        };
+        let counted = blocks
+            .iter()
+            .zip(counter.histories)
+            .zip(counter.edge_counts);
+        let mut blocks: Vec<BlockCounts> = counted
+            .map(|((block, histories), edges)| BlockCounts {
+                edges,
+                rows: rows(block, &histories),
+            })
+            .collect();
+        let mut holdout = holdout.map(|block| rows(block, &histories(block, &strings)));
+
+        let all_rows = blocks
+            .iter_mut()
+            .map(|block| &mut block.rows)
+            .chain(&mut holdout);
+        let transitions = transitions.reachable_from(all_rows.flatten().map(|row| &mut row.state));
+        Ok(Self {
+            plan,
+            transitions,
+            strings: counter.strings,
+            edges_of_string: counter.edges_of_string,
+            edge_symbols: counter.edge_symbols,
+            blocks,
+            holdout,
+        })
+    }
+}
+
+struct Counter<'a> {
+    blocks: &'a [Block],
+    symbols: usize,
+    /// For each block and event, the longest surviving string so far that ends there.
+    histories: Vec<Vec<u32>>,
+    /// The strings of the order that is counted next.
+    longest: Range<u32>,
+    strings: Vec<Extension>,
+    edges_of_string: Vec<u16>,
+    edge_symbols: Vec<Symbol>,
+    edge_counts: Vec<Vec<u32>>,
+}
+
+/// A string and a symbol that follows it, which together may survive as a longer string.
+struct Edge {
+    string: Extension,
+    /// The longest surviving suffix of that longer string.
+    history: u32,
+    in_block: u32,
+    /// N of the longer string, over all blocks.
+    total: u32,
+}
+
+impl<'a> Counter<'a> {
+    fn new(blocks: &'a [Block], symbols: usize) -> Self {
+        Self {
+            blocks,
+            symbols,
+            histories: blocks.iter().map(|block| vec![0; block.len()]).collect(),
+            longest: 0..1,
+            strings: Vec::new(),
+            edges_of_string: Vec::new(),
+            edge_symbols: Vec::new(),
+            edge_counts: vec![Vec::new(); blocks.len()],
+        }
+    }
+
+    fn count_order(&mut self, survives: impl Fn(u32) -> bool) -> Result<(), TooLarge> {
+        if self.longest.is_empty() {
+            return Ok(());
+        }
+        let first_edge = self.longest.end;
+        let (mut edges, in_blocks) = self.count_edges()?;
+
+        let mut sorted: Vec<usize> = (0..edges.len()).collect();
+        sorted.sort_unstable_by_key(|&index| edges[index].string);
+        self.edges_of_string.resize(self.longest.end as usize, 0);
+        for &index in &sorted {
+            let edge = &mut edges[index];
+            self.edges_of_string[edge.string.prefix as usize] += 1;
+            self.edge_symbols.push(edge.string.newest);
+            if survives(edge.total) {
+                self.strings.push(edge.string);
+                edge.history = self.strings.len() as u32;
+            }
+        }
+        for (counts, in_block) in self.edge_counts.iter_mut().zip(in_blocks) {
+            counts.extend(
+                sorted
+                    .iter()
+                    .map(|&index| in_block.get(index).unwrap_or(&0)),
+            );
+        }
+        for history in self.histories.iter_mut().flatten() {
+            if let Some(index) = history.checked_sub(first_edge) {
+                *history = edges[index as usize].history;
+            }
+        }
+        self.longest = self.longest.end..self.strings.len() as u32 + 1;
+        Ok(())
+    }
+
+    /// Finds what follows the longest strings, and how often in each block. Where an edge ends,
+    /// the history becomes the edge's index, counted on from the last string's number.
+    fn count_edges(&mut self) -> Result<(Vec<Edge>, Vec<Vec<u32>>), TooLarge> {
+        let Range { start, end } = self.longest;
+        let mut slots = Slots::new(self.longest.len(), self.symbols);
+        let (mut edges, mut in_blocks) = (Vec::new(), Vec::new());
+        for (block, histories) in self.blocks.iter().zip(&mut self.histories) {
+            let mut prefix = 0;
+            for ((&newest, mark), history) in block.symbols.iter().zip(&block.marks).zip(histories)
+            {
+                let shorter = *history;
+                if prefix >= start {
+                    let index = slots.index((prefix - start, newest.into()), &mut edges, || Edge {
+                        string: Extension { prefix, newest },
+                        history: shorter,
+                        in_block: 0,
+                        total: 0,
+                    });
+                    edges[index].in_block += 1;
+                    edges[index].total += u32::from(!mark.ends_sequence());
+                    *history = end + index as u32;
+                }
+                prefix = if mark.ends_sequence() { 0 } else { shorter };
+            }
+            let all_edges = self.edge_symbols.len() + edges.len();
+            TooLarge::check(edges.len() * EDGE_BYTES + all_edges * self.blocks.len() * 8)?;
+            in_blocks.push(
+                edges
+                    .iter_mut()
+                    .map(|e| std::mem::take(&mut e.in_block))
+                    .collect(),
+            );
+        }
+        Ok((edges, in_blocks))
+    }
+}
+
+/// The longest surviving suffix at each event of a block that was not counted.
+fn histories(block: &Block, strings: &Strings) -> Vec<u32> {
+    let mut before = 0;
+    let step = |(&symbol, mark): (&Symbol, &Mark)| {
+        let history = strings.advance(before, symbol);
+        before = if mark.ends_sequence() { 0 } else { history };
+        history
+    };
+    block.symbols.iter().zip(&block.marks).map(step).collect()
+}
+
+fn test_rows(marks: &[Mark], histories: &[u32], mut slots: Slots) -> Vec<TestRow> {
+    let mut rows = Vec::new();
+    for (mark, &string) in marks
+        .iter()
+        .zip(histories)
+        .filter(|(mark, _)| !mark.is_match())
+    {
+        let state = mark.state();
+        let empty = || TestRow {
+            string,
+            state,
+            positives: 0,
+            negatives: 0,
+        };
+        let index = slots.index((string, state), &mut rows, empty);
+        rows[index].positives += u32::from(mark.truth());
+        rows[index].negatives += u32::from(!mark.truth());
+    }
+    rows.sort_unstable();
+    rows
+}
