@@ -1,1 +1,9 @@
-//! Trains and cross-validates the trials that a queue hands it.
+//! What a job is, and how it is answered. The coordinator's threads and the `worker` program both
+//! run this, which is why they agree to the bit.
+
+mod job;
+mod pool;
+
+pub use job::{Model, Reply, Trials, validate};
+pub use pool::{Event, Finished, Pool, default_threads};
+pub use portent_queue::{JobId, RedisUrl};

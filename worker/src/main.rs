@@ -1,1 +1,153 @@
-fn main() {}
+//! The `worker` program.
+
+use std::error::Error;
+use std::io;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use portent_queue::logs::{Level, LogArgs};
+use portent_queue::{RedisArgs, RedisUrl, WorkerSettings};
+use portent_worker::{Trials, default_threads};
+use tracing::error;
+
+/// Runs the trials of every Portent run on a Redis server.
+///
+/// A worker needs no file, and may join or leave at any time. On SIGTERM or Ctrl-C it finishes the
+/// jobs in hand or hands them back; a second signal hands them back at once.
+#[derive(clap::Parser)]
+#[command(name = "worker", version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(flatten)]
+    redis: RedisArgs,
+
+    /// How many jobs to run at once [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    threads: Option<u16>,
+
+    /// What results, logs and `coordinator status` call this worker [default: the host's name]
+    #[arg(long, value_parser = name)]
+    name: Option<String>,
+
+    /// How long this worker may be silent before its jobs go to others
+    #[arg(long, value_name = "SECONDS", default_value = "5", value_parser = lease)]
+    lease: Duration,
+
+    /// How long the jobs in hand may still take after a signal to stop
+    #[arg(long, value_name = "SECONDS", default_value = "5", value_parser = seconds)]
+    grace: Duration,
+
+    /// How much memory the counts of earlier runs may hold
+    #[arg(long, value_name = "MEGABYTES", default_value_t = 512)]
+    cache: usize,
+
+    /// Take no job, but exit 0 if a worker of this name is alive, and 1 if not
+    #[arg(long)]
+    health: bool,
+
+    #[command(flatten)]
+    logs: LogArgs,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  worker --redis redis://localhost
+  worker --redis rediss://portent@redis.example.org --redis-password-file secret --threads 8";
+
+fn name(text: &str) -> Result<String, &'static str> {
+    let plain = (1..=100).contains(&text.chars().count()) && !text.contains(char::is_control);
+    plain
+        .then(|| text.to_owned())
+        .ok_or("give 1 to 100 printable characters")
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let number = text.strip_suffix('s').unwrap_or(text).parse().ok();
+    let number = number.filter(|number| (0.0..=86_400.0).contains(number));
+    number
+        .map(Duration::from_secs_f64)
+        .ok_or("give a number of seconds, up to 86400")
+}
+
+fn lease(text: &str) -> Result<Duration, &'static str> {
+    match seconds(text)? {
+        lease if lease < Duration::from_millis(500) => Err("give 0.5 seconds or more"),
+        lease => Ok(lease),
+    }
+}
+
+fn main() -> ExitCode {
+    let arguments: Arguments = portent_queue::parse_arguments();
+    arguments.logs.init(Level::Info);
+    let url = match arguments.redis.required_url() {
+        Ok(url) => url,
+        Err(problem) => {
+            error!("{problem}");
+            return ExitCode::from(2);
+        }
+    };
+    let settings = WorkerSettings {
+        name: arguments.name.unwrap_or_else(host_name),
+        threads: arguments.threads.map_or_else(default_threads, usize::from),
+        lease: arguments.lease,
+        grace: arguments.grace,
+        cache_bytes: arguments.cache.saturating_mul(1_000_000),
+    };
+    let outcome = if arguments.health {
+        check_health(&url, &settings.name)
+    } else {
+        serve(&url, settings)
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(problem) => {
+            error!("{problem}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn host_name() -> String {
+    let host = hostname::get().ok();
+    let host = host.and_then(|host| name(&host.to_string_lossy()).ok());
+    host.unwrap_or_else(|| "worker".to_owned())
+}
+
+fn check_health(url: &RedisUrl, name: &str) -> Result<(), Box<dyn Error>> {
+    let workers = portent_queue::status(url)?.workers;
+    if workers.iter().any(|worker| worker.name == name) {
+        return Ok(());
+    }
+    Err(format!("no worker named {name} is listening at {url}").into())
+}
+
+fn serve(url: &RedisUrl, settings: WorkerSettings) -> Result<(), Box<dyn Error>> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    let outcome = runtime.block_on(async {
+        Ok(portent_queue::serve::<Trials>(url, settings, signals_to_stop()?).await?)
+    });
+    // Dropping it would wait for a name look-up that has already timed out.
+    runtime.shutdown_background();
+    outcome
+}
+
+#[cfg(unix)]
+fn signals_to_stop() -> io::Result<impl AsyncFnMut()> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    Ok(async move || {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn signals_to_stop() -> io::Result<impl AsyncFnMut()> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move || _ = interrupt.recv().await)
+}

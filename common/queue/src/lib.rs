@@ -38,8 +38,9 @@ pub trait Work: Sized + Send + Sync + 'static {
     /// The memory held, which a worker's cache is bounded by.
     fn bytes(&self) -> usize;
 
-    /// Must give the same reply each time, because a job may be run more than once.
-    fn run(&self, job: &Self::Job) -> Self::Reply;
+    /// Must give the same reply each time, because a job may be run more than once. An error
+    /// refuses the job, and says why.
+    fn run(&self, job: &Self::Job) -> Result<Self::Reply, String>;
 
     /// Whether a reply that came over the network has the shape that the job asks for.
     fn fits(&self, job: &Self::Job, reply: &Self::Reply) -> bool;
@@ -130,11 +131,11 @@ impl<W: Work> Queue<W> {
 type Listener<Reply> = Box<dyn Fn(Event<Reply>) + Send + Sync>;
 
 /// Turns a panic into a refusal, so that a bug shows as the cause of a stopped run, not as a hang.
-fn without_panic<T>(action: impl FnOnce() -> T) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(action)).map_err(|panic| {
+fn without_panic<T>(action: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(action)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let text = text.or(panic.downcast_ref::<&str>().copied());
-        format!("it panicked: {}", text.unwrap_or("no message"))
+        Err(format!("it panicked: {}", text.unwrap_or("no message")))
     })
 }
 

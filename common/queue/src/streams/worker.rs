@@ -297,7 +297,7 @@ impl<W: Work> Worker<W> {
             let Delivery { run, blob_hash, .. } = delivery;
             let bytes = blob::fetch(link, run, blob_hash, delivery.blob_chunks).await?;
             info!(run, bytes = bytes.len(), "fetched a run's data");
-            without_panic(|| W::from_blob(&bytes))?
+            without_panic(|| W::from_blob(&bytes))
         };
         let work = self.cache.get_or_load(&delivery.blob_hash, load).await?;
         let reply = without_panic(|| work.run(&job))?;

@@ -44,8 +44,8 @@ impl<const NEWER: bool> Work for Toy<NEWER> {
         self.0.len()
     }
 
-    fn run(&self, job: &Job) -> u64 {
-        match job {
+    fn run(&self, job: &Job) -> Result<u64, String> {
+        Ok(match job {
             Job::Add(number) => self
                 .0
                 .iter()
@@ -53,7 +53,7 @@ impl<const NEWER: bool> Work for Toy<NEWER> {
             Job::Wait(gate) => gate.pass(),
             Job::Panic => panic!("the toy broke"),
             Job::Misfit => u64::MAX,
-        }
+        })
     }
 
     fn fits(&self, _: &Job, reply: &u64) -> bool {
