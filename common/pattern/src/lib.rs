@@ -1,9 +1,42 @@
-//! Expressions, patterns and their automata.
+//! Expressions, patterns and their automata. Nothing here reads data.
+//!
+//! [`compile`] takes the text of an experiment through one-way stages:
+//!
+//! | module | makes |
+//! | --- | --- |
+//! | `syntax` | trees that remember where each part was written |
+//! | `expression` | one typed graph of all expressions, and the type of each column |
+//! | `reasoning` | the combinations of conditions that can occur |
+//! | `automaton` | the minimal automaton that reads those combinations |
+//!
+//! A [`Matcher`] then runs the automaton over a sequence.
+//!
+//! ```
+//! use portent_pattern::{AfterMatch, Matcher, Progress, Source, compile};
+//!
+//! let program = compile(&Source { pattern: "[speed > 5]{2}", ..Source::default() })?;
+//! let matcher = Matcher::new(program.automaton, AfterMatch::Restart, None);
+//! let mut progress = Progress::default();
+//! let matches = [7, 8, 9, 2].map(|speed| matcher.step(&mut progress, u64::from(speed > 5), 0).is_match);
+//! assert_eq!(matches, [false, true, false, false]);
+//! # Ok::<(), portent_pattern::Problem>(())
+//! ```
 
+mod automaton;
+mod diagram;
 mod expression;
+mod limits;
+mod matcher;
 mod problem;
+mod program;
+mod reasoning;
+mod syntax;
 
+pub use automaton::{Automaton, Edge};
 pub use expression::graph::{
     Arithmetic, Column, Comparison, Expression, Node, NodeId, Operation, Type,
 };
+pub use matcher::{AfterMatch, Matcher, Progress, Step};
 pub use problem::{Problem, nearest};
+pub use program::{Program, Source, compile, compile_with};
+pub use syntax::{quote_name, quote_text};

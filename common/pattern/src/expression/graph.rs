@@ -89,16 +89,24 @@ pub enum Operation {
 
 impl Operation {
     pub fn operands(&self) -> Vec<NodeId> {
+        self.clone()
+            .operands_mut()
+            .into_iter()
+            .map(|id| *id)
+            .collect()
+    }
+
+    pub(crate) fn operands_mut(&mut self) -> Vec<&mut NodeId> {
         use Operation::*;
         match self {
             Number(_) | Text(_) | Truth(_) | Column(_) | Elapsed | Hour | Weekday => Vec::new(),
-            Negate(x) | Not(x) | Last(x) | Duration(x) | Abs(x) | Missing(x) => vec![*x],
-            Prev(x, _) | Bins(x, _) => vec![*x],
-            Arithmetic(_, left, right) | Compare(_, left, right) => vec![*left, *right],
-            In(x, list) => [&[*x], &list[..]].concat(),
-            And(list) | Or(list) | Min(list) | Max(list) => list.clone(),
-            InPolygon { lon, lat, .. } => vec![*lon, *lat],
-            DistanceKm(coordinates) => coordinates.to_vec(),
+            Negate(x) | Not(x) | Last(x) | Duration(x) | Abs(x) | Missing(x) => vec![x],
+            Prev(x, _) | Bins(x, _) => vec![x],
+            Arithmetic(_, left, right) | Compare(_, left, right) => vec![left, right],
+            In(x, list) => [x].into_iter().chain(list).collect(),
+            And(list) | Or(list) | Min(list) | Max(list) => list.iter_mut().collect(),
+            InPolygon { lon, lat, .. } => vec![lon, lat],
+            DistanceKm(coordinates) => coordinates.iter_mut().collect(),
         }
     }
 }

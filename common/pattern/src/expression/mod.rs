@@ -1,3 +1,11 @@
-//! Expressions: from text to a typed graph.
+//! From the trees of expressions to one typed graph, with definitions inlined.
 
+mod check;
+mod columns;
+mod definitions;
+mod functions;
 pub(crate) mod graph;
+mod prune;
+
+pub(crate) use check::{Checked, Checker};
+pub(crate) use prune::prune;

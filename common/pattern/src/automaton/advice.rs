@@ -1,0 +1,179 @@
+//! Errors and warnings about patterns that cannot be what their author meant.
+
+use super::Automaton;
+use super::lower::Lowering;
+use super::term::Term;
+use crate::Problem;
+use crate::diagram::{Diagram, Diagrams};
+use crate::limits::Budget;
+use crate::reasoning::Combinations;
+use crate::syntax::pattern::{Operator, Pattern};
+
+/// A pattern with more warnings than this has one mistake, repeated.
+const MOST_WARNINGS: usize = 20;
+
+pub(super) struct Adviser<'b> {
+    pub(super) lowering: Lowering<'b>,
+    pub(super) budget: &'b Budget,
+}
+
+impl Adviser<'_> {
+    /// The warnings, or an error if the pattern can never match.
+    pub(super) fn review(
+        mut self,
+        pattern: &Pattern,
+        automaton: &Automaton,
+        combinations: &Combinations,
+    ) -> Result<Vec<Problem>, Problem> {
+        let mut dead = Vec::new();
+        self.find_dead(pattern, &mut dead);
+        if !automaton.states.is_match.contains(&true) {
+            let (part, cause) = dead.into_iter().next().unwrap_or_else(|| {
+                (
+                    pattern,
+                    "no stretch of one event or more fits it".to_owned(),
+                )
+            });
+            return Err(part
+                .place
+                .problem(format!("the pattern can never match: {cause}")));
+        }
+
+        let mut warnings: Vec<Problem> = (dead.iter())
+            .map(|(part, cause)| {
+                part.place
+                    .problem(format!("this part can never match: {cause}"))
+            })
+            .collect();
+        warnings.extend(matches_everywhere(automaton, combinations).map(|message| {
+            let help = "with no event before a match, there is nothing to forecast";
+            pattern.place.problem(message).help(help)
+        }));
+        if dead.is_empty() {
+            let search = self.lowering.search(pattern);
+            self.find_needless(pattern, (pattern, search), &mut warnings);
+        }
+        warnings.truncate(MOST_WARNINGS);
+        Ok(warnings)
+    }
+
+    /// Collects the innermost parts that match nothing, each with the cause.
+    fn find_dead<'p, 'a>(
+        &mut self,
+        part: &'p Pattern<'a>,
+        dead: &mut Vec<(&'p Pattern<'a>, String)>,
+    ) {
+        let before = dead.len();
+        for inner in &part.parts {
+            self.find_dead(inner, dead);
+        }
+        // The other operators match something as long as their parts do.
+        let can_die = matches!(
+            part.operator,
+            Operator::Both | Operator::Within(_) | Operator::Not | Operator::Next
+        );
+        if dead.len() == before && can_die && !self.budget.is_spent() {
+            let term = self.lowering.lower(part);
+            if self.lowering.derivatives.matches_nothing(term) {
+                dead.push((part, self.cause_of_death(part)));
+            }
+        }
+    }
+
+    fn cause_of_death(&mut self, part: &Pattern) -> String {
+        let first = part.parts[0].place.quoted();
+        match part.operator {
+            Operator::Within(events) => {
+                format!("{first} is always longer than `within {events} events` allows")
+            }
+            Operator::Not => format!("{first} matches every stretch, so `!` leaves none"),
+            Operator::Next => {
+                "`next` cannot skip to a part that matches the empty stretch".to_owned()
+            }
+            _ => match self.clashing_pair(&part.parts) {
+                Some((a, b)) => format!("{a} and {b} never match the same stretch"),
+                None => "the parts of `&` never all match the same stretch".to_owned(),
+            },
+        }
+    }
+
+    fn clashing_pair(&mut self, parts: &[Pattern]) -> Option<(String, String)> {
+        let terms: Vec<Term> = parts.iter().map(|part| self.lowering.lower(part)).collect();
+        let (a, b) = (1..parts.len())
+            .flat_map(|b| (0..b).map(move |a| (a, b)))
+            .take_while(|_| !self.budget.is_spent())
+            .find(|&(a, b)| {
+                let both = self.lowering.terms().both(terms[a], terms[b]);
+                self.lowering.derivatives.matches_nothing(both)
+            })?;
+        Some((parts[a].place.quoted(), parts[b].place.quoted()))
+    }
+
+    /// Warns of the parts of `|` and `&` without which the whole has the same matches.
+    fn find_needless(
+        &mut self,
+        part: &Pattern,
+        whole: (&Pattern, Term),
+        warnings: &mut Vec<Problem>,
+    ) {
+        let what = match part.operator {
+            Operator::Either => Some("alternative"),
+            Operator::Both => Some("part"),
+            _ => None,
+        };
+        let mut kept = part.parts.len();
+        // From the right, so that of two equal parts it is the second that is blamed.
+        for inner in part.parts.iter().rev() {
+            match what {
+                _ if self.budget.is_spent() => return,
+                Some(what) if kept > 1 && self.leave_out(inner, whole) => {
+                    kept -= 1;
+                    let text = inner.place.quoted();
+                    let message = format!(
+                        "the {what} {text} is redundant: the matches are the same without it"
+                    );
+                    warnings.push(
+                        inner
+                            .place
+                            .problem(message)
+                            .help("remove it, or check its conditions"),
+                    );
+                }
+                _ => self.find_needless(inner, whole, warnings),
+            }
+        }
+    }
+
+    /// Leaves a part out from now on, if that changes no match.
+    fn leave_out(&mut self, part: &Pattern, (pattern, with): (&Pattern, Term)) -> bool {
+        self.lowering.left_out.insert(part.place.span());
+        let without = self.lowering.search(pattern);
+        let terms = self.lowering.terms();
+        let (not_with, not_without) = (terms.not(with), terms.not(without));
+        let differences = [terms.both(with, not_without), terms.both(without, not_with)];
+        let difference = terms.either(&differences);
+        let is_same = self.lowering.derivatives.matches_nothing(difference);
+        if !is_same {
+            self.lowering.left_out.remove(&part.place.span());
+        }
+        is_same
+    }
+}
+
+/// An event that is a match at the start of a sequence is one anywhere.
+fn matches_everywhere(automaton: &Automaton, combinations: &Combinations) -> Option<&'static str> {
+    let budget = Budget::for_advice();
+    let mut diagrams = Diagrams::new(&budget);
+    let first = [automaton.states.transitions[automaton.start() as usize]];
+    let matches = diagrams.import(&automaton.branches, first, |to| {
+        automaton.is_match(to).into()
+    })[0];
+    let complete = diagrams.import(&combinations.branches, [combinations.complete], |set| set)[0];
+    if matches == Diagram::TRUE {
+        Some("this pattern matches every event")
+    } else if diagrams.and_not(complete, matches) == Diagram::FALSE && !budget.is_spent() {
+        Some("this pattern matches every event, unless a value is missing")
+    } else {
+        None
+    }
+}

@@ -1,0 +1,162 @@
+//! From a pattern to its minimal deterministic automaton.
+//!
+//! The pattern is lowered to a regular expression, a `term`. Reading an event turns a term into
+//! its `derivative`: what must follow for a match. The terms so reached are the states, which
+//! `minimise` then merges. Complement and intersection need no separate construction this way.
+
+mod advice;
+mod derivative;
+mod labels;
+mod lower;
+mod minimise;
+mod term;
+mod union;
+
+pub use labels::Edge;
+
+use crate::Problem;
+use crate::diagram::{Branches, Diagram, Diagrams};
+use crate::limits::{self, Budget};
+use crate::reasoning::Combinations;
+use crate::syntax::pattern::Pattern;
+use advice::Adviser;
+use lower::Lowering;
+
+/// Before minimising, several terms may stand for one state.
+const MOST_TERMS: usize = 3 * limits::STATES;
+/// Up to this many transitions are stored in a table, as long as few conditions make its rows short.
+const MOST_TABLE_ENTRIES: usize = 1 << 20;
+const MOST_TABLE_CONDITIONS: usize = 8;
+
+/// Reads which conditions hold at each event, and is in a match state wherever some non-empty
+/// stretch that matches the pattern ends. It knows nothing of `after_match` or `window`.
+#[derive(Debug, Clone)]
+pub struct Automaton {
+    branches: Branches,
+    states: States,
+    /// The combinations that can occur.
+    possible: Diagram,
+    /// The condition that each variable of the diagrams stands for.
+    order: Vec<usize>,
+    /// The text of each condition.
+    names: Vec<String>,
+    /// A row for each state and a column for each combination, or nothing if that is too large.
+    table: Vec<u32>,
+}
+
+/// States, numbered from the start state in the order that a breadth-first search finds them.
+#[derive(Debug, Clone, Default)]
+struct States {
+    /// The leaves are states.
+    transitions: Vec<Diagram>,
+    is_match: Vec<bool>,
+}
+
+impl Automaton {
+    #[inline]
+    pub fn start(&self) -> u32 {
+        0
+    }
+
+    pub fn states(&self) -> usize {
+        self.states.is_match.len()
+    }
+
+    #[inline]
+    pub fn is_match(&self, state: u32) -> bool {
+        self.states.is_match[state as usize]
+    }
+
+    /// Bit `i` of `conditions` says that condition `i` holds. A combination that cannot occur is
+    /// read as one that can.
+    #[inline]
+    pub fn next(&self, state: u32, conditions: u64) -> u32 {
+        if self.table.is_empty() {
+            return self.decide(state, conditions);
+        }
+        let bits = self.order.len();
+        self.table[(state as usize) << bits | (conditions as usize & ((1 << bits) - 1))]
+    }
+
+    fn decide(&self, state: u32, conditions: u64) -> u32 {
+        let holds = |variable: u32| conditions >> self.order[variable as usize] & 1 == 1;
+        self.branches
+            .evaluate(self.states.transitions[state as usize], holds)
+    }
+
+    fn tabulate(&mut self) {
+        let bits = self.order.len();
+        if bits <= MOST_TABLE_CONDITIONS && self.states() << bits <= MOST_TABLE_ENTRIES {
+            let row = |state| (0..1 << bits).map(move |conditions| (state, conditions));
+            self.table = (0..self.states() as u32)
+                .flat_map(row)
+                .map(|(state, conditions)| self.decide(state, conditions))
+                .collect();
+        }
+    }
+}
+
+/// `brackets` has the condition of each bracket, and `names` the text of each condition.
+pub(crate) fn build(
+    pattern: &Pattern,
+    brackets: &[Option<usize>],
+    combinations: &Combinations,
+    names: Vec<String>,
+    warnings: &mut Vec<Problem>,
+) -> Result<Automaton, Problem> {
+    let too_large = |cause: &str| {
+        let help = "lower the counts in `{n}` and `within`, bound the time with `window` instead, \
+                    or use fewer conditions that can hold at once";
+        pattern.place.problem(cause).help(help)
+    };
+    let too_many_states =
+        || too_large("this pattern needs more than the limit of 100,000 automaton states");
+    let too_much_work = || {
+        too_large(
+            "this pattern's automaton is too large to build: the limit is 100,000 states, and fewer if each has many transitions",
+        )
+    };
+
+    let budget = Budget::for_automaton();
+    let mut lowering = Lowering::new(brackets, combinations, &budget);
+    let search = lowering.search(pattern);
+    let Some((branches, states)) = lowering.derivatives.explore(search, MOST_TERMS) else {
+        return Err(if budget.is_spent() {
+            too_much_work()
+        } else {
+            too_many_states()
+        });
+    };
+    let (branches, states) = minimise::minimise(&branches, &states).ok_or_else(too_much_work)?;
+    if states.is_match.len() > limits::STATES {
+        return Err(too_many_states());
+    }
+
+    let unlimited = Budget::unlimited();
+    let mut diagrams = Diagrams::new(&unlimited);
+    let transitions = diagrams.import(&branches, states.transitions, |state| state);
+    let possible = diagrams.import(&combinations.branches, [combinations.possible], |set| set)[0];
+    let mut automaton = Automaton {
+        branches: diagrams.branches,
+        states: States {
+            transitions,
+            ..states
+        },
+        possible,
+        order: combinations.order.clone(),
+        names,
+        table: Vec::new(),
+    };
+    automaton.tabulate();
+
+    let budget = Budget::for_advice();
+    let lowering = Lowering::new(brackets, combinations, &budget);
+    warnings.extend(
+        Adviser {
+            lowering,
+            budget: &budget,
+        }
+        .review(pattern, &automaton, combinations)?,
+    );
+    Ok(automaton)
+}

@@ -1,0 +1,300 @@
+//! Regular expressions with complement, intersection and counted repeats, each stored once.
+//!
+//! The constructors simplify. That keeps the derivatives of a term few, and so decides which
+//! patterns can be compiled: counts stay numbers, and are never written out.
+
+use std::hash::{BuildHasher, Hash};
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use foldhash::fast::FixedState;
+
+use crate::diagram::Diagram;
+use crate::limits::Budget;
+
+/// A count or a length without end.
+pub(super) const UNBOUNDED: u32 = u32::MAX;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Term(pub(super) u32);
+
+/// The first two are the leaves of a set, so a condition's guard is also its derivative.
+impl Term {
+    pub(super) const NOTHING: Term = Term(0);
+    pub(super) const EMPTY: Term = Term(1);
+    pub(super) const ANY_EVENT: Term = Term(2);
+    pub(super) const EVERYTHING: Term = Term(3);
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(super) enum Shape {
+    /// Matches no stretch.
+    Nothing,
+    /// Matches the empty stretch.
+    Empty,
+    Event(Diagram),
+    Then(Term, Term),
+    /// Two or more, none of them a union, in the order of [`Terms::rank`].
+    Either(Rc<[Term]>),
+    Both(Term, Term),
+    Not(Term),
+    Repeat(Term, u32, u32),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Facts {
+    pub(super) matches_empty: bool,
+    /// Bounds on the length of a matching stretch, not always tight.
+    pub(super) shortest: u32,
+    pub(super) longest: u32,
+    /// Starts with `[true]*`, and so is part of its own derivative whatever the event.
+    pub(super) persists: bool,
+    /// A hash that ignores counts.
+    pub(super) outline: u64,
+}
+
+pub(super) struct Terms<'b> {
+    shapes: Vec<Shape>,
+    facts: Vec<Facts>,
+    known: HashMap<Shape, Term>,
+    pub(super) budget: &'b Budget,
+}
+
+impl<'b> Terms<'b> {
+    pub(super) fn new(budget: &'b Budget) -> Terms<'b> {
+        let mut terms = Terms {
+            shapes: Vec::new(),
+            facts: Vec::new(),
+            known: HashMap::default(),
+            budget,
+        };
+        terms.store(Shape::Nothing);
+        terms.store(Shape::Empty);
+        terms.store(Shape::Event(Diagram::TRUE));
+        terms.store(Shape::Repeat(Term::ANY_EVENT, 0, UNBOUNDED));
+        terms
+    }
+
+    pub(super) fn shape(&self, term: Term) -> &Shape {
+        &self.shapes[term.0 as usize]
+    }
+
+    pub(super) fn facts(&self, term: Term) -> Facts {
+        self.facts[term.0 as usize]
+    }
+
+    pub(super) fn event(&mut self, guard: Diagram) -> Term {
+        self.store(Shape::Event(guard))
+    }
+
+    pub(super) fn then(&mut self, first: Term, rest: Term) -> Term {
+        match (first, rest) {
+            (Term::NOTHING, _) | (_, Term::NOTHING) => return Term::NOTHING,
+            (Term::EMPTY, other) | (other, Term::EMPTY) => return other,
+            (Term::EVERYTHING, other) | (other, Term::EVERYTHING)
+                if self.facts(other).matches_empty =>
+            {
+                return Term::EVERYTHING;
+            }
+            _ => {}
+        }
+        // P{a,b} ; P{c,d} is P{a+c,b+d}.
+        let (second, after) = match *self.shape(rest) {
+            Shape::Then(second, after) => (second, after),
+            _ => (rest, Term::EMPTY),
+        };
+        let ((body, a, b), (other_body, c, d)) = (self.as_repeat(first), self.as_repeat(second));
+        if body == other_body
+            && let (Some(min), Some(max)) = (sum(a, c), sum(b, d))
+        {
+            let merged = self.repeat(body, min, max);
+            return if after == Term::EMPTY {
+                merged
+            } else {
+                self.store(Shape::Then(merged, after))
+            };
+        }
+        self.store(Shape::Then(first, rest))
+    }
+
+    pub(super) fn repeat(&mut self, body: Term, min: u32, max: u32) -> Term {
+        let min = if self.facts(body).matches_empty {
+            0
+        } else {
+            min
+        };
+        match (body, self.shape(body)) {
+            (Term::NOTHING, _) if min > 0 => Term::NOTHING,
+            (Term::NOTHING | Term::EMPTY, _) => Term::EMPTY,
+            _ if max == 0 => Term::EMPTY,
+            (_, &Shape::Repeat(inner, a, b))
+                if (min == max || leaves_no_gap(a, b, min))
+                    && let (Some(min), Some(max)) = (product(a, min), product(b, max)) =>
+            {
+                self.store(Shape::Repeat(inner, min, max))
+            }
+            _ => self.store(Shape::Repeat(body, min, max)),
+        }
+    }
+
+    pub(super) fn not(&mut self, term: Term) -> Term {
+        match (term, self.shape(term)) {
+            (Term::NOTHING, _) => Term::EVERYTHING,
+            (Term::EVERYTHING, _) => Term::NOTHING,
+            (_, &Shape::Not(inner)) => inner,
+            _ => self.store(Shape::Not(term)),
+        }
+    }
+
+    pub(super) fn both(&mut self, a: Term, b: Term) -> Term {
+        let (of_a, of_b) = (self.facts(a), self.facts(b));
+        if of_a.shortest > of_b.longest || of_b.shortest > of_a.longest {
+            return Term::NOTHING;
+        }
+        match (a, b) {
+            (Term::NOTHING, _) | (_, Term::NOTHING) => Term::NOTHING,
+            (Term::EMPTY, other) | (other, Term::EMPTY) => {
+                if self.facts(other).matches_empty {
+                    Term::EMPTY
+                } else {
+                    Term::NOTHING
+                }
+            }
+            _ if a == b => a,
+            _ if *self.shape(a) == Shape::Not(b) || *self.shape(b) == Shape::Not(a) => {
+                Term::NOTHING
+            }
+            _ if self.is_length(b) => self.with_length(a, b),
+            _ if self.is_length(a) => self.with_length(b, a),
+            _ => self.store(Shape::Both(a, b)),
+        }
+    }
+
+    /// Whether a term only bounds the number of events, as `within` does.
+    fn is_length(&self, term: Term) -> bool {
+        matches!(self.shape(term), Shape::Repeat(Term::ANY_EVENT, ..))
+    }
+
+    /// Each alternative gets the bound for itself, so that a union can keep just the loosest.
+    fn with_length(&mut self, term: Term, length: Term) -> Term {
+        let (has, allowed) = (self.facts(term), self.facts(length));
+        if allowed.shortest <= has.shortest && has.longest <= allowed.longest {
+            term
+        } else if let Shape::Either(_) = self.shape(term) {
+            self.map_alternatives(term, |terms, alternative| terms.both(alternative, length))
+        } else {
+            self.store(Shape::Both(term, length))
+        }
+    }
+
+    fn as_repeat(&self, term: Term) -> (Term, u32, u32) {
+        match *self.shape(term) {
+            Shape::Repeat(body, min, max) => (body, min, max),
+            _ => (term, 1, 1),
+        }
+    }
+
+    pub(super) fn store(&mut self, shape: Shape) -> Term {
+        self.budget.spend(Budget::ENTRY);
+        if let Some(&term) = self.known.get(&shape) {
+            return term;
+        }
+        self.budget.spend(2 * Budget::ENTRY);
+        let term = Term(self.shapes.len() as u32);
+        self.facts.push(self.work_out_facts(&shape));
+        self.shapes.push(shape.clone());
+        self.known.insert(shape, term);
+        term
+    }
+
+    fn work_out_facts(&self, shape: &Shape) -> Facts {
+        let mut persists = false;
+        let (matches_empty, shortest, longest, parts) = match *shape {
+            Shape::Nothing => (false, UNBOUNDED, 0, 0),
+            Shape::Empty => (true, 0, 0, 0),
+            Shape::Event(guard) => (false, 1, 1, hash(guard)),
+            Shape::Then(first, rest) => {
+                let (a, b) = (self.facts(first), self.facts(rest));
+                persists = first == Term::EVERYTHING || a.persists;
+                let shortest = a.shortest.saturating_add(b.shortest);
+                let longest = a.longest.saturating_add(b.longest);
+                (
+                    a.matches_empty && b.matches_empty,
+                    shortest,
+                    longest,
+                    hash((a.outline, b.outline)),
+                )
+            }
+            Shape::Both(a, b) => {
+                let (a, b) = (self.facts(a), self.facts(b));
+                let (shortest, longest) = (a.shortest.max(b.shortest), a.longest.min(b.longest));
+                (
+                    a.matches_empty && b.matches_empty,
+                    shortest,
+                    longest,
+                    hash((a.outline, b.outline)),
+                )
+            }
+            Shape::Either(ref alternatives) => alternatives.iter().map(|&x| self.facts(x)).fold(
+                (false, UNBOUNDED, 0, 0),
+                |(empty, shortest, longest, parts): (bool, u32, u32, u64), x| {
+                    let parts = parts.wrapping_add(x.outline);
+                    (
+                        empty || x.matches_empty,
+                        shortest.min(x.shortest),
+                        longest.max(x.longest),
+                        parts,
+                    )
+                },
+            ),
+            Shape::Not(inner) => {
+                let x = self.facts(inner);
+                (
+                    !x.matches_empty,
+                    u32::from(x.matches_empty),
+                    UNBOUNDED,
+                    x.outline,
+                )
+            }
+            Shape::Repeat(body, min, max) => {
+                let x = self.facts(body);
+                (
+                    min == 0,
+                    x.shortest.saturating_mul(min),
+                    x.longest.saturating_mul(max),
+                    x.outline,
+                )
+            }
+        };
+        let outline = hash((std::mem::discriminant(shape), parts));
+        Facts {
+            matches_empty,
+            shortest,
+            longest,
+            persists,
+            outline,
+        }
+    }
+}
+
+fn hash(value: impl Hash) -> u64 {
+    FixedState::default().hash_one(value)
+}
+
+/// Whether `(P{a,b}){min,}` matches every number of P from its fewest on. The gaps only narrow as
+/// the repeats grow, so the first decides.
+fn leaves_no_gap(a: u32, b: u32, min: u32) -> bool {
+    u64::from(a) * (u64::from(min) + 1) <= u64::from(b) * u64::from(min) + 1
+}
+
+/// None if two bounded counts have no bounded sum.
+fn sum(a: u32, b: u32) -> Option<u32> {
+    let sum = a.saturating_add(b);
+    (sum < UNBOUNDED || a.max(b) == UNBOUNDED).then_some(sum)
+}
+
+/// None if two bounded counts have no bounded product.
+fn product(a: u32, b: u32) -> Option<u32> {
+    let product = a.saturating_mul(b);
+    (product < UNBOUNDED || a.max(b) == UNBOUNDED).then_some(product)
+}

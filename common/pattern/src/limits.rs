@@ -1,0 +1,57 @@
+//! How large a pattern may be, and how long the compiler may work on it.
+
+use std::cell::Cell;
+
+pub(crate) const NESTING: usize = 100;
+/// A combination of conditions is one `u64`.
+pub(crate) const CONDITIONS: usize = 64;
+pub(crate) const STATES: usize = 100_000;
+pub(crate) const PARTS_OF_ALL: usize = 6;
+/// Of `{n}` and `within`. Most counts meet the limit on states long before.
+pub(crate) const COUNT: u32 = 1_000_000_000;
+/// Every sequence keeps this many values for `prev(x, n)`.
+pub(crate) const LOOK_BACK: usize = 10_000;
+/// Of an expression with its definitions written out: more than an experiment file could hold.
+pub(crate) const OPERATIONS: u64 = 1_000_000;
+
+/// Bounds the time and memory of work that can grow exponentially. It counts steps and not
+/// seconds, so that a pattern is accepted or refused alike on every machine.
+///
+/// Once it is spent, the operations that draw on it return at once with a meaningless value. So
+/// whoever made the budget asks [`Budget::is_spent`] before trusting a result.
+pub(crate) struct Budget {
+    left: Cell<u64>,
+}
+
+impl Budget {
+    /// The cost of a hash table entry, where a visit to one item of a list costs 1.
+    pub(crate) const ENTRY: usize = 12;
+
+    /// About a second, and a few hundred megabytes.
+    pub(crate) fn for_automaton() -> Budget {
+        Budget::new(200_000_000)
+    }
+
+    /// For reasoning and warnings, which a pattern can do without.
+    pub(crate) fn for_advice() -> Budget {
+        Budget::new(20_000_000)
+    }
+
+    pub(crate) fn unlimited() -> Budget {
+        Budget::new(u64::MAX)
+    }
+
+    fn new(steps: u64) -> Budget {
+        Budget {
+            left: Cell::new(steps),
+        }
+    }
+
+    pub(crate) fn spend(&self, steps: usize) {
+        self.left.set(self.left.get().saturating_sub(steps as u64));
+    }
+
+    pub(crate) fn is_spent(&self) -> bool {
+        self.left.get() == 0
+    }
+}

@@ -1,0 +1,71 @@
+//! What comparisons with constants say about conditions, before any event is seen.
+//!
+//! `[km < 5]` and `[km > 8]` cannot both hold, so the automaton needs no transition for that, and
+//! `[km < 5 and km > 8]` is a mistake. The reasoning is one-sided: it may think an impossible
+//! combination possible, and never the reverse, so it cannot change a match.
+
+mod advice;
+mod combinations;
+mod meaning;
+
+pub(crate) use combinations::Combinations;
+
+use crate::expression::{Checked, Checker};
+use crate::limits::Budget;
+use crate::syntax::Place;
+use crate::syntax::expression::Tree;
+use crate::{Expression, NodeId, Problem, Type};
+use advice::Adviser;
+use meaning::Meanings;
+
+/// An expression that is true or not: a condition, the filter, or an operand of `and` or `or`.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Test<'a> {
+    pub(crate) node: NodeId,
+    pub(crate) place: Place<'a>,
+}
+
+impl<'a> Test<'a> {
+    pub(crate) fn check(checker: &mut Checker<'a>, tree: &Tree<'a>) -> Result<Test<'a>, Problem> {
+        Ok(Test {
+            node: checker.typed(tree, Type::Truth, tree.place)?,
+            place: tree.place,
+        })
+    }
+
+    pub(crate) fn expression(&self) -> Expression {
+        Expression {
+            node: self.node,
+            text: self.place.text().to_owned(),
+        }
+    }
+}
+
+/// Refuses a test that can never hold, warns of needless ones, and finds the combinations of
+/// conditions that can occur. Where that is too much work, it takes all to be possible.
+pub(crate) fn reason(
+    checked: &Checked,
+    filter: Option<Test>,
+    conditions: &[Test],
+    warnings: &mut Vec<Problem>,
+) -> Result<Combinations, Problem> {
+    let budget = Budget::for_advice();
+    let tests: Vec<Test> = filter.iter().chain(conditions).copied().collect();
+    let Some(mut meanings) = Meanings::of(&checked.nodes, &tests, &budget) else {
+        return Ok(Combinations::all(conditions.len()));
+    };
+    let combinations = Combinations::find(&mut meanings, conditions, &budget);
+    let mut adviser = Adviser {
+        checked,
+        meanings,
+        budget: &budget,
+        warnings,
+    };
+    adviser.refuse_impossible(&tests)?;
+    adviser.warn_of_certain(conditions);
+    if let Some(filter) = filter {
+        adviser.warn_of_filtered(filter, conditions);
+    }
+    adviser.warn_of_redundant(&tests);
+    Ok(combinations.unwrap_or_else(|| Combinations::all(conditions.len())))
+}

@@ -1,0 +1,267 @@
+//! The grammar of expressions, from the loosest binding to the tightest.
+
+use super::Place;
+use super::cursor::{Cursor, Parsed};
+use super::tokens::{KEYWORDS, Kind};
+use crate::{Arithmetic, Comparison, Problem, nearest};
+
+const COMPARISONS: [(&str, Comparison); 6] = [
+    ("==", Comparison::Equal),
+    ("!=", Comparison::NotEqual),
+    ("<", Comparison::Less),
+    ("<=", Comparison::LessOrEqual),
+    (">", Comparison::Greater),
+    (">=", Comparison::GreaterOrEqual),
+];
+const SUMS: [(&str, Arithmetic); 2] = [("+", Arithmetic::Add), ("-", Arithmetic::Subtract)];
+const PRODUCTS: [(&str, Arithmetic); 2] = [("*", Arithmetic::Multiply), ("/", Arithmetic::Divide)];
+
+/// An expression as written.
+#[derive(Debug)]
+pub(crate) struct Tree<'a> {
+    pub(crate) form: Form<'a>,
+    pub(crate) place: Place<'a>,
+}
+
+/// Chains of one operator are flat, so a tree is no deeper than its nesting allows.
+#[derive(Debug)]
+pub(crate) enum Form<'a> {
+    Number(f64),
+    Text(String),
+    Truth(bool),
+    /// A definition or a column.
+    Name(String),
+    Call(Place<'a>, Vec<Tree<'a>>),
+    Negate(Box<Tree<'a>>),
+    Arithmetic(Box<Tree<'a>>, Vec<(Arithmetic, Tree<'a>)>),
+    Compare(Comparison, Box<Tree<'a>>, Box<Tree<'a>>),
+    In(Box<Tree<'a>>, Vec<Tree<'a>>),
+    Not(Box<Tree<'a>>),
+    And(Vec<Tree<'a>>),
+    Or(Vec<Tree<'a>>),
+}
+
+impl<'a> Tree<'a> {
+    /// Every name in the expression, from left to right.
+    pub(crate) fn names(&self) -> Vec<(&str, Place<'a>)> {
+        let mut names = Vec::new();
+        let mut pending = vec![self];
+        while let Some(tree) = pending.pop() {
+            match &tree.form {
+                Form::Number(_) | Form::Text(_) | Form::Truth(_) => {}
+                Form::Name(name) => names.push((name.as_str(), tree.place)),
+                Form::Negate(x) | Form::Not(x) => pending.push(x),
+                Form::Compare(_, left, right) => pending.extend([&**right, left]),
+                Form::Arithmetic(first, rest) => {
+                    pending.extend(rest.iter().rev().map(|(_, x)| x).chain([&**first]));
+                }
+                Form::In(x, list) => pending.extend(list.iter().rev().chain([&**x])),
+                Form::Call(_, list) | Form::And(list) | Form::Or(list) => {
+                    pending.extend(list.iter().rev());
+                }
+            }
+        }
+        names
+    }
+}
+
+pub(crate) fn parse(whole: Place<'_>) -> Result<Tree<'_>, Problem> {
+    let mut cursor = Cursor::new(whole)?;
+    let tree = expression(&mut cursor)?;
+    match cursor.peek().kind {
+        Kind::End => Ok(tree),
+        _ => Err(expected(&cursor, "an operator or the end")),
+    }
+}
+
+pub(super) fn expression<'a>(cursor: &mut Cursor<'a>) -> Parsed<Tree<'a>> {
+    junction(cursor, "or", Form::Or, |cursor| {
+        junction(cursor, "and", Form::And, negation)
+    })
+}
+
+fn junction<'a>(
+    cursor: &mut Cursor<'a>,
+    word: &str,
+    form: fn(Vec<Tree<'a>>) -> Form<'a>,
+    operand: fn(&mut Cursor<'a>) -> Parsed<Tree<'a>>,
+) -> Parsed<Tree<'a>> {
+    let start = cursor.peek().place;
+    Ok(
+        match <[Tree; 1]>::try_from(cursor.separated(word, operand)?) {
+            Ok([only]) => only,
+            Err(operands) => Tree {
+                form: form(operands),
+                place: cursor.since(start),
+            },
+        },
+    )
+}
+
+fn negation<'a>(cursor: &mut Cursor<'a>) -> Parsed<Tree<'a>> {
+    let start = cursor.peek().place;
+    if !cursor.eat("not") {
+        return comparison(cursor);
+    }
+    let operand = cursor.after_prefix("not", negation)?;
+    Ok(Tree {
+        form: Form::Not(Box::new(operand)),
+        place: cursor.since(start),
+    })
+}
+
+fn comparison<'a>(cursor: &mut Cursor<'a>) -> Parsed<Tree<'a>> {
+    let start = cursor.peek().place;
+    let left = sum(cursor)?;
+    let form = if let Some(comparison) = operator(cursor, &COMPARISONS) {
+        Form::Compare(comparison, Box::new(left), Box::new(sum(cursor)?))
+    } else if cursor.sees("in") {
+        membership(cursor, left)?
+    } else if cursor.eat("not") {
+        let form = membership(cursor, left)?;
+        Form::Not(Box::new(Tree {
+            form,
+            place: cursor.since(start),
+        }))
+    } else {
+        return Ok(left);
+    };
+    if COMPARISONS.iter().any(|(sign, _)| cursor.sees(sign)) {
+        let help = "comparisons do not chain: write `1 < x and x < 5`";
+        return Err(cursor.expected("`and` or `or`", Some(help.to_owned())));
+    }
+    Ok(Tree {
+        form,
+        place: cursor.since(start),
+    })
+}
+
+fn membership<'a>(cursor: &mut Cursor<'a>, value: Tree<'a>) -> Parsed<Form<'a>> {
+    for wanted in ["in", "("] {
+        if !cursor.eat(wanted) {
+            let help = "a list is written `x in ('a', 'b')`";
+            return Err(cursor.expected(&format!("`{wanted}`"), Some(help.to_owned())));
+        }
+    }
+    Ok(Form::In(Box::new(value), rest_of_list(cursor)?))
+}
+
+fn sum<'a>(cursor: &mut Cursor<'a>) -> Parsed<Tree<'a>> {
+    arithmetic(cursor, &SUMS, |cursor| {
+        arithmetic(cursor, &PRODUCTS, signed)
+    })
+}
+
+fn arithmetic<'a>(
+    cursor: &mut Cursor<'a>,
+    operators: &[(&str, Arithmetic)],
+    operand: fn(&mut Cursor<'a>) -> Parsed<Tree<'a>>,
+) -> Parsed<Tree<'a>> {
+    let start = cursor.peek().place;
+    let first = operand(cursor)?;
+    let mut rest = Vec::new();
+    while let Some(operator) = operator(cursor, operators) {
+        rest.push((operator, operand(cursor)?));
+    }
+    if rest.is_empty() {
+        return Ok(first);
+    }
+    Ok(Tree {
+        form: Form::Arithmetic(Box::new(first), rest),
+        place: cursor.since(start),
+    })
+}
+
+fn operator<T: Copy>(cursor: &mut Cursor, operators: &[(&str, T)]) -> Option<T> {
+    let found = operators.iter().find(|(sign, _)| cursor.eat(sign));
+    found.map(|&(_, operator)| operator)
+}
+
+fn signed<'a>(cursor: &mut Cursor<'a>) -> Parsed<Tree<'a>> {
+    let start = cursor.peek().place;
+    if !cursor.eat("-") {
+        return value(cursor);
+    }
+    let operand = cursor.after_prefix("-", signed)?;
+    Ok(Tree {
+        form: Form::Negate(Box::new(operand)),
+        place: cursor.since(start),
+    })
+}
+
+fn value<'a>(cursor: &mut Cursor<'a>) -> Parsed<Tree<'a>> {
+    if cursor.eat("(") {
+        let inner = cursor.nested(expression)?;
+        close(cursor, ")", "an operator or `)`")?;
+        return Ok(inner);
+    }
+    let token = cursor.peek();
+    let text = token.place.text();
+    let mut form = match token.kind {
+        Kind::Number => Form::Number(number(token.place)?),
+        Kind::Text => Form::Text(token.unquoted()),
+        Kind::QuotedName => Form::Name(token.unquoted()),
+        Kind::Word if text == "true" || text == "false" => Form::Truth(text == "true"),
+        Kind::Word if !KEYWORDS.contains(&text) => Form::Name(text.to_owned()),
+        _ => return Err(expected(cursor, "a number, 'text', a name or `(`")),
+    };
+    cursor.advance();
+    if token.kind == Kind::Word && cursor.eat("(") {
+        let arguments = if cursor.eat(")") {
+            Vec::new()
+        } else {
+            rest_of_list(cursor)?
+        };
+        form = Form::Call(token.place, arguments);
+    }
+    Ok(Tree {
+        form,
+        place: cursor.since(token.place),
+    })
+}
+
+fn number(place: Place) -> Parsed<f64> {
+    match place.text().parse::<f64>() {
+        Ok(number) if number.is_finite() => Ok(number),
+        Ok(_) => Err(place.problem(format!("{} is too large for a number", place.quoted()))),
+        Err(_) => Err(place.problem(format!("expected a number, found {}", place.quoted())).help(
+            "a number has no unit (times are in seconds); a name that starts with a digit goes in backticks",
+        )),
+    }
+}
+
+/// What follows the opening parenthesis of a list.
+fn rest_of_list<'a>(cursor: &mut Cursor<'a>) -> Parsed<Vec<Tree<'a>>> {
+    let items = cursor.nested(|cursor| cursor.separated(",", expression))?;
+    close(cursor, ")", "an operator, `,` or `)`")?;
+    Ok(items)
+}
+
+pub(super) fn close(cursor: &mut Cursor, sign: &str, wanted: &str) -> Parsed<()> {
+    if cursor.eat(sign) {
+        Ok(())
+    } else {
+        Err(expected(cursor, wanted))
+    }
+}
+
+/// Blames the next token, and translates it if it is a habit from another language.
+fn expected(cursor: &Cursor, wanted: &str) -> Problem {
+    let token = cursor.peek();
+    let instead = |right: &str| format!("did you mean `{right}`?");
+    let help = match token.place.text() {
+        "=" => Some(instead("==")),
+        "<>" => Some(instead("!=")),
+        "&" | "&&" => Some(instead("and")),
+        "|" | "||" => Some(instead("or")),
+        "!" => Some(instead("not")),
+        "\"" | "“" | "‘" => Some("text goes in single quotes, as in 'text'".to_owned()),
+        word if KEYWORDS.contains(&word) => None,
+        word if token.kind == Kind::Word => Some(nearest(word, ["and", "or", "not", "in"]).map_or(
+            "a name with spaces or signs goes in backticks, as in `odd name`".to_owned(),
+            instead,
+        )),
+        _ => None,
+    };
+    cursor.expected(wanted, help)
+}

@@ -1,0 +1,101 @@
+//! Where in the experiment something was written.
+
+use std::ops::Range;
+
+use crate::Problem;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Setting<'a> {
+    Define(&'a str),
+    Filter,
+    Match,
+    Feature(usize),
+    /// The command line's `--columns`.
+    Columns,
+}
+
+impl Setting<'_> {
+    pub(crate) fn path(self) -> Vec<String> {
+        let owned = |parts: &[&str]| parts.iter().map(|&part| part.to_owned()).collect();
+        match self {
+            Setting::Define(name) => owned(&["define", name]),
+            Setting::Filter => owned(&["data", "filter"]),
+            Setting::Match => owned(&["pattern", "match"]),
+            Setting::Feature(index) => owned(&["pattern", "features", &index.to_string()]),
+            Setting::Columns => owned(&["--columns"]),
+        }
+    }
+}
+
+/// Some bytes of a setting's value.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Place<'a> {
+    pub(crate) setting: Setting<'a>,
+    value: &'a str,
+    start: usize,
+    end: usize,
+}
+
+impl<'a> Place<'a> {
+    pub(crate) fn whole(setting: Setting<'a>, value: &'a str) -> Place<'a> {
+        Place {
+            setting,
+            value,
+            start: 0,
+            end: value.len(),
+        }
+    }
+
+    /// Other bytes of the same value.
+    pub(crate) fn at(self, span: Range<usize>) -> Place<'a> {
+        Place {
+            start: span.start,
+            end: span.end,
+            ..self
+        }
+    }
+
+    /// From the start of this place to the end of `last`.
+    pub(crate) fn through(self, last: Place) -> Place<'a> {
+        self.at(self.start..last.end)
+    }
+
+    pub(crate) fn span(self) -> Range<usize> {
+        self.start..self.end
+    }
+
+    pub(crate) fn text(self) -> &'a str {
+        &self.value[self.span()]
+    }
+
+    pub(crate) fn quoted(self) -> String {
+        quoted(self.text())
+    }
+
+    pub(crate) fn problem(self, message: impl Into<String>) -> Problem {
+        Problem {
+            setting: self.setting.path(),
+            span: Some(self.span()),
+            message: message.into(),
+            help: None,
+        }
+    }
+}
+
+/// Users' text for a message: in backticks, on one line, and cut short if it is long.
+pub(crate) fn quoted(text: &str) -> String {
+    const LONGEST: usize = 60;
+    let mut characters = text
+        .split(|c: char| c.is_whitespace() || c.is_control())
+        .filter(|word| !word.is_empty())
+        .flat_map(|word| [" ", word])
+        .skip(1)
+        .flat_map(str::chars);
+    let shown: String = characters.by_ref().take(LONGEST).collect();
+    let rest = if characters.next().is_some() {
+        "…"
+    } else {
+        ""
+    };
+    format!("`{shown}{rest}`")
+}
