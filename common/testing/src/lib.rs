@@ -4,6 +4,6 @@ mod places;
 mod process;
 mod redis;
 
-pub use places::{program, python, root, shared};
+pub use places::{installed, program, python, root, shared};
 pub use process::{Process, free_port, wait_until};
 pub use redis::Redis;

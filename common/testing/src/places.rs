@@ -21,10 +21,10 @@ pub fn shared() -> Option<PathBuf> {
     if folder.join("reference").is_dir() {
         return folder.canonicalize().ok();
     }
-    let absent = format!("{} is absent (set PORTENT_SHARED)", folder.display());
-    assert!(env::var_os("CI").is_none(), "{absent}");
-    // Not eprintln!, which the test runner hides when a test passes.
-    let _ = writeln!(io::stderr(), "skipped: {absent}");
+    skip(&format!(
+        "{} is absent (set PORTENT_SHARED)",
+        folder.display()
+    ));
     None
 }
 
@@ -43,4 +43,21 @@ pub fn python() -> Command {
     let path = env::var_os("PORTENT_PYTHON").map_or_else(installed, PathBuf::from);
     assert!(path.is_file(), "run scripts/test: no {}", path.display());
     Command::new(path)
+}
+
+/// Whether a program that `scripts/test` cannot always install is there. If not, the test skips,
+/// except in CI.
+pub fn installed(program: &str) -> bool {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let found = env::split_paths(&path).any(|folder| folder.join(program).is_file());
+    if !found {
+        skip(&format!("{program} is not installed"));
+    }
+    found
+}
+
+fn skip(reason: &str) {
+    assert!(env::var_os("CI").is_none(), "{reason}");
+    // Not eprintln!, which the test runner hides when a test passes.
+    let _ = writeln!(io::stderr(), "skipped: {reason}");
 }
