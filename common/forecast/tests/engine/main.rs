@@ -306,13 +306,12 @@ fn draws() -> impl FnMut() -> f64 {
     }
 }
 
-/// Two symbols at random, and an automaton that must remember the last 16.
+/// Two symbols at random, and a random automaton, so that few of its states merge.
 fn wide_case() -> Validator {
     const STATES: u32 = 1 << 16;
-    let next = (0..STATES)
-        .map(|state| vec![state * 2 % STATES, (state * 2 + 1) % STATES])
-        .collect();
     let mut draw = draws();
+    let mut state = || (draw() * f64::from(STATES)) as u32;
+    let next = (0..STATES).map(|_| vec![state(), state()]).collect();
     let is_match = (0..STATES).map(|_| draw() < 0.1).collect();
     let mut block = || {
         vec![
