@@ -1,6 +1,7 @@
 //! Connections: opening them, saying plainly what is wrong, and waiting out an outage.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use redis::{AsyncConnectionConfig, ErrorKind, InfoDict, RedisError, RedisResult};
@@ -155,9 +156,15 @@ impl Backoff {
 #[derive(Default)]
 pub(super) struct Outage {
     said: Mutex<Option<(Instant, bool)>>,
+    stuck_jobs: AtomicUsize,
 }
 
 impl Outage {
+    /// Whether a link that holds a job is failing, even if others are not.
+    pub(super) fn holds_up_a_job(&self) -> bool {
+        self.stuck_jobs.load(Relaxed) > 0
+    }
+
     pub(super) fn report(&self, error: &Error) {
         let mut said = lock(&self.said);
         if said.is_none_or(|(when, passing)| when.elapsed() > REMINDER || passing != error.passing)
@@ -179,6 +186,7 @@ pub(super) struct Link<'a> {
     url: &'a RedisUrl,
     outage: &'a Outage,
     connection: Option<Connection>,
+    pub(super) holds_job: bool,
 }
 
 impl<'a> Link<'a> {
@@ -187,6 +195,7 @@ impl<'a> Link<'a> {
             url,
             outage,
             connection: None,
+            holds_job: false,
         }
     }
 
@@ -217,10 +226,12 @@ impl<'a> Link<'a> {
         if let Ok(answer) = self.once(&request).await {
             return answer;
         }
-        let mut backoff = Backoff::new();
+        let (mut backoff, stuck) = (Backoff::new(), self.holds_job.into());
+        self.outage.stuck_jobs.fetch_add(stuck, Relaxed);
         loop {
             match self.once(&request).await {
                 Ok(answer) => {
+                    self.outage.stuck_jobs.fetch_sub(stuck, Relaxed);
                     self.outage.end();
                     return answer;
                 }

@@ -171,6 +171,10 @@ impl<W: Work> Worker<W> {
         let mut samples = VecDeque::new();
         let mut known = HashSet::new();
         loop {
+            // Vouching for a job that cannot be answered would keep it from others for ever.
+            while self.outage.holds_up_a_job() {
+                sleep(POLL).await;
+            }
             let (now, trials) = (Instant::now(), self.trials.load(Relaxed));
             samples.push_back((now, trials));
             samples.retain(|&(then, _)| now - then <= RATE_WINDOW);
@@ -238,6 +242,7 @@ impl<W: Work> Worker<W> {
             self.busy.fetch_add(taken.is_some().into(), Relaxed);
             self.busy
                 .fetch_sub(answered.take().is_some().into(), Relaxed);
+            link.holds_job = taken.is_some();
             match taken {
                 Some((run, blob_hash, blob_chunks, entry, job, body)) => {
                     let delivery = Delivery {

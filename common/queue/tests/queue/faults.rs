@@ -36,6 +36,21 @@ fn a_dead_workers_job_goes_to_another() {
 }
 
 #[test]
+fn a_worker_that_is_stuck_with_a_job_lets_its_lease_end() {
+    let redis = Redis::start();
+    let run = Run::on(&redis, &[3]);
+    command::<()>(&redis, &["ACL", "SETUSER", "default", "-mget"]);
+    let _stuck = Worker::frail(&redis, "stuck");
+    run.submit(1, Job::Add(0));
+    wait_until("the blob to be refused", || {
+        command::<String>(&redis, &["INFO", "errorstats"]).contains("NOPERM")
+    });
+    await_waiting(&redis, 1);
+    command::<()>(&redis, &["ACL", "SETUSER", "default", "+mget"]);
+    assert_eq!(run.finished().reply, 3);
+}
+
+#[test]
 fn a_job_that_outlasts_the_lease_stays_with_its_worker() {
     let redis = Redis::start();
     let (run, gate) = (Run::on(&redis, &[]), Gate::new());
