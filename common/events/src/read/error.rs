@@ -74,7 +74,7 @@ impl fmt::Display for DataError {
 impl std::error::Error for DataError {}
 
 /// Escapes what a terminal would obey.
-pub(crate) fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for c in text.chars() {
         if c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {

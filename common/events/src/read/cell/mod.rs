@@ -6,7 +6,7 @@ mod time;
 
 pub(crate) use calendar::offset_seconds;
 pub(crate) use number::number;
-pub(crate) use time::{Clock, Unread};
+pub(crate) use time::{Clock, Instant, Unread};
 
 /// Drops the blanks around a cell, with the no-break spaces, byte-order marks, NULs and
 /// end-of-file marks that exports leave.

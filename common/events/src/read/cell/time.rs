@@ -110,24 +110,44 @@ impl<'a> Clock<'a> {
             .ok_or(Unread::Malformed)
     }
 
-    /// A time in a setting: one that explains itself, or else written as the data's are.
-    pub fn moment(self, text: &str, given: Option<&TimeFormat>) -> Option<i64> {
+    /// The formats that read a cell, by their place in `TimeFormat::NAMED`, and what each makes of it.
+    pub fn readings(self, cell: &[u8]) -> impl Iterator<Item = (usize, Instant)> {
+        const FIRST_COUNT: usize = 5;
+        let is_count = cell
+            .iter()
+            .all(|byte| matches!(byte, b'0'..=b'9' | b'+'..=b'.' | b'e' | b'E'));
+        let formats = TimeFormat::NAMED.into_iter().enumerate();
+        let formats = formats.take(if is_count { usize::MAX } else { FIRST_COUNT });
+        formats
+            .filter_map(move |(index, (format, _))| Some((index, self.read(cell, &format).ok()?)))
+    }
+
+    /// A time that needs no format, since it can mean only one thing.
+    pub fn obvious(self, cell: &[u8]) -> Option<Instant> {
         use TimeFormat::*;
-        let read = |clock: Clock, format| clock.read(text.trim().as_bytes(), format).ok();
         let wary = Clock {
             is_wary: true,
             ..self
         };
-        let others = [
+        [
+            Written,
             Compact,
             EpochSeconds,
             EpochMilliseconds,
             EpochMicroseconds,
             EpochNanoseconds,
-        ];
-        let instant = (read(wary, &Written).or_else(|| read(self, given?)))
-            .or_else(|| others.iter().find_map(|format| read(wary, format)))
-            .or_else(|| read(wary, &DayFirst).xor(read(wary, &MonthFirst)));
+        ]
+        .iter()
+        .find_map(|format| wary.read(cell, format).ok())
+    }
+
+    /// A time in a setting: one that explains itself, or else written as the data's are.
+    pub fn moment(self, text: &str, given: Option<&TimeFormat>) -> Option<i64> {
+        let cell = text.trim().as_bytes();
+        let read = |format| self.read(cell, format).ok();
+        let instant = (read(&TimeFormat::Written).or_else(|| read(given?)))
+            .or_else(|| self.obvious(cell))
+            .or_else(|| read(&TimeFormat::DayFirst).xor(read(&TimeFormat::MonthFirst)));
         instant.map(|instant| instant.microseconds)
     }
 

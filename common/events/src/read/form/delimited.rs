@@ -1,0 +1,173 @@
+//! CSV and its kin: from records to a grid of the columns in use.
+
+use std::borrow::Cow;
+use std::ops::ControlFlow;
+
+use super::grid::{Fault, Grid, Severity, Span};
+use super::header::Row;
+use super::records::{Record, Splitter};
+use crate::read::DataError;
+use crate::read::error::excerpt;
+use crate::read::request::loosely;
+
+/// How one file's records are taken apart.
+#[derive(Clone)]
+pub(in crate::read) struct Delimited {
+    pub splitter: Splitter,
+    /// The column of each slot.
+    positions: Vec<usize>,
+    /// Spelt loosely, up to the last name.
+    header: Vec<String>,
+    /// With the unnamed columns at the end.
+    width: usize,
+    /// Empty cells past the last column are harmless, unless that column may be empty itself: then
+    /// a delimiter too many, as in 1,204 without quotes, would go unnoticed.
+    allowed_extra: Option<usize>,
+    /// For each first byte, a bit for each length of a name. It rules out most rows as headers.
+    name_shapes: Box<[u64; 256]>,
+}
+
+fn shape(cell: &[u8]) -> (usize, u64) {
+    (
+        cell.first().map_or(0, u8::to_ascii_lowercase).into(),
+        1 << (cell.len() % 64),
+    )
+}
+
+impl Delimited {
+    /// `below` are the first rows of data.
+    pub fn new(
+        splitter: Splitter,
+        header: &[String],
+        positions: Vec<usize>,
+        below: &[Row],
+    ) -> Delimited {
+        let width = header.len();
+        let named = header
+            .iter()
+            .rposition(|name| !name.is_empty())
+            .map_or(0, |last| last + 1);
+        let named = positions
+            .iter()
+            .fold(named, |named, position| named.max(position + 1));
+        let mut name_shapes = Box::new([0; 256]);
+        for name in header {
+            let (first, length) = shape(name.as_bytes());
+            name_shapes[first] |= length;
+        }
+        let may_end_empty = below
+            .iter()
+            .any(|row| row.cells.len() >= width && row.filled < width);
+        let fewest = below
+            .iter()
+            .map(|row| row.cells.len().saturating_sub(width))
+            .min();
+        Delimited {
+            splitter,
+            positions,
+            header: header[..named].iter().map(|name| loosely(name)).collect(),
+            width,
+            allowed_extra: fewest.filter(|_| may_end_empty),
+            name_shapes,
+        }
+    }
+
+    /// `with_others` adds the columns that are not in use.
+    pub fn grid(&self, file: &str, mut text: Vec<u8>, with_others: bool) -> Grid {
+        let others =
+            (0..self.header.len()).filter(|at| with_others && !self.positions.contains(at));
+        let positions: Vec<_> = self.positions.iter().copied().chain(others).collect();
+        let mut grid = Grid {
+            width: positions.len(),
+            ..Grid::default()
+        };
+        let rows = (text.len() / 32).min(8192);
+        grid.cells.reserve(rows * positions.len().min(16));
+        grid.lines.reserve(rows);
+        let mut extra = Vec::new();
+        let line_count = self.splitter.split(&text, |record| {
+            match self.is_data(file, record) {
+                Ok(true) => {
+                    grid.lines.push(record.line);
+                    grid.cells.extend(positions.iter().map(
+                        |&position| match record.cell(position) {
+                            Cow::Borrowed(cell) => Span::within(&text, cell),
+                            Cow::Owned(cell) => Span::appended(&text, &mut extra, &cell),
+                        },
+                    ));
+                }
+                Ok(false) => {}
+                Err(fault) => grid.faults.push(*fault),
+            }
+            ControlFlow::Continue(())
+        });
+        text.append(&mut extra);
+        Grid {
+            text,
+            line_count: line_count.into(),
+            ..grid
+        }
+    }
+
+    /// False for blank rows and repeated headers.
+    #[inline]
+    fn is_data(&self, file: &str, record: &Record) -> Result<bool, Box<Fault>> {
+        if record.cells.len() == self.width && !record.has_open_quote {
+            let first = record.cell(0);
+            let (byte, length) = shape(&first);
+            if !first.is_empty() && self.name_shapes[byte] & length == 0 {
+                return Ok(true);
+            }
+        }
+        self.is_data_after_all(file, record)
+    }
+
+    #[cold]
+    fn is_data_after_all(&self, file: &str, record: &Record) -> Result<bool, Box<Fault>> {
+        let fault = |severity, error: DataError| {
+            let value = Some(excerpt(&record.text[record.start..record.end]));
+            Err(Box::new(Fault::new(
+                severity,
+                record.line,
+                DataError { value, ..error },
+            )))
+        };
+        let (count, filled) = (record.cells.len(), record.filled());
+        if filled == 0 {
+            return Ok(false);
+        }
+        let name = |position| loosely(&String::from_utf8_lossy(&record.cell(position)));
+        let is_named = |position: usize| self.header.contains(&name(position));
+        if filled >= self.header.len() && is_named(self.header.len() / 2) && is_named(0) {
+            let names: Vec<_> = (0..filled).map(name).collect();
+            if names == self.header {
+                return Ok(false);
+            }
+            if self.header.len() > 1 && self.header.iter().all(|name| names.contains(name)) {
+                let error =
+                    DataError::new(file, "is a header whose columns differ from those above")
+                        .help("keep each part in a file of its own, and list the files in `path`");
+                return fault(Severity::Fatal, error);
+            }
+        }
+        if record.has_open_quote {
+            return fault(
+                Severity::BadRow,
+                DataError::new(file, "opens a quote and does not close it"),
+            );
+        }
+        let extra = count.saturating_sub(self.width);
+        if count >= self.header.len()
+            && filled <= self.width
+            && self.allowed_extra.is_none_or(|allowed| extra <= allowed)
+        {
+            return Ok(true);
+        }
+        let cells = if count == 1 { "cell" } else { "cells" };
+        let cause = format!(
+            "has {count} {cells}, but there are {} columns",
+            self.header.len()
+        );
+        fault(Severity::BadRow, DataError::new(file, cause))
+    }
+}

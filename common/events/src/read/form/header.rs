@@ -1,0 +1,198 @@
+//! Finds the delimiter and the header together, below any titles. The names in use are the best
+//! evidence; where they say nothing, the shape of the rows decides.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::ops::ControlFlow;
+
+use super::records::Splitter;
+use crate::read::cell::{self, Clock};
+use crate::read::request::loosely;
+use crate::read::{DataTable, DecimalMark, Delimiter};
+
+/// A record that is not blank.
+pub(in crate::read) struct Row {
+    pub cells: Vec<String>,
+    /// How many cells there are up to the last that holds something.
+    pub filled: usize,
+    pub line: u32,
+    pub start: usize,
+}
+
+/// A text's first rows, from the one that names the columns or would.
+pub(in crate::read) struct Top {
+    /// None for a single column.
+    pub delimiter: Option<Delimiter>,
+    pub rows: Vec<Row>,
+    /// A line further up that looks like data.
+    pub stray_line: Option<u32>,
+}
+
+impl Row {
+    /// Whether this row could stand below `header`.
+    fn fits(&self, header: &Row) -> bool {
+        self.filled <= header.cells.len() && self.cells.len() >= header.filled
+    }
+
+    /// Whether it holds numbers or times, as few headers do.
+    pub fn is_data(&self) -> bool {
+        let table = DataTable::default();
+        let is_value = |cell: &&String| {
+            Clock::of(&table).readings(cell.as_bytes()).next().is_some()
+                || [DecimalMark::Point, DecimalMark::Comma]
+                    .iter()
+                    .any(|&mark| cell::number(cell.as_bytes(), mark).is_some())
+        };
+        let values: Vec<_> = self.cells.iter().filter(is_value).collect();
+        // Years and numbered columns are names, if they run in order.
+        let whole: Vec<_> = values
+            .iter()
+            .filter_map(|value| value.parse::<u16>().ok())
+            .collect();
+        let is_series = whole.len() == values.len().max(2)
+            && whole.is_sorted_by(|a, b| a.checked_add(1) == Some(*b));
+        !values.is_empty() && !is_series
+    }
+}
+
+fn rows(text: &[u8], delimiter: Option<Delimiter>, most: usize) -> Vec<Row> {
+    let mut rows = Vec::new();
+    Splitter::new(delimiter).split(text, |record| {
+        if let filled @ 1.. = record.filled() {
+            rows.push(Row {
+                cells: record.names(),
+                filled,
+                line: record.line,
+                start: record.start,
+            });
+        }
+        if rows.len() < most {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        }
+    });
+    rows
+}
+
+/// The delimiter that was given, or the usual ones that occur, and then none.
+fn candidates(text: &[u8], given: Option<Delimiter>) -> Vec<Option<Delimiter>> {
+    let usual = Delimiter::USUAL.iter().map(|&(delimiter, _)| delimiter);
+    let occurring = usual.filter(|delimiter| memchr::memchr(delimiter.0, text).is_some());
+    given.map_or_else(
+        || occurring.map(Some).chain([None]).collect(),
+        |given| vec![Some(given)],
+    )
+}
+
+/// None if the text is blank.
+pub(in crate::read) fn find(
+    text: &[u8],
+    given: Option<Delimiter>,
+    names: &[String],
+) -> Option<Top> {
+    // Instruments write preambles of hundreds of lines.
+    const DEPTHS: [usize; 2] = [40, 2000];
+    let names: HashSet<String> = names.iter().map(|name| loosely(name)).collect();
+    let mut best = None;
+    for depth in DEPTHS {
+        let tops = candidates(text, given).into_iter().filter_map(|delimiter| {
+            let rows = rows(text, delimiter, depth);
+            let mut seen = HashSet::new();
+            let (merit, index) = (0..rows.len())
+                .filter(|&index| seen.insert(&rows[index].cells))
+                .map(|index| (Merit::of(&rows[index..], delimiter, &names), index))
+                .max()?;
+            Some((merit, index, delimiter, rows))
+        });
+        best = tops.rev().max_by_key(|top| top.0);
+        if best
+            .as_ref()
+            .is_none_or(|(merit, ..)| merit.names == names.len() && merit.is_full)
+        {
+            break;
+        }
+    }
+    let (_, index, delimiter, mut above) = best?;
+    let mut rows = above.split_off(index);
+    let looks_like_data =
+        |row: &&Row| row.filled == rows[0].filled && row.filled > 2 && row.is_data();
+    let stray_line = above.iter().find(looks_like_data).map(|row| row.line);
+    if rows[0].cells.len() > 1 || given.is_some() {
+        return Some(Top {
+            delimiter,
+            rows,
+            stray_line,
+        });
+    }
+    rows.truncate(1);
+    Some(Top {
+        delimiter: None,
+        rows,
+        stray_line,
+    })
+}
+
+/// For a text without a header: the delimiter under which most rows have `width` cells.
+pub(in crate::read) fn by_width(
+    text: &[u8],
+    given: Option<Delimiter>,
+    width: usize,
+) -> Option<Top> {
+    let top = |delimiter| Top {
+        delimiter,
+        rows: rows(text, delimiter, 40),
+        stray_line: None,
+    };
+    let fitting = |top: &Top| {
+        top.rows
+            .iter()
+            .filter(|row| (row.filled..=row.cells.len()).contains(&width))
+            .count()
+    };
+    let best = candidates(text, given)
+        .into_iter()
+        .map(top)
+        .rev()
+        .max_by_key(fitting)?;
+    (fitting(&best) > 0).then_some(best)
+}
+
+/// How much a row looks like the header. Earlier fields outrank later ones.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Merit {
+    /// How many of the names in use it has.
+    names: usize,
+    /// It names every column below it, bar an index.
+    is_full: bool,
+    rows_fit: bool,
+    /// Any title splits at its spaces, so they count for less.
+    is_split_by_sign: bool,
+    is_split: bool,
+    line: Reverse<u32>,
+}
+
+impl Merit {
+    fn of(rows: &[Row], delimiter: Option<Delimiter>, names: &HashSet<String>) -> Merit {
+        let (row, below) = (&rows[0], &rows[1..rows.len().min(20)]);
+        let found: HashSet<_> = row.cells.iter().map(|cell| loosely(cell)).collect();
+        let names = names.intersection(&found).count();
+        let fitting = below.iter().filter(|other| other.fits(row)).count();
+        let has_holes = row.cells[1..row.filled].iter().any(String::is_empty);
+        let is_split = row.filled > 1;
+        // A row without names must have something to show for itself.
+        let is_backed = !below.is_empty() || row.line == 0 || names > 0;
+        let rows_fit = is_backed
+            && below.first().is_none_or(|next| next.fits(row))
+            && fitting * 5 >= below.len() * 4;
+        let covers = below.first().is_none_or(|next| next.filled <= row.filled);
+        Merit {
+            names,
+            is_full: names > 1 || (covers && (!has_holes || row.is_data())),
+            rows_fit,
+            is_split_by_sign: is_split && delimiter != Some(Delimiter::SPACES),
+            is_split,
+            line: Reverse(row.line),
+        }
+    }
+}

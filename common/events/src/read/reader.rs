@@ -1,0 +1,292 @@
+//! Reads all the data, on all cores.
+//!
+//! Each file's first rows suggest how it is written, and the read checks that against every cell.
+//! Usually that is all. If a cell would only read in another way, the read is dropped, all the data
+//! is surveyed, and it is read again as the survey decides.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use portent_pattern::Type;
+
+use super::convert::{Converted, Style, convert};
+use super::error::printable;
+use super::form::{EncodingFrom, Fault, Layout, Severity};
+use super::parallel::in_order;
+use super::pass::{File, Lines, Pass};
+use super::request::Request;
+use super::source::Source;
+use super::survey::Evidence;
+use super::{Batch, DataError, DataTable, Encoding, Error, OnBadRow, Reading, TimeFormat, Wanted};
+
+/// Is told the bytes read so far, and how many there are, or 0 if that is unknown.
+pub type OnProgress<'a> = &'a (dyn Fn(u64, u64) + Sync);
+
+/// What to read.
+pub struct Reader<'a> {
+    pub table: &'a DataTable,
+    /// What the table's paths are relative to.
+    pub folder: &'a Path,
+    pub wanted: &'a [Wanted],
+    pub progress: Option<OnProgress<'a>>,
+}
+
+/// Why a read ended early.
+enum Stop {
+    Doubt,
+    Failed(Error),
+}
+
+impl<E: Into<Error>> From<E> for Stop {
+    fn from(error: E) -> Stop {
+        Stop::Failed(error.into())
+    }
+}
+
+/// What a survey decided for each source.
+type Decisions = Vec<(Encoding, Style)>;
+
+impl Reader<'_> {
+    /// Maps batches in parallel, on as many threads as rayon's current pool has, and folds the
+    /// results in file order while reading goes on. It may begin again from a new `start()`.
+    pub fn read<S: Send, T>(
+        &self,
+        start: impl Fn() -> S,
+        map: impl Fn(Batch) -> Result<T, Error> + Sync,
+        fold: impl Fn(&mut S, T) -> Result<(), Error> + Sync,
+    ) -> Result<(S, Reading), Error> {
+        let request = Request::new(self.table, self.wanted);
+        let (sources, notes) = Source::list(self.table, self.folder)?;
+        let pass = || Pass::new(&request, &sources);
+        let mut decisions = None;
+        loop {
+            let mut state = start();
+            match self.attempt(&pass(), decisions.as_ref(), &map, |part| {
+                fold(&mut state, part)
+            }) {
+                Ok(mut reading) => {
+                    reading.notes.extend(notes);
+                    reading
+                        .notes
+                        .iter_mut()
+                        .for_each(|note| *note = printable(note));
+                    return Ok((state, reading));
+                }
+                Err(Stop::Failed(error)) => return Err(error),
+                Err(Stop::Doubt) => drop(state),
+            }
+            decisions = Some(self.survey(&pass())?);
+        }
+    }
+
+    /// Without decisions, it goes by guesses and stops at the first doubt.
+    fn attempt<T>(
+        &self,
+        pass: &Pass,
+        decisions: Option<&Decisions>,
+        map: &(impl Fn(Batch) -> Result<T, Error> + Sync),
+        mut fold: impl FnMut(T) -> Result<(), Error> + Send,
+    ) -> Result<Reading, Stop> {
+        let request = pass.request;
+        let chunks = pass.chunks(
+            |index| decisions.map_or(EncodingFrom::Start, |all| EncodingFrom::Known(all[index].0)),
+            |index, guess| decisions.map_or(guess, |all| all[index].1.clone()),
+        );
+        let mut account = Account::new(request, decisions.is_some());
+        let mut lines = Lines::default();
+        in_order(
+            rayon::current_num_threads(),
+            chunks,
+            |chunk| {
+                let (file, chunk) = chunk?;
+                let mut grid = chunk.grid(request, &file.layout, false);
+                let Converted {
+                    batch,
+                    faults,
+                    repeated_times,
+                } = convert(request, &file.layout, &file.style, &mut grid);
+                let counts = (batch.len() as u64, repeated_times, grid.line_count);
+                Ok::<_, Error>((file, counts, grid.absent, faults, map(batch)))
+            },
+            |part| {
+                let (file, (rows, repeated_times, line_count), absent, faults, mapped) = part?;
+                if lines.is_new(&file) {
+                    account.open(&file)?;
+                }
+                let first_line = lines.pass(&file, line_count);
+                faults
+                    .into_iter()
+                    .try_for_each(|fault| account.judge(fault, first_line))?;
+                account.reading.rows += rows;
+                account.repeated_times += repeated_times;
+                account.absent.retain(|slot| absent.contains(slot));
+                self.report(pass);
+                Ok::<_, Stop>(fold(mapped?)?)
+            },
+        )?;
+        Ok(account.close(pass)?)
+    }
+
+    fn survey(&self, pass: &Pass) -> Result<Decisions, Error> {
+        let request = pass.request;
+        let mut files: Vec<(Arc<File>, Evidence)> = Vec::new();
+        let (mut all, mut lines) = (Evidence::none(request), Lines::default());
+        in_order(
+            rayon::current_num_threads(),
+            pass.chunks(|_| EncodingFrom::Whole, |_, guess| guess),
+            |chunk| {
+                let (file, chunk) = chunk?;
+                let grid = chunk.grid(request, &file.layout, true);
+                Ok::<_, Error>((
+                    Evidence::of(request, &file.layout, &grid),
+                    grid.line_count,
+                    file,
+                ))
+            },
+            |part| {
+                let (evidence, line_count, file) = part?;
+                if lines.is_new(&file) {
+                    files.push((file.clone(), Evidence::none(request)));
+                }
+                let first_line = lines.pass(&file, line_count);
+                for so_far in files
+                    .last_mut()
+                    .map(|(_, own)| own)
+                    .into_iter()
+                    .chain([&mut all])
+                {
+                    so_far.merge(&evidence, first_line);
+                }
+                self.report(pass);
+                Ok::<_, Error>(())
+            },
+        )?;
+        let unknown = Style {
+            marks: vec![None; request.wanted.len()],
+            ..Style::default()
+        };
+        let mut decisions = vec![(Encoding::default(), unknown); pass.sources.len()];
+        for (file, own) in &files {
+            decisions[file.index] = (
+                file.layout.encoding,
+                own.decide(&all, request, &file.layout)?,
+            );
+        }
+        Ok(decisions)
+    }
+
+    pub(super) fn report(&self, pass: &Pass) {
+        if let Some(progress) = self.progress {
+            progress(pass.meter.bytes(), pass.size);
+        }
+    }
+}
+
+/// A read's record, while it goes on.
+struct Account<'a> {
+    request: &'a Request,
+    is_decided: bool,
+    reading: Reading,
+    repeated_times: u64,
+    /// Names that no row has had.
+    absent: Vec<usize>,
+}
+
+impl<'a> Account<'a> {
+    fn new(request: &'a Request, is_decided: bool) -> Account<'a> {
+        let absent = (0..request.names.len()).collect();
+        Account {
+            request,
+            is_decided,
+            reading: Reading::default(),
+            repeated_times: 0,
+            absent,
+        }
+    }
+
+    fn open(&mut self, File { layout, style, .. }: &File) -> Result<(), Stop> {
+        let Reading {
+            format,
+            files,
+            notes,
+            ..
+        } = &mut self.reading;
+        if files.is_empty() {
+            let Layout {
+                form,
+                delimiter,
+                encoding,
+                ..
+            } = **layout;
+            (format.form, format.delimiter, format.encoding) = (form, delimiter, encoding);
+            format.header.clone_from(&layout.header);
+        }
+        files.push(layout.file.clone());
+        notes.extend_from_slice(&layout.notes);
+        // A file of 01/01/2024 alone says nothing of the order.
+        if matches!(format.time_format, None | Some(TimeFormat::Written)) && style.time.is_some() {
+            format.time_format.clone_from(&style.time);
+        }
+        for (wanted, &mark) in self.request.wanted.iter().zip(&style.marks) {
+            if let (Type::Number, Some(mark)) = (wanted.kind, mark)
+                && *format.decimal.entry(wanted.name.clone()).or_insert(mark) != mark
+                && !self.is_decided
+            {
+                // One of the two may only have been assumed.
+                return Err(Stop::Doubt);
+            }
+        }
+        Ok(())
+    }
+
+    fn judge(
+        &mut self,
+        Fault {
+            mut error,
+            severity,
+        }: Fault,
+        first_line: u64,
+    ) -> Result<(), Stop> {
+        error.line = error.line.map(|line| first_line + line);
+        match (severity, self.request.table.on_bad_row) {
+            (Severity::Doubt, _) if !self.is_decided => Err(Stop::Doubt),
+            (Severity::Fatal, _) => Err(error.into()),
+            (_, OnBadRow::Stop) => {
+                const SKIP: &str =
+                    "to leave out what cannot be read, add on_bad_row = \"skip\" under [data]";
+                let help = error
+                    .help
+                    .take()
+                    .map_or(SKIP.to_owned(), |help| format!("{help}; or, {SKIP}"));
+                Err(error.help(help).into())
+            }
+            (_, OnBadRow::Skip) => {
+                self.reading.skipped_rows += 1;
+                if self.reading.skipped.len() < Reading::MOST_LISTED {
+                    self.reading.skipped.push(DataError {
+                        help: None,
+                        ..error
+                    });
+                }
+                Ok(())
+            }
+        }
+    }
+
+    fn close(mut self, pass: &Pass) -> Result<Reading, Error> {
+        let reading = &mut self.reading;
+        if let Some(&slot) = self.absent.first().filter(|_| reading.rows > 0) {
+            return Err(self
+                .request
+                .unknown(slot, &reading.files[0], &reading.format.header));
+        }
+        if self.repeated_times > 0 {
+            reading.notes.push(format!(
+                "times in an hour that the clocks of {} repeat were taken as the earlier instant: {} of them",
+                self.request.table.time_zone, self.repeated_times
+            ));
+        }
+        reading.hash = pass.meter.hasher().finalize().to_hex().to_string();
+        Ok(self.reading)
+    }
+}

@@ -1,0 +1,64 @@
+//! The account of a finished read.
+
+use serde::{Deserialize, Serialize};
+
+use super::{DataError, DecimalMark, Form, Format, TimeFormat};
+
+/// How the data was read, and what was left out.
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
+pub struct Reading {
+    /// The first file's, completed by what the others show.
+    pub format: Format,
+    pub files: Vec<String>,
+    /// Without the skipped ones.
+    pub rows: u64,
+    pub skipped_rows: u64,
+    /// The first 10,000.
+    pub skipped: Vec<DataError>,
+    /// Warnings.
+    pub notes: Vec<String>,
+    /// BLAKE3 of the files' bytes, in hexadecimal.
+    pub hash: String,
+}
+
+impl Reading {
+    pub(super) const MOST_LISTED: usize = 10_000;
+
+    /// The format in words, as pairs of a label and a value.
+    pub fn facts(&self) -> Vec<(&'static str, String)> {
+        let format = &self.format;
+        let form = match format.form {
+            Form::Delimited => "CSV",
+            Form::JsonLines => "JSON Lines",
+            Form::Parquet => "Parquet",
+        };
+        let has = |mark| format.decimal.values().any(|&found| found == mark);
+        let decimal = match (has(DecimalMark::Point), has(DecimalMark::Comma)) {
+            (true, true) => Some("point in some columns, comma in others"),
+            (true, false) => Some("point"),
+            (false, true) => Some("comma"),
+            (false, false) => None,
+        };
+        let time = format.time_format.as_ref().map(|format| match format {
+            TimeFormat::Written => "ISO 8601, or with the month's name".to_owned(),
+            TimeFormat::Pattern(pattern) => pattern.clone(),
+            named => named.to_string().replace('_', " "),
+        });
+        [
+            ("form", Some(form.to_owned())),
+            (
+                "delimiter",
+                format.delimiter.map(|delimiter| delimiter.name()),
+            ),
+            (
+                "encoding",
+                (format.form != Form::Parquet).then(|| format.encoding.to_string()),
+            ),
+            ("time format", time),
+            ("decimal mark", decimal.map(str::to_owned)),
+        ]
+        .into_iter()
+        .filter_map(|(label, value)| Some((label, value?)))
+        .collect()
+    }
+}

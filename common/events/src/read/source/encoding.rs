@@ -1,0 +1,105 @@
+//! Finds a text's encoding, and turns it into UTF-8.
+
+use std::io::{self, BufRead, BufReader, Read};
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{DecoderResult, UTF_16BE, UTF_16LE};
+
+use super::Input;
+use crate::read::Encoding;
+
+/// The encoding that a text's first bytes prove: by a byte-order mark, or by the zero that UTF-16
+/// has beside every ASCII character.
+pub(in crate::read) fn encoding_of_start(head: &[u8]) -> Option<Encoding> {
+    if let Some((encoding, _)) = encoding_rs::Encoding::for_bom(head) {
+        return Some(Encoding(encoding));
+    }
+    let pairs = head.as_chunks::<2>().0;
+    let zeros = |side: usize| {
+        pairs
+            .iter()
+            .filter(|p| p[side] == 0 && p[1 - side] != 0)
+            .count()
+    };
+    let is_utf16 = |side: usize| zeros(side) * 4 > pairs.len() && zeros(side) > zeros(1 - side) * 4;
+    [(1, UTF_16LE), (0, UTF_16BE)]
+        .into_iter()
+        .find(|&(side, _)| is_utf16(side))
+        .map(|(_, e)| Encoding(e))
+}
+
+/// Tells UTF-8 from the older encodings, by the lines that are not ASCII.
+pub(in crate::read) fn detect_encoding(input: impl Read) -> Encoding {
+    const LONGEST_LINE: u64 = 64 * 1024;
+    const ENOUGH: usize = 1024 * 1024;
+    let mut input = BufReader::new(input);
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    let (mut valid, mut invalid, mut fed) = (0_u64, 0_u64, 0);
+    let mut line = Vec::new();
+    // An error is reported when the rows are read.
+    while fed < ENOUGH
+        && input
+            .by_ref()
+            .take(LONGEST_LINE)
+            .read_until(b'\n', &mut line)
+            .is_ok_and(|n| n > 0)
+    {
+        if !line.is_ascii() {
+            // A file may be cut short in the middle of a character.
+            let is_valid = str::from_utf8(&line)
+                .err()
+                .is_none_or(|e| e.error_len().is_none());
+            *if is_valid { &mut valid } else { &mut invalid } += 1;
+            detector.feed(&line, false);
+            fed += line.len();
+        }
+        line.clear();
+    }
+    // Older text is seldom valid UTF-8 by chance. So if much is valid, the rest is damaged.
+    if valid * 10 >= invalid {
+        return Encoding::default();
+    }
+    Encoding(detector.guess(None, Utf8Detection::Deny))
+}
+
+/// Reads any encoding as UTF-8. What is malformed stays invalid, so that it makes a bad row.
+pub(in crate::read) struct Transcoder {
+    input: BufReader<Input>,
+    /// None once the input has ended.
+    decoder: Option<encoding_rs::Decoder>,
+    output: io::Cursor<Vec<u8>>,
+}
+
+impl Transcoder {
+    pub fn new(input: Input, encoding: Encoding) -> Transcoder {
+        Transcoder {
+            input: BufReader::new(input),
+            decoder: Some(encoding.0.new_decoder_with_bom_removal()),
+            output: io::Cursor::default(),
+        }
+    }
+}
+
+impl Read for Transcoder {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.output.fill_buf()?.is_empty()
+            && let Some(decoder) = &mut self.decoder
+        {
+            let input = self.input.fill_buf()?;
+            let is_last = input.is_empty();
+            self.output.set_position(0);
+            let output = self.output.get_mut();
+            output.resize(input.len() * 3 + 16, 0);
+            let (result, used, written) =
+                decoder.decode_to_utf8_without_replacement(input, output, is_last);
+            output.truncate(written);
+            self.input.consume(used);
+            match result {
+                DecoderResult::Malformed(..) => output.push(0xff),
+                DecoderResult::InputEmpty if is_last => self.decoder = None,
+                _ => {}
+            }
+        }
+        self.output.read(buffer)
+    }
+}
