@@ -124,6 +124,7 @@ impl<'b> Diagrams<'b> {
         }
         let branch = Branch { variable, no, yes };
         *self.known.entry(branch).or_insert_with(|| {
+            self.budget.spend(2 * Budget::ENTRY);
             self.branches.0.push(branch);
             Diagram(Diagram::BRANCH | (self.branches.0.len() as u32 - 1))
         })

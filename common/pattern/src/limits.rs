@@ -29,7 +29,7 @@ impl Budget {
 
     /// About a second, and a few hundred megabytes.
     pub(crate) fn for_automaton() -> Budget {
-        Budget::new(200_000_000)
+        Budget::new(110_000_000)
     }
 
     /// For reasoning and warnings, which a pattern can do without.

@@ -130,7 +130,14 @@ impl<'b> Derivatives<'b> {
             Shape::Nothing | Shape::Empty | Shape::Event(_) => Vec::new(),
             Shape::Then(first, _) if !self.terms.facts(first).matches_empty => vec![first],
             Shape::Then(a, b) | Shape::Both(a, b) => vec![a, b],
-            Shape::Either(ref alternatives) => alternatives.to_vec(),
+            Shape::Either(ref alternatives) => (alternatives.iter())
+                .flat_map(|alternative| match self.terms.shape(*alternative) {
+                    // The union keeps it anyway, so only what it newly starts counts.
+                    Shape::Then(Term::EVERYTHING, rest) => self.terms.alternatives(rest),
+                    _ => std::slice::from_ref(alternative),
+                })
+                .copied()
+                .collect(),
             Shape::Not(inner) | Shape::Repeat(inner, ..) => vec![inner],
         }
     }
@@ -177,6 +184,13 @@ impl<'b> Derivatives<'b> {
             .copied()
             .filter(|d| d.value().is_none())
             .collect();
+        // Those that test the same condition join first, into one small diagram.
+        parts.sort_by_key(|&part| {
+            self.diagrams
+                .branches
+                .get(part)
+                .map(|branch| branch.variable)
+        });
         parts.push(leaf(self.terms.either(&fixed)));
         fold_balanced(&parts, &mut |a, b| self.apply(Operation::Either, a, b))
             .unwrap_or(Diagram::FALSE)

@@ -21,9 +21,10 @@ use crate::reasoning::Combinations;
 use crate::syntax::pattern::Pattern;
 use advice::Adviser;
 use lower::Lowering;
+use term::Term;
 
 /// Before minimising, several terms may stand for one state.
-const MOST_TERMS: usize = 3 * limits::STATES;
+const MOST_TERMS: usize = 2 * limits::STATES;
 /// Up to this many transitions are stored in a table, as long as few conditions make its rows short.
 const MOST_TABLE_ENTRIES: usize = 1 << 20;
 const MOST_TABLE_CONDITIONS: usize = 8;
@@ -120,6 +121,11 @@ pub(crate) fn build(
     let budget = Budget::for_automaton();
     let mut lowering = Lowering::new(brackets, combinations, &budget);
     let search = lowering.search(pattern);
+    // Each event of the shortest match leads to a new state.
+    if search != Term::NOTHING && lowering.terms().facts(search).shortest as usize >= limits::STATES
+    {
+        return Err(too_many_states());
+    }
     let Some((branches, states)) = lowering.derivatives.explore(search, MOST_TERMS) else {
         return Err(if budget.is_spent() {
             too_much_work()

@@ -6,8 +6,8 @@
 use std::hash::{BuildHasher, Hash};
 use std::rc::Rc;
 
-use foldhash::HashMap;
 use foldhash::fast::FixedState;
+use hashbrown::HashTable;
 
 use crate::diagram::Diagram;
 use crate::limits::Budget;
@@ -56,7 +56,8 @@ pub(super) struct Facts {
 pub(super) struct Terms<'b> {
     shapes: Vec<Shape>,
     facts: Vec<Facts>,
-    known: HashMap<Shape, Term>,
+    /// Each with its shape's hash, so that growing the table reads no shape.
+    known: HashTable<(u64, Term)>,
     pub(super) budget: &'b Budget,
 }
 
@@ -65,7 +66,7 @@ impl<'b> Terms<'b> {
         let mut terms = Terms {
             shapes: Vec::new(),
             facts: Vec::new(),
-            known: HashMap::default(),
+            known: HashTable::new(),
             budget,
         };
         terms.store(Shape::Nothing);
@@ -196,14 +197,16 @@ impl<'b> Terms<'b> {
 
     pub(super) fn store(&mut self, shape: Shape) -> Term {
         self.budget.spend(Budget::ENTRY);
-        if let Some(&term) = self.known.get(&shape) {
+        let key = hash(&shape);
+        let is_same = |&(other, term): &(u64, Term)| other == key && *self.shape(term) == shape;
+        if let Some(&(_, term)) = self.known.find(key, is_same) {
             return term;
         }
-        self.budget.spend(2 * Budget::ENTRY);
+        self.budget.spend(6 * Budget::ENTRY);
         let term = Term(self.shapes.len() as u32);
         self.facts.push(self.work_out_facts(&shape));
-        self.shapes.push(shape.clone());
-        self.known.insert(shape, term);
+        self.shapes.push(shape);
+        self.known.insert_unique(key, (key, term), |&(key, _)| key);
         term
     }
 

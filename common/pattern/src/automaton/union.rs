@@ -77,7 +77,7 @@ impl Terms<'_> {
         self.either(&changed)
     }
 
-    fn alternatives<'t>(&'t self, term: &'t Term) -> &'t [Term] {
+    pub(super) fn alternatives<'t>(&'t self, term: &'t Term) -> &'t [Term] {
         match self.shape(*term) {
             Shape::Nothing => &[],
             Shape::Either(alternatives) => alternatives,

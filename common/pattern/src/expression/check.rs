@@ -205,11 +205,12 @@ impl<'a> Checker<'a> {
         refuse_long_identifier(left_tree)?;
         refuse_long_identifier(tree)?;
         let right = self.value(tree)?;
-        let is_column = matches!(self.drafts[left].inferred, Inferred::OfColumn(_));
+        // A column that another use gave its type is blamed, so that the message names that use.
+        let is_from_elsewhere = matches!(self.drafts[left].inferred, Inferred::OfColumn(column)
+            if self.columns.settled(column).is_some_and(|(_, by)| by != context));
         match (self.inferred(left), self.inferred(right)) {
             (Inferred::OfColumn(one), Inferred::OfColumn(other)) => self.columns.join(one, other),
-            // Blame a column before a constant: its message tells where the other use is.
-            (Inferred::Known(_), Inferred::Known(kind)) if is_column => {
+            (Inferred::Known(_), Inferred::Known(kind)) if is_from_elsewhere => {
                 self.require(left, left_tree.place, kind, context)?;
             }
             (Inferred::Known(kind), _) => self.require(right, tree.place, kind, context)?,

@@ -82,6 +82,13 @@ impl<'a> Place<'a> {
     }
 }
 
+/// The setting decides the value, which may be long, so that is not compared.
+impl PartialEq for Place<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.span() == other.span() && self.setting == other.setting
+    }
+}
+
 /// Users' text for a message: in backticks, on one line, and cut short if it is long.
 pub(crate) fn quoted(text: &str) -> String {
     const LONGEST: usize = 60;
