@@ -3,6 +3,7 @@
 //! [`read`] turns files into batches of typed rows. A [`Recogniser`] turns rows into events, either
 //! all at once, as a [`Dataset`], or one at a time, with a [`Stepper`].
 
+mod dataset;
 mod error;
 pub mod read;
 mod recognise;
@@ -10,6 +11,7 @@ pub mod simulate;
 mod tables;
 mod timestamp;
 
+pub use dataset::{Dataset, Dropped, Event, Options, Summary};
 pub use error::Error;
 pub use read::{DataTable, Duration};
 pub use recognise::{KeyState, Recognised, Recogniser, Step, Stepper, Symbol, Test, Value};

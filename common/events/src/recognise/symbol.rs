@@ -136,7 +136,8 @@ impl<'a, F: Features<'a>> View<F> {
             match value {
                 Value::Missing => hasher.write_u8(2),
                 Value::Truth(truth) => hasher.write_u8(truth.into()),
-                Value::Number(number) => hasher.write_u64(number.to_bits()),
+                // -0 equals 0, so they must hash alike.
+                Value::Number(number) => hasher.write_u64((number + 0.0).to_bits()),
                 Value::Text(text) => hasher.write(text.as_bytes()),
             }
         }
