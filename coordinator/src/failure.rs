@@ -47,14 +47,18 @@ impl Failure {
     }
 
     /// Adds the way out.
-    pub fn help(mut self, help: impl Display) -> Self {
-        self.help = Some(help.to_string());
+    pub fn help(self, help: impl Display) -> Self {
+        self.help_if_any(Some(help))
+    }
+
+    pub fn help_if_any(mut self, help: Option<impl Display>) -> Self {
+        self.help = help.map(|help| help.to_string());
         self
     }
 
     /// Shows the text that is at fault.
-    pub fn at(mut self, snippet: Option<Snippet>) -> Self {
-        self.snippet = snippet.map(Box::new);
+    pub fn at(mut self, snippet: Snippet) -> Self {
+        self.snippet = Some(Box::new(snippet));
         self
     }
 

@@ -11,6 +11,7 @@ mod import;
 mod journal;
 mod knowledge;
 mod prepare;
+mod reading_bar;
 mod report;
 mod results;
 mod run;
@@ -20,6 +21,7 @@ mod snippet;
 use std::process::ExitCode;
 
 use clap::Parser;
+use portent_queue::logs::{Level, LogArgs};
 
 use crate::commands::Command;
 
@@ -38,10 +40,15 @@ Exit codes: 0 success, 1 a failed run or a difference, 2 bad input, 130 interrup
 struct Arguments {
     #[command(subcommand)]
     command: Command,
+
+    #[command(flatten)]
+    logs: LogArgs,
 }
 
 fn main() -> ExitCode {
-    match Arguments::parse().command.run() {
+    let Arguments { command, logs } = portent_queue::parse_arguments();
+    logs.init(Level::Warn);
+    match command.run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => failure.exit(),
     }

@@ -1,0 +1,80 @@
+//! Runs the automaton over a block's sequences again, since each block is a stream of its own.
+
+use portent_events::Dataset;
+use portent_forecast::{Block, Step, Symbol};
+use portent_pattern::Progress;
+
+use super::blocks::BySequence;
+use crate::experiment::Experiment;
+
+/// An event as validation sees it, with the automaton started afresh in its block.
+#[derive(Debug, Clone, Copy)]
+pub struct Observed {
+    pub time: i64,
+    /// `None` outside Σ.
+    pub symbol: Option<Symbol>,
+    pub state: u32,
+    pub is_match: bool,
+}
+
+pub struct Replay<'a> {
+    experiment: &'a Experiment,
+    dataset: &'a Dataset,
+    /// For each of the dataset's symbols, its conditions and its number in Σ.
+    symbols: Vec<(u64, Option<Symbol>)>,
+}
+
+impl<'a> Replay<'a> {
+    pub fn new(experiment: &'a Experiment, dataset: &'a Dataset, alphabet: &[u16]) -> Self {
+        let mut symbols: Vec<_> = dataset
+            .symbols
+            .iter()
+            .map(|s| (s.conditions, None))
+            .collect();
+        for (number, &symbol) in (0..).zip(alphabet) {
+            symbols[usize::from(symbol)].1 = Some(number);
+        }
+        Self {
+            experiment,
+            dataset,
+            symbols,
+        }
+    }
+
+    pub fn observe(&self, sequence: &[u32]) -> impl Iterator<Item = Observed> {
+        let matcher = self.experiment.recogniser.matcher();
+        let mut progress = Progress::default();
+        sequence.iter().map(move |&index| {
+            let event = self.dataset.events[index as usize];
+            let (conditions, symbol) = self.symbols[usize::from(event.symbol)];
+            let step = matcher.step(&mut progress, conditions, event.time);
+            Observed {
+                time: event.time,
+                symbol,
+                state: step.state,
+                is_match: step.is_match,
+            }
+        })
+    }
+
+    pub fn pack(&self, events: &BySequence) -> Block {
+        let mut block = Block::with_capacity(events.len());
+        let step = |Observed {
+                        symbol,
+                        state,
+                        is_match,
+                        ..
+                    }| Step {
+            symbol,
+            state,
+            is_match,
+        };
+        for sequence in events.sequences() {
+            block.push_sequence(
+                self.observe(sequence).map(step),
+                self.experiment.pattern.horizon,
+            );
+        }
+        block
+    }
+}
