@@ -5,6 +5,7 @@
 
 mod dataset;
 mod error;
+pub mod model;
 pub mod read;
 mod recognise;
 pub mod simulate;
