@@ -1,10 +1,11 @@
 //! The engine against its definition, on random data and random automata.
 
+mod limits;
 mod naive;
 
 use portent_forecast::{
-    Block, Configuration, Confusion, Context, Counts, Fold, Forecasts, ModelError, Plan, Symbol,
-    Thresholds, Training, Transitions, Tree, Validator,
+    Block, Confusion, Context, Counts, Fold, Forecasts, Plan, Symbol, Thresholds, Training,
+    Transitions, Validator,
 };
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -292,103 +293,5 @@ proptest! {
             }
         }
         prop_assert!(refused > 0);
-    }
-}
-
-/// A fixed stream of numbers in [0, 1).
-fn draws() -> impl FnMut() -> f64 {
-    let mut state = 1u64;
-    move || {
-        state = state
-            .wrapping_mul(6_364_136_223_846_793_005)
-            .wrapping_add(1_442_695_040_888_963_407);
-        (state >> 11) as f64 / (1u64 << 53) as f64
-    }
-}
-
-/// Two symbols at random, and a random automaton, so that few of its states merge.
-fn wide_case() -> Validator {
-    const STATES: u32 = 1 << 16;
-    let mut draw = draws();
-    let mut state = || (draw() * f64::from(STATES)) as u32;
-    let next = (0..STATES).map(|_| vec![state(), state()]).collect();
-    let is_match = (0..STATES).map(|_| draw() < 0.1).collect();
-    let mut block = || {
-        vec![
-            (0..40_000)
-                .map(|_| Some(Symbol::from(draw() < 0.5)))
-                .collect(),
-        ]
-    };
-    let case = Case {
-        automaton: Automaton {
-            letters: vec![0, 1, 0],
-            next,
-            is_match,
-        },
-        blocks: vec![block(), block()],
-        holdout: Vec::new(),
-        horizon: 16,
-        training: Training {
-            max_order: 12,
-            p_min: 1e-6,
-            gamma: 0.01,
-        },
-        slack: (0, 1.0),
-    };
-    Validator::new(case.counts())
-}
-
-#[test]
-fn a_trial_over_the_limit_fails_before_it_allocates_and_a_smaller_one_runs() {
-    let validator = wide_case();
-    let at = |max_order| Configuration {
-        max_order,
-        threshold: 0.5,
-        p_min: 1e-6,
-        gamma: 0.01,
-    };
-    let run = |c: Configuration| {
-        validator.cross_validate(c.training(), &Thresholds::Given(vec![c.threshold]))
-    };
-    assert!(
-        run(at(12))
-            .unwrap_err()
-            .to_string()
-            .contains("the limit is 2 GB")
-    );
-    assert!(run(at(1)).is_ok());
-}
-
-#[test]
-fn a_broken_tree_is_refused_with_its_fault() {
-    let transitions = Transitions::new(2, &[0, 1], |state| state == 1, |_, letter| letter as u32);
-    let node = |string: &[Symbol], counts: &[(Symbol, u64)]| portent_forecast::TreeNode {
-        string: string.to_vec(),
-        counts: counts.to_vec(),
-    };
-    let root = || node(&[], &[(0, 3), (1, 1)]);
-    for (nodes, fault) in [
-        (vec![], "empty"),
-        (vec![root(), root()], "twice"),
-        (vec![root(), node(&[0, 1], &[(0, 1)])], "suffix"),
-        (vec![root(), node(&[2], &[(0, 1)])], "outside its alphabet"),
-        (vec![node(&[], &[(1, 1), (0, 1)])], "out of order"),
-        (vec![node(&[], &[(0, 0)])], "out of range"),
-    ] {
-        let refused = Forecasts::new(
-            &Tree {
-                symbols: 2,
-                gamma: 0.01,
-                nodes,
-            },
-            &transitions,
-            3,
-        )
-        .unwrap_err();
-        assert!(
-            matches!(refused, ModelError::Malformed(_)) && refused.to_string().contains(fault),
-            "{refused}"
-        );
     }
 }
