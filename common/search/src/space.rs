@@ -85,7 +85,7 @@ impl Range {
         }
     }
 
-    pub(crate) fn is_fixed(&self) -> bool {
+    pub fn is_fixed(&self) -> bool {
         self.low == self.high
     }
 
@@ -171,10 +171,26 @@ impl Space {
         self.0.max_order.high as u32
     }
 
-    /// Refuses a point outside the space.
-    pub fn check(&self, point: &Point) -> Result<(), Invalid> {
-        (point.values().into_iter().enumerate())
-            .try_for_each(|(axis, value)| value.map_or(Ok(()), |v| self.check_value(axis, v)))
+    /// The point with these values, if it lies inside the space.
+    pub fn point(
+        &self,
+        max_order: f64,
+        threshold: Option<f64>,
+        p_min: f64,
+        gamma: f64,
+    ) -> Result<Point, Invalid> {
+        for (axis, value) in [Some(max_order), threshold, Some(p_min), Some(gamma)]
+            .into_iter()
+            .enumerate()
+        {
+            value.map_or(Ok(()), |value| self.check_value(axis, value))?;
+        }
+        Ok(Point {
+            max_order: max_order as u32,
+            threshold,
+            p_min,
+            gamma,
+        })
     }
 
     pub(crate) fn check_value(&self, axis: usize, value: f64) -> Result<(), Invalid> {
