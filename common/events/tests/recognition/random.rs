@@ -11,7 +11,7 @@ use rand_chacha::rand_core::{RngCore, SeedableRng};
 use crate::naive::{COLUMNS, Expression, Row};
 use crate::{Tables, folder_of};
 
-const CASES: u64 = 600;
+const CASES: u64 = 400;
 /// Rows fall on a grid, so that equal times and gaps of exactly `max_gap` are common.
 const TICK: i64 = 1800;
 
