@@ -1,8 +1,32 @@
+//! `coordinator resume`: goes on with a run from its journal.
+
+use std::path::PathBuf;
+
 use crate::failure::Failure;
+use crate::run::{self, Options};
 
+const EXAMPLES: &str = "\
+Examples:
+  coordinator resume results/mine/2026-03-01T22-00-00.000Z
+  coordinator resume results/overnight --redis redis://localhost
+  coordinator resume results/overnight --data /mnt/new-disk/march.csv
+
+The experiment comes from the folder's manifest.json, not from its file.";
+
+/// Go on with a run that was interrupted or killed; no finished trial is repeated
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The run's results folder
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// Where the run's data lies now, if it has moved: a file or a glob; may be repeated
+    #[arg(long, value_name = "PATH")]
+    data: Vec<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+}
 
-pub fn run(_: Args) -> Result<(), Failure> {
-    Err(Failure::input("unknown command `resume`"))
+pub fn run(args: Args) -> Result<(), Failure> {
+    run::resume(&args.folder, &args.data, &args.options)
 }

@@ -1,1 +1,203 @@
-//! run
+//! A run from beginning to end. A new run is one that resumes an empty journal, so both commands
+//! take the same path once they have the experiment, the data and the folder.
+
+mod closing;
+mod drive;
+mod finish;
+mod progress;
+mod signals;
+
+use std::io::{self, Write};
+use std::path::{self, Path, PathBuf};
+use std::time::Instant;
+
+use jiff::Timestamp;
+use portent_queue::{RedisArgs, RedisUrl};
+use serde_json::json;
+
+use self::progress::Progress;
+use self::signals::Signals;
+use crate::experiment::Experiment;
+use crate::failure::Failure;
+use crate::journal::{Journal, Lock};
+use crate::knowledge;
+use crate::prepare::Prepared;
+use crate::results::{Manifest, Status, folder};
+use crate::schedule::Scheduler;
+
+/// How a run is carried out. None of it changes the results.
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    redis: RedisArgs,
+    /// Threads that read data, run trials and fit Gaussian processes [default: one a core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    threads: Option<u16>,
+    /// Write no report.html
+    #[arg(long)]
+    no_report: bool,
+}
+
+pub fn start(
+    experiment: &Experiment,
+    out: Option<&Path>,
+    options: &Options,
+) -> Result<(), Failure> {
+    let now = Timestamp::now();
+    // Reading can take minutes, so whatever else may be wrong is said first.
+    out.map_or(Ok(()), folder::check_free)?;
+    let machine = Machine::new(options)?;
+    for problem in &experiment.recogniser.program().warnings {
+        let _ = writeln!(io::stderr(), "{}", experiment.warning(problem));
+    }
+    let prepared = Prepared::new(experiment)?;
+    let claim = folder::claim(out, &experiment.name, now)?;
+    let run = Run {
+        machine,
+        experiment,
+        prepared: &prepared,
+        folder: &claim.folder,
+    };
+    let manifest = run.manifest(claim.started_at);
+    manifest.write(run.folder)?;
+    run.carry_out(manifest, claim.lock)
+}
+
+/// `data` replaces the experiment's paths, unless it is empty.
+pub fn resume(folder: &Path, data: &[PathBuf], options: &Options) -> Result<(), Failure> {
+    let manifest = Manifest::read(folder)?;
+    if manifest.version != Manifest::VERSION {
+        let (theirs, ours) = (&manifest.version, Manifest::VERSION);
+        return Err(Failure::input(format_args!(
+            "this run was begun by version {theirs} of Portent, and this is version {ours}"
+        ))
+        .help("resume it with that version, or start a new run"));
+    }
+    let lock = Lock::take(folder)?;
+    let machine = Machine::new(options)?;
+    let experiment = stored_experiment(&manifest, data)?;
+    let dataset = experiment.dataset(&[])?;
+    if dataset.reading.hash != manifest.data_hash {
+        return Err(Failure::input(format_args!(
+            "the data has changed since this run began: {}",
+            dataset.reading.files.join(", ")
+        ))
+        .help("give the original with --data, or start a new run"));
+    }
+    let run = Run {
+        machine,
+        experiment: &experiment,
+        prepared: &Prepared::from_dataset(&experiment, dataset)?,
+        folder,
+    };
+    run.carry_out(manifest, lock)
+}
+
+fn stored_experiment(manifest: &Manifest, data: &[PathBuf]) -> Result<Experiment, Failure> {
+    let folder = manifest.experiment_folder.clone().unwrap_or_default();
+    let mut resolved = manifest.experiment.clone();
+    if let Some(paths) = resolved
+        .pointer_mut("/data/path")
+        .filter(|_| !data.is_empty())
+    {
+        let absolute = |path| Ok(path::absolute(path)?.to_string_lossy().into_owned());
+        *paths = data.iter().map(absolute).collect::<Result<_, Failure>>()?;
+    }
+    Experiment::from_resolved(resolved, folder.into())
+}
+
+/// The options, put into effect.
+struct Machine {
+    threads: usize,
+    redis: Option<RedisUrl>,
+    writes_report: bool,
+    signals: Signals,
+    started: Instant,
+}
+
+impl Machine {
+    fn new(options: &Options) -> Result<Self, Failure> {
+        let signals = Signals::watch()?;
+        let redis = options.redis.url().map_err(Failure::input)?;
+        if let Some(url) = &redis {
+            portent_queue::ping(url).map_err(Failure::run)?;
+        }
+        let threads = options
+            .threads
+            .map_or_else(portent_worker::default_threads, usize::from);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
+        pool.build_global().map_err(Failure::run)?;
+        Ok(Self {
+            threads,
+            redis,
+            writes_report: !options.no_report,
+            signals,
+            started: Instant::now(),
+        })
+    }
+}
+
+struct Run<'a> {
+    machine: Machine,
+    experiment: &'a Experiment,
+    prepared: &'a Prepared,
+    folder: &'a Path,
+}
+
+impl Run<'_> {
+    fn manifest(&self, started_at: Timestamp) -> Manifest {
+        let (experiment, dataset) = (self.experiment, &self.prepared.dataset);
+        let has_files = experiment.data.simulate.is_none();
+        Manifest {
+            format: Manifest::FORMAT,
+            status: Status::Running,
+            error: None,
+            version: Manifest::VERSION.to_owned(),
+            run: folder::run_name(started_at),
+            started_at,
+            finished_at: None,
+            trials: 0,
+            best: None,
+            warnings: Vec::new(),
+            cost_target: self.prepared.scoring.cost_target,
+            data_hash: dataset.reading.hash.clone(),
+            dataset: dataset.summary(),
+            experiment: json!(experiment),
+            experiment_folder: has_files.then(|| experiment.folder.to_string_lossy().into_owned()),
+            reading: json!(dataset.reading),
+        }
+    }
+
+    fn carry_out(&self, mut manifest: Manifest, lock: Lock) -> Result<(), Failure> {
+        let searches = self.experiment.searches();
+        let (scoring, min_precision) = (self.prepared.scoring, self.experiment.score.min_precision);
+        let knowledge = knowledge::of(self.experiment, self.prepared);
+        let mut scheduler = Scheduler::new(&searches, scoring, min_precision, knowledge);
+        let mut progress = Progress::new(&searches, scoring, min_precision);
+        let mut journal = Journal::open(lock, &manifest.fingerprint(), |record| {
+            scheduler.recall(record);
+            progress.count(record);
+        })?;
+        if manifest.status != Status::Running && !scheduler.is_finished() {
+            (manifest.status, manifest.error, manifest.finished_at) = (Status::Running, None, None);
+            manifest
+                .write(self.folder)
+                .map_err(|failure| self.resumable(failure))?;
+        }
+        tracing::info!(
+            folder = %self.folder.display(),
+            journalled = progress.finished(),
+            planned = progress.planned(),
+            "running"
+        );
+        let ending = drive::drive(self, scheduler, &mut journal, progress)?;
+        self.finish(manifest, &searches, &journal, ending)
+    }
+
+    fn resumable(&self, failure: Failure) -> Failure {
+        let folder = self.folder.display();
+        failure.help(format_args!(
+            "no finished trial is lost: `coordinator resume {folder}` goes on"
+        ))
+    }
+}

@@ -1,0 +1,107 @@
+//! A search that learns: it proposes a batch, awaits all of it, and then takes a turn to observe
+//! the outcomes in trial order and propose the next. So the order of replies cannot matter.
+
+use std::collections::BTreeMap;
+use std::mem;
+
+use portent_search::{Outcome, Point, Proposal, Search, StopReason};
+
+use super::request::Request;
+use crate::failure::Failure;
+use crate::journal::{End, Record};
+
+/// The trials that an earlier coordinator finished, with their outcomes (`None`: failed).
+pub type Journalled = BTreeMap<usize, (Point, Option<Outcome>)>;
+
+pub struct Guided {
+    id: usize,
+    search: Search,
+    journalled: Journalled,
+    observed: usize,
+    /// The present batch's outcomes, by trial.
+    outcomes: BTreeMap<usize, Option<Outcome>>,
+    batch: usize,
+}
+
+/// What a search made of its turn.
+pub struct Turn {
+    pub(super) search: Box<Guided>,
+    pub(super) records: Vec<Record>,
+    /// Empty if the search is over.
+    pub(super) proposals: Vec<Proposal>,
+}
+
+impl Guided {
+    pub(super) fn new(id: usize, search: Search, journalled: Journalled) -> Box<Self> {
+        Box::new(Self {
+            id,
+            search,
+            journalled,
+            observed: 0,
+            outcomes: BTreeMap::new(),
+            batch: 0,
+        })
+    }
+
+    pub(super) fn id(&self) -> usize {
+        self.id
+    }
+
+    /// Fits Gaussian processes, so it belongs on a thread other than the scheduler's.
+    pub fn take_turn(mut self: Box<Self>) -> Turn {
+        let mut records = Vec::new();
+        for (trial, outcome) in mem::take(&mut self.outcomes) {
+            records.extend(self.search.tell(outcome).map(|score| Record::Estimate {
+                search: self.id,
+                trial,
+                score,
+            }));
+        }
+        self.observed += self.batch;
+        let proposals = self.search.ask();
+        self.batch = proposals.len();
+        if proposals.is_empty() {
+            let surface = self.search.surface().into_iter();
+            records.push(Record::End(End {
+                search: self.id,
+                reason: self.search.stop_reason().unwrap_or(StopReason::Budget),
+                estimate: self.search.estimate(),
+                surface: surface.map(|at| (at.point, at.mean, at.sd)).collect(),
+            }));
+        }
+        Turn {
+            search: self,
+            records,
+            proposals,
+        }
+    }
+
+    /// Answers what it can of a batch from the journal, and asks workers for the rest.
+    pub(super) fn requests(&mut self, proposals: Vec<Proposal>) -> Result<Vec<Request>, Failure> {
+        let mut requests = Vec::new();
+        for (trial, proposal) in (self.observed..).zip(proposals) {
+            match self.journalled.remove(&trial) {
+                None => requests.push(Request {
+                    search: self.id,
+                    trials: vec![(trial, proposal)],
+                }),
+                Some((point, outcome)) if point == proposal.point => self.observe(trial, outcome),
+                Some(_) => {
+                    let cause = "a search now proposes other trials than those in the journal, \
+                                 so this is not the program that began the run";
+                    return Err(Failure::input(cause).help("start a new run"));
+                }
+            }
+        }
+        Ok(requests)
+    }
+
+    pub(super) fn observe(&mut self, trial: usize, outcome: Option<Outcome>) {
+        self.outcomes.insert(trial, outcome);
+    }
+
+    /// Whether the whole batch is in.
+    pub(super) fn is_due(&self) -> bool {
+        self.outcomes.len() == self.batch
+    }
+}
