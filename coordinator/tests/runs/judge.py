@@ -1,0 +1,185 @@
+"""Judges results folders with DuckDB and Polars. Usage: judge.py FUNCTION ARGUMENT..."""
+
+import json
+import math
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import polars as pl
+
+MANUAL = Path(__file__).parents[3] / "docs/results.md"
+PLAN = "study strategy seed n0 budget"
+CONFIGURATION = "max_order threshold p_min gamma"
+COLUMNS = {
+    "trials": f"""trial {PLAN} phase {CONFIGURATION} status error tp fp tn fn mcc precision recall
+        nodes work score best_so_far predicted_mean predicted_sd acquisition_value estimated_score
+        train_seconds test_seconds queue_seconds worker attempts finished_at""",
+    "folds": "trial fold tp fp tn fn nodes work train_seconds test_seconds",
+    "searches": f"""{PLAN} trials stop_reason best_trial {CONFIGURATION} score mcc holdout_mcc
+        estimated_score estimated_max_order estimated_threshold estimated_p_min estimated_gamma""",
+    "surface": f"{CONFIGURATION} mean sd",
+}
+VOLATILE = re.compile("run|worker|attempts|finished_at|.*_seconds")
+
+# Each finds the rows that break a rule.
+BREACHES = [
+    """select * from trials join (
+           select search, trial, count(*) as n, max(fold) as last, sum(tp) as tp, sum(fp) as fp,
+               sum(tn) as tn, sum(fn) as fn, avg(nodes) as nodes, avg(work) as work,
+               avg(train_seconds) as train from folds group by all) f using (search, trial)
+       where (n, last, f.tp, f.fp, f.tn, f.fn) != (3, 2, trials.tp, trials.fp, trials.tn, trials.fn)
+           or abs(f.nodes - trials.nodes) + abs(f.work - trials.work) > 1e-9
+           or abs(train - train_seconds) > 1e-12""",
+    "select * from trials anti join folds using (search, trial)",
+    """select * from trials where precision is distinct from tp / nullif(tp + fp, 0)
+           or recall is distinct from tp / nullif(tp + fn, 0) or abs(mcc - coalesce((tp * tn
+           - fp * fn) / nullif(sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)), 0), 0)) > 1e-12""",
+    """select * from trials where abs(score - mcc / 2 + tanh({cost} / {target} - 1) / 2) > 1e-12""",
+    """select * from trials qualify best_so_far is distinct from
+           max(score) filter ({eligible}) over (partition by search order by trial)""",
+    """select * from trials where status != 'ok' or error is not null or attempts != 1
+           or (phase = 'grid') != (strategy = 'sweep') or (seed is null) != (strategy = 'sweep')
+           or (budget is null) != (strategy = 'sweep') or (n0 is null) = (strategy = 'bayes')
+           or (strategy = 'bayes' and (phase = 'guided') != (trial > n0))
+           or (strategy = 'bayes' and (phase = 'guided') = (predicted_sd is null))
+           or (strategy in ('sweep', 'random') and estimated_score is not null)
+           or abs(epoch(finished_at) - epoch(now())) > 3600""",
+    """with best as (select * from trials where {eligible}
+           qualify row_number() over (partition by search order by score desc, trial) = 1)
+       select * from searches s left join best b using (search)
+       where (s.best_trial, s.max_order, s.threshold, s.p_min, s.gamma, s.score, s.mcc)
+           is distinct from (b.trial, b.max_order, b.threshold, b.p_min, b.gamma, b.score, b.mcc)
+           or (holdout_mcc is null) != (best_trial is null) or stop_reason is null""",
+    """select * from searches s join trials t on (s.search, s.trials) = (t.search, t.trial)
+       where s.estimated_score is distinct from t.estimated_score""",
+    """select search from searches left join surface using (search) group by search, strategy
+       having count(mean) != if(strategy = 'bayes', 3 * 11 * 5 * 5, 0)""",
+]
+
+
+def read(folder: str, table: str) -> pl.DataFrame:
+    return pl.read_parquet(f"{folder}/{table}.parquet")
+
+
+def lasting(table: pl.DataFrame) -> pl.DataFrame:
+    return table.select(name for name in table.columns if not VOLATILE.fullmatch(name))
+
+
+def manifest_of(folder: str) -> Any:
+    return json.loads(Path(folder, "manifest.json").read_text())
+
+
+def tables(*folders: str) -> None:
+    """Finished runs have the documented columns, in order, and these agree with each other."""
+    for folder in folders:
+        manifest = manifest_of(folder)
+        for table, columns in COLUMNS.items():
+            frame = read(folder, table)
+            assert frame.columns == ["run", "experiment", "search", *columns.split()], table
+            assert all(f"`{name}`" in MANUAL.read_text() for name in frame.columns), table
+            assert set(frame["run"]) <= {manifest["run"]} and set(frame["experiment"]) <= {"small"}
+            numbers = frame.select(pl.col(pl.Float64)).iter_columns()
+            assert all(column.is_finite().all() for column in numbers), table
+            duckdb.read_parquet(f"{folder}/{table}.parquet").create_view(table)
+        trials, searches = read(folder, "trials"), read(folder, "searches")
+        assert trials.schema["finished_at"] == pl.Datetime("us", "UTC")
+        studies = [study["name"] for study in manifest["experiment"]["study"]]
+        assert searches["study"].unique(maintain_order=True).to_list() == studies
+        counts = searches.select("search", "trials").rows()
+        order = [(search, trial + 1) for search, count in counts for trial in range(count)]
+        assert trials.select("search", "trial").rows() == order
+        folds = [(*trial, fold) for trial in order for fold in range(3)]
+        assert read(folder, "folds").select("search", "trial", "fold").rows() == folds
+
+        score = manifest["experiment"]["score"]
+        least = score.get("min_precision")
+        for breach in BREACHES:
+            query = breach.format(
+                cost={"work": "work", "time": "train_seconds"}[score["cost"]],
+                target=f"{manifest['cost_target']!r}::double",
+                eligible="true" if least is None else f"precision >= {least}",
+            )
+            assert duckdb.sql(query).shape[0] == 0, f"{folder}: {query}\n{duckdb.sql(query)}"
+
+        winners = searches.filter(pl.col("score") == pl.col("score").max()).to_dicts()
+        assert manifest["trials"] == len(order) and bool(manifest["best"]) == bool(winners)
+        for winner in winners[:1]:
+            assert all(manifest["best"][key] == winner[key] for key in ["search", "holdout_mcc"])
+            model = json.loads(Path(folder, "model.json").read_text())
+            configuration = {"threshold": model["threshold"], **model["training"]}
+            assert configuration == {key: winner[key] for key in CONFIGURATION.split()}
+
+
+def repeats(whole: str, *resumed: str) -> None:
+    """The more of its journal a run kept, the more of its trials have their old time."""
+    original = read(whole, "trials")["finished_at"]
+    kept = [(read(folder, "trials")["finished_at"] == original).sum() for folder in resumed]
+    assert kept == sorted(kept) and len(set(kept)) >= 4, kept
+    assert (kept[0], kept[-2]) == (0, len(original)), kept
+
+
+def interrupted(folder: str, earlier: str, short: str) -> None:
+    """An interrupted run keeps its earlier trials, and they are those of an undisturbed run."""
+    trials, before = read(folder, "trials"), pl.read_parquet(earlier)
+    assert 0 < len(before) < len(trials) == manifest_of(folder)["trials"]
+    assert len(read(folder, "folds")) == 3 * len(trials) == 3 * trials.n_unique(["search", "trial"])
+    same = ["search", "trial", "finished_at", "train_seconds", "score"]
+    assert before.join(trials, on=same, how="anti").is_empty()
+    random = pl.col("study") == "random"
+    assert read(folder, "searches").filter(random)["stop_reason"].to_list() == [None]
+    draws = [
+        lasting(table).filter(random, pl.col("trial") <= 20).drop("search", "budget")
+        for table in [trials, read(short, "trials")]
+    ]
+    assert draws[0].equals(draws[1])
+
+
+def tampering(folder: str, coordinator: str) -> None:
+    """`compare` sees the least change to the last row of any column that is not volatile."""
+    shutil.copytree(folder, "copy")
+    for table in COLUMNS:
+        frame = read(folder, table)
+        for name in frame.columns:
+            column = frame[name].to_physical().to_list()
+            column[-1] = nudged(column[-1], frame.schema[name])
+            changed = frame.with_columns(pl.Series(name, column, frame.schema[name]))
+            changed.write_parquet(f"copy/{table}.parquet")
+            command = [coordinator, "compare", folder, "copy", "--table", table]
+            done = subprocess.run(command, capture_output=True, text=True, check=False)
+            if VOLATILE.fullmatch(name):
+                assert done.returncode == 0, done
+            else:
+                assert done.returncode == 1 and name in done.stdout, done
+    read(folder, "folds").with_columns(later=1).write_parquet("copy/folds.parquet")
+    command = [coordinator, "compare", folder, "copy", "--table", "folds"]
+    assert "not compared: later" in subprocess.check_output(command, text=True)
+
+
+def nudged(value: Any, kind: pl.DataType) -> Any:
+    if kind == pl.String:
+        return f"{value}."
+    return math.nextafter(value or 0, 2) if kind == pl.Float64 else (value or 0) + 1
+
+
+def examples() -> None:
+    """Every example of the manual runs and finds something."""
+    (run,) = Path("results/maritime").iterdir()
+    blocks = re.findall(r"```(sql|python)\n(.*?)```", MANUAL.read_text(), re.DOTALL)
+    assert {language for language, _ in blocks} == {"sql", "python"}
+    for language, code in blocks:
+        code = re.sub(r"results/maritime/\d[^/]*", str(run), code)
+        shown: list[pl.DataFrame] = []
+        if language == "sql":
+            assert duckdb.sql(code).shape[0] > 0, code
+        else:
+            exec(code, {"print": shown.append})  # noqa: S102
+            assert shown and not any(table.is_empty() for table in shown), code
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])

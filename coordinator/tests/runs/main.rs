@@ -1,0 +1,8 @@
+//! `run`, `resume` and `compare`, as a user runs them.
+
+mod compare;
+mod faults;
+mod nightly;
+mod results;
+mod resume;
+mod workplace;
