@@ -4,7 +4,7 @@ use std::sync::mpsc::RecvTimeoutError;
 use std::time::Instant;
 
 use portent_queue::JobId;
-use portent_testing::{Redis, wait_until};
+use portent_testing::{Redis, installed, wait_until};
 
 use crate::rig::{Gate, Job, PATIENCE, Run, Worker};
 
@@ -19,15 +19,26 @@ fn on_server(program: &str, blob: &[u8], threads: usize) -> (Run, Option<(Worker
 
 macro_rules! suite {
     ($($case:ident),* $(,)?) => {
-        suite!(@on threads, |blob, threads| (Run::on_threads(blob, threads), None), $($case)*);
-        suite!(@on redis, |blob, threads| on_server("redis-server", blob, threads), $($case)*);
-        suite!(@on valkey, |blob, threads| on_server("valkey-server", blob, threads), $($case)*);
-    };
-    (@on $carrier:ident, $start:expr, $($case:ident)*) => {
-        mod $carrier {
+        $(mod $case {
             use super::*;
-            $(#[test] fn $case() { super::$case($start) })*
-        }
+
+            #[test]
+            fn on_threads() {
+                $case(|blob, threads| (Run::on_threads(blob, threads), None));
+            }
+
+            #[test]
+            fn on_redis() {
+                $case(|blob, threads| on_server("redis-server", blob, threads));
+            }
+
+            #[test]
+            fn on_valkey() {
+                if installed("valkey-server") {
+                    $case(|blob, threads| on_server("valkey-server", blob, threads));
+                }
+            }
+        })*
     };
 }
 

@@ -3,15 +3,16 @@
 use std::time::Duration;
 
 use portent_queue::{JobId, WorkerSettings};
-use portent_testing::{Redis, wait_until};
+use portent_testing::{Redis, installed, wait_until};
 
 use crate::rig::{
     Gate, Job, Run, Toy, Worker, await_waiting, command, key, keys, settings, status,
 };
 
 fn on_both_servers(case: impl Fn(Redis)) {
-    for program in ["redis-server", "valkey-server"] {
-        case(Redis::start_with(program, &[]));
+    case(Redis::start());
+    if installed("valkey-server") {
+        case(Redis::start_with("valkey-server", &[]));
     }
 }
 
