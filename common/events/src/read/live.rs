@@ -21,13 +21,12 @@ pub struct Decoded {
 
 impl Decoded {
     fn new(Converted { batch, faults, .. }: Converted, first_line: u64) -> Decoded {
-        let place = |error: DataError| DataError {
-            line: error.line.map(|line| first_line + line),
-            ..error
-        };
         Decoded {
             batch,
-            bad: faults.into_iter().map(|fault| place(fault.error)).collect(),
+            bad: faults
+                .into_iter()
+                .map(|fault| fault.placed(first_line))
+                .collect(),
         }
     }
 }

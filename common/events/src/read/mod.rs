@@ -9,9 +9,11 @@
 //! A misread is worse than a refusal. So only `survey` guesses, every guess is checked against
 //! every cell, and what the data leaves open is an error that gives the setting to add.
 
+mod account;
 mod batch;
 mod cell;
 mod convert;
+mod describe;
 mod dictionary;
 mod error;
 mod form;
@@ -27,6 +29,7 @@ mod survey;
 mod write;
 
 pub use batch::{Batch, Column, Texts, Wanted};
+pub use describe::{Description, Profile, Times, describe};
 pub use dictionary::Dictionary;
 pub use error::{DataError, Error, printable};
 pub use live::{Decoded, Decoder};

@@ -7,17 +7,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use portent_pattern::Type;
-
+use super::account::{Account, Stop};
 use super::convert::{Converted, Style, convert};
-use super::error::printable;
-use super::form::{EncodingFrom, Fault, Layout, Severity};
+use super::form::EncodingFrom;
 use super::parallel::in_order;
 use super::pass::{File, Lines, Pass};
 use super::request::Request;
 use super::source::Source;
 use super::survey::Evidence;
-use super::{Batch, DataError, DataTable, Encoding, Error, OnBadRow, Reading, TimeFormat, Wanted};
+use super::{Batch, DataTable, Encoding, Error, Reading, Wanted, printable};
 
 /// Is told the bytes read so far, and how many there are, or 0 if that is unknown.
 pub type OnProgress<'a> = &'a (dyn Fn(u64, u64) + Sync);
@@ -29,18 +27,6 @@ pub struct Reader<'a> {
     pub folder: &'a Path,
     pub wanted: &'a [Wanted],
     pub progress: Option<OnProgress<'a>>,
-}
-
-/// Why a read ended early.
-enum Stop {
-    Doubt,
-    Failed(Error),
-}
-
-impl<E: Into<Error>> From<E> for Stop {
-    fn from(error: E) -> Stop {
-        Stop::Failed(error.into())
-    }
 }
 
 /// What a survey decided for each source.
@@ -117,9 +103,7 @@ impl Reader<'_> {
                 faults
                     .into_iter()
                     .try_for_each(|fault| account.judge(fault, first_line))?;
-                account.reading.rows += rows;
-                account.repeated_times += repeated_times;
-                account.absent.retain(|slot| absent.contains(slot));
+                account.count(rows, repeated_times, &absent);
                 self.report(pass);
                 Ok::<_, Stop>(fold(mapped?)?)
             },
@@ -179,114 +163,5 @@ impl Reader<'_> {
         if let Some(progress) = self.progress {
             progress(pass.meter.bytes(), pass.size);
         }
-    }
-}
-
-/// A read's record, while it goes on.
-struct Account<'a> {
-    request: &'a Request,
-    is_decided: bool,
-    reading: Reading,
-    repeated_times: u64,
-    /// Names that no row has had.
-    absent: Vec<usize>,
-}
-
-impl<'a> Account<'a> {
-    fn new(request: &'a Request, is_decided: bool) -> Account<'a> {
-        let absent = (0..request.names.len()).collect();
-        Account {
-            request,
-            is_decided,
-            reading: Reading::default(),
-            repeated_times: 0,
-            absent,
-        }
-    }
-
-    fn open(&mut self, File { layout, style, .. }: &File) -> Result<(), Stop> {
-        let Reading {
-            format,
-            files,
-            notes,
-            ..
-        } = &mut self.reading;
-        if files.is_empty() {
-            let Layout {
-                form,
-                delimiter,
-                encoding,
-                ..
-            } = **layout;
-            (format.form, format.delimiter, format.encoding) = (form, delimiter, encoding);
-            format.header.clone_from(&layout.header);
-        }
-        files.push(layout.file.clone());
-        notes.extend_from_slice(&layout.notes);
-        // A file of 01/01/2024 alone says nothing of the order.
-        if matches!(format.time_format, None | Some(TimeFormat::Written)) && style.time.is_some() {
-            format.time_format.clone_from(&style.time);
-        }
-        for (wanted, &mark) in self.request.wanted.iter().zip(&style.marks) {
-            if let (Type::Number, Some(mark)) = (wanted.kind, mark)
-                && *format.decimal.entry(wanted.name.clone()).or_insert(mark) != mark
-                && !self.is_decided
-            {
-                // One of the two may only have been assumed.
-                return Err(Stop::Doubt);
-            }
-        }
-        Ok(())
-    }
-
-    fn judge(
-        &mut self,
-        Fault {
-            mut error,
-            severity,
-        }: Fault,
-        first_line: u64,
-    ) -> Result<(), Stop> {
-        error.line = error.line.map(|line| first_line + line);
-        match (severity, self.request.table.on_bad_row) {
-            (Severity::Doubt, _) if !self.is_decided => Err(Stop::Doubt),
-            (Severity::Fatal, _) => Err(error.into()),
-            (_, OnBadRow::Stop) => {
-                const SKIP: &str =
-                    "to leave out what cannot be read, add on_bad_row = \"skip\" under [data]";
-                let help = error
-                    .help
-                    .take()
-                    .map_or(SKIP.to_owned(), |help| format!("{help}; or, {SKIP}"));
-                Err(error.help(help).into())
-            }
-            (_, OnBadRow::Skip) => {
-                self.reading.skipped_rows += 1;
-                if self.reading.skipped.len() < Reading::MOST_LISTED {
-                    self.reading.skipped.push(DataError {
-                        help: None,
-                        ..error
-                    });
-                }
-                Ok(())
-            }
-        }
-    }
-
-    fn close(mut self, pass: &Pass) -> Result<Reading, Error> {
-        let reading = &mut self.reading;
-        if let Some(&slot) = self.absent.first().filter(|_| reading.rows > 0) {
-            return Err(self
-                .request
-                .unknown(slot, &reading.files[0], &reading.format.header));
-        }
-        if self.repeated_times > 0 {
-            reading.notes.push(format!(
-                "times in an hour that the clocks of {} repeat were taken as the earlier instant: {} of them",
-                self.request.table.time_zone, self.repeated_times
-            ));
-        }
-        reading.hash = pass.meter.hasher().finalize().to_hex().to_string();
-        Ok(self.reading)
     }
 }

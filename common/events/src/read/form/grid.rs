@@ -85,6 +85,14 @@ pub(in crate::read) enum Severity {
 }
 
 impl Fault {
+    /// The error, in a chunk that starts at `first_line`.
+    pub fn placed(self, first_line: u64) -> DataError {
+        DataError {
+            line: self.error.line.map(|line| first_line + line),
+            ..self.error
+        }
+    }
+
     pub fn new(severity: Severity, line: u32, error: DataError) -> Fault {
         Fault {
             error: DataError {

@@ -36,23 +36,37 @@ impl Row {
 
     /// Whether it holds numbers or times, as few headers do.
     pub fn is_data(&self) -> bool {
-        let table = DataTable::default();
-        let is_value = |cell: &&String| {
-            Clock::of(&table).readings(cell.as_bytes()).next().is_some()
-                || [DecimalMark::Point, DecimalMark::Comma]
-                    .iter()
-                    .any(|&mark| cell::number(cell.as_bytes(), mark).is_some())
-        };
-        let values: Vec<_> = self.cells.iter().filter(is_value).collect();
-        // Years and numbered columns are names, if they run in order.
-        let whole: Vec<_> = values
-            .iter()
-            .filter_map(|value| value.parse::<u16>().ok())
-            .collect();
-        let is_series = whole.len() == values.len().max(2)
-            && whole.is_sorted_by(|a, b| a.checked_add(1) == Some(*b));
-        !values.is_empty() && !is_series
+        self.cells.iter().any(|cell| is_value(cell))
     }
+}
+
+impl Top {
+    /// Whether the first row is data. A header may hold years, but then it has a word above some
+    /// column of values, or just counts its columns.
+    pub fn lacks_names(&self) -> bool {
+        let (first, below) = (&self.rows[0], &self.rows[1..]);
+        let heads_values = |(at, name): (usize, &String)| {
+            let has_value = |row: &Row| row.cells.get(at).is_some_and(|cell| is_value(cell));
+            let is_word = !is_value(name) && !cell::is_missing(name.as_bytes());
+            is_word && !below.is_empty() && below.iter().all(has_value)
+        };
+        let counts = first
+            .cells
+            .iter()
+            .zip(0..)
+            .all(|(name, at)| name.parse() == Ok(at));
+        first.is_data() && !counts && !first.cells.iter().enumerate().any(heads_values)
+    }
+}
+
+fn is_value(cell: &str) -> bool {
+    let is_number = |mark| cell::number(cell.as_bytes(), mark).is_some();
+    is_number(DecimalMark::Point)
+        || is_number(DecimalMark::Comma)
+        || Clock::of(&DataTable::default())
+            .readings(cell.as_bytes())
+            .next()
+            .is_some()
 }
 
 fn rows(text: &[u8], delimiter: Option<Delimiter>, most: usize) -> Vec<Row> {

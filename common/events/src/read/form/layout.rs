@@ -155,7 +155,7 @@ impl Layout {
 
     fn with_header(request: &Request, file: &str, head: &[u8], top: Top) -> Result<Layout, Error> {
         let (first, below) = (&top.rows[0], &top.rows[1..]);
-        let lacks_names = first.is_data();
+        let lacks_names = top.lacks_names();
         let is_unknown = |name: &String| positions_of(name, &first.cells).is_empty();
         if lacks_names && !request.names.is_empty() && request.names.iter().all(is_unknown) {
             let line = head[first.start..]
