@@ -1,0 +1,115 @@
+# A cluster on one machine. This runs the maritime experiment (on simulated data) into results/:
+#
+#   docker compose up --scale worker=4
+#
+# Add `--exit-code-from coordinator` to stop when the run ends. docs/cluster.md lists the variables.
+
+x-portent: &portent
+  build:
+    context: .
+    args:
+      - BUILD_IMAGE
+      - RUNTIME_IMAGE
+  environment:
+    PORTENT_REDIS: redis://redis
+    PORTENT_REDIS_PASSWORD_FILE: /run/redis/password
+    PORTENT_LOG_FORMAT: ${PORTENT_LOG_FORMAT:-text}
+  depends_on:
+    redis:
+      condition: service_healthy
+  init: true
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+services:
+  redis:
+    image: ${REDIS_IMAGE:-redis:7.4-bookworm}
+    user: redis
+    environment:
+      REDIS_PASSWORD: ${REDIS_PASSWORD:-}
+    # Makes up a password unless one is given, and leaves it in a volume that the others read. It is
+    # on no command line. Nothing is saved: the coordinator restores whatever Redis loses.
+    entrypoint:
+      - sh
+      - -ec
+      - |
+        [ -z "$$REDIS_PASSWORD" ] || printf %s "$$REDIS_PASSWORD" > /data/password
+        [ -s /data/password ] || od -An -N24 -tx1 /dev/urandom | tr -d ' \n' > /data/password
+        exec redis-server - <<CONFIG
+        user default on #$$(sha256sum < /data/password | tr -d ' -') ~* &* +@all
+        maxmemory-policy noeviction
+        save ""
+        CONFIG
+    volumes:
+      - password:/data
+    healthcheck:
+      test: '[ "$$(REDISCLI_AUTH=$$(cat /data/password) redis-cli ping)" = PONG ]'
+      interval: 2s
+      retries: 15
+    restart: unless-stopped
+    cap_drop: [ALL]
+
+  worker:
+    <<: *portent
+    command: [worker, --threads, "${PORTENT_THREADS:-1}"]
+    volumes:
+      - password:/run/redis:ro
+    healthcheck:
+      test: [CMD, worker, --health]
+      interval: 5s
+    restart: unless-stopped
+
+  coordinator:
+    <<: *portent
+    # Root only to become the owner of results/, so that what it writes there is yours.
+    user: "0"
+    cap_add: [SETUID, SETGID]
+    entrypoint:
+      - sh
+      - -c
+      - exec setpriv --reuid="$$(stat -c %u results)" --regid="$$(stat -c %g results)" --clear-groups coordinator "$$@"
+      - coordinator
+    command: [run, "experiments/${PORTENT_EXPERIMENT:-maritime.toml}"]
+    volumes:
+      - password:/run/redis:ro
+      - ${PORTENT_EXPERIMENTS:-./experiments}:/portent/experiments:ro
+      - ${PORTENT_RESULTS:-./results}:/portent/results
+    healthcheck:
+      test: [CMD, coordinator, status]
+      interval: 5s
+    # Time to write the tables of what has finished.
+    stop_grace_period: 1m
+
+  # Runs a tuned model from the stream `events` to the stream `forecasts`:
+  #
+  #   PORTENT_MODEL=./results/maritime/<run> docker compose up forecaster
+  forecaster:
+    <<: *portent
+    profiles: [live]
+    command:
+      - forecaster
+      - run
+      - /model/model.json
+      - redis:events
+      - --output=redis:forecasts
+      - --metrics=0.0.0.0:9100
+    volumes:
+      - password:/run/redis:ro
+      # The folder and not the file, so that a new model.json is seen.
+      - ${PORTENT_MODEL:-./results/model}:/model:ro
+    ports:
+      - 127.0.0.1:${PORTENT_METRICS_PORT:-9100}:9100
+    healthcheck:
+      test:
+        - CMD
+        - bash
+        - -c
+        - exec 3<>/dev/tcp/127.0.0.1/9100 && printf 'GET /health HTTP/1.0\r\n\r\n' >&3 && grep -q '^HTTP/1.1 200' <&3
+      interval: 5s
+    restart: unless-stopped
+    # Time for the rules' last notices and a checkpoint.
+    stop_grace_period: 30s
+
+volumes:
+  password:
