@@ -121,6 +121,9 @@ fn check_health(url: &RedisUrl, name: &str) -> Result<(), Box<dyn Error>> {
 }
 
 fn serve(url: &RedisUrl, settings: WorkerSettings) -> Result<(), Box<dyn Error>> {
+    // Each thread needs five descriptors, so the usual soft limit is too low for a large machine.
+    // If it cannot be raised, the thread that runs short says so.
+    drop(rlimit::increase_nofile_limit(u64::MAX));
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;

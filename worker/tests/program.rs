@@ -225,3 +225,22 @@ fn a_worker_is_healthy_until_it_stops_and_logs_json() {
     );
     assert!(lines[0]["worker"].as_str().unwrap().starts_with("w\"1-"));
 }
+
+#[test]
+fn many_threads_fit_under_a_low_limit_on_open_files() {
+    let redis = Redis::start();
+    let script = r#"ulimit -Sn 64 && exec "$0" --threads 40 --redis "$1""#;
+    let mut shell = Command::new("sh");
+    let _worker =
+        Worker::spawn(shell.args(["-c", script, env!("CARGO_BIN_EXE_worker"), &redis.url()]));
+    wait_until("every thread to connect", || {
+        let port = redis.port().to_string();
+        let clients = Command::new("redis-cli")
+            .args(["-p", &port, "CLIENT", "LIST"])
+            .output();
+        String::from_utf8_lossy(&clients.unwrap().stdout)
+            .lines()
+            .count()
+            > 41
+    });
+}

@@ -18,7 +18,7 @@ use tracing::{debug, warn};
 
 use super::blob::Blob;
 use super::link::{BLOCK, Backoff, Connection, Outage, REMINDER, block_on, connect, inspect};
-use super::message::{Answer, job_id, seal, unseal};
+use super::message::{Answer, contents, job_id, seal, unseal};
 use super::scripts::{CLOSE, OPEN, SEND, UPKEEP, replies_key};
 use super::{Error, RedisUrl, printable, random};
 use crate::ledger::{Ledger, Setback, Verdict};
@@ -27,6 +27,8 @@ use crate::{Carrier, JobId, Listener, Work};
 const UPKEEP_INTERVAL: Duration = Duration::from_millis(200);
 /// Long enough for workers that start with the run, or return after an outage.
 const PATIENCE_FOR_WORKERS: Duration = Duration::from_secs(3);
+/// Shorter sessions are one trouble that keeps coming back, so the pauses between them keep growing.
+const SOUND_SESSION: Duration = Duration::from_secs(10);
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 /// The most jobs or replies in one command.
 const BATCH: usize = 64;
@@ -165,10 +167,13 @@ impl<W: Work> Run<W> {
     }
 
     async fn serve_for_ever(&mut self, mut session: Session) -> Infallible {
-        let outage = Outage::default();
+        let (outage, mut backoff) = (Outage::default(), Backoff::new());
         loop {
+            let began = Instant::now();
             let Err(mut ended) = self.serve(session).await;
-            let mut backoff = Backoff::new();
+            if began.elapsed() > SOUND_SESSION {
+                backoff = Backoff::new();
+            }
             session = loop {
                 outage.report(&self.explain(&ended));
                 backoff.pause().await;
@@ -255,8 +260,7 @@ impl<W: Work> Run<W> {
 
     /// Returns the job if it must be sent again.
     fn receive(&mut self, fields: &[Vec<u8>]) -> Option<JobId> {
-        let (Some(id), Some(body)) = (fields.get(1).and_then(|id| job_id(id)), fields.get(3))
-        else {
+        let Some((id, body)) = contents(fields) else {
             warn!("dropped a malformed reply");
             return None;
         };

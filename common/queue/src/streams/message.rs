@@ -27,6 +27,16 @@ impl<Reply> Answer<Reply> {
     }
 }
 
+/// The job number and body of a stream entry, given its fields and values in turn.
+pub(super) fn contents(fields: &[Vec<u8>]) -> Option<(JobId, &[u8])> {
+    match fields {
+        [first, id, second, body] if first == b"job" && second == b"body" => {
+            Some((job_id(id)?, body))
+        }
+        _ => None,
+    }
+}
+
 pub(super) fn job_id(field: &[u8]) -> Option<JobId> {
     str::from_utf8(field).ok()?.parse().ok().map(JobId)
 }

@@ -26,7 +26,7 @@ const BEATS_PER_LEASE: u32 = 5;
 const LONGEST_BEAT: Duration = Duration::from_secs(1);
 const RATE_WINDOW: Duration = Duration::from_secs(10);
 const LEAVE_TIMEOUT: Duration = Duration::from_secs(2);
-const POLL: Duration = Duration::from_millis(20);
+const POLL: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Debug)]
 pub struct WorkerSettings {
@@ -260,8 +260,11 @@ impl<W: Work> Worker<W> {
                 None if !leased => sleep(POLL).await,
                 None => {
                     let wait = redis::Cmd::blpop(bell_key(W::VERSION), BLOCK.as_secs_f64());
-                    link.persist(async |connection| wait.exec_async(connection).await)
-                        .await;
+                    let rang = link.once(async |connection| wait.exec_async(connection).await);
+                    // The bell only saves time, and the next exchange reports any real trouble.
+                    if rang.await.is_err() {
+                        sleep(POLL).await;
+                    }
                 }
             }
         }

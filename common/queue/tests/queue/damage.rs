@@ -35,6 +35,25 @@ fn malformed_jobs_and_replies_are_dropped() {
 }
 
 #[test]
+fn a_strangers_entries_are_not_held_against_a_job() {
+    let redis = Redis::start();
+    let (run, gate) = (Run::on(&redis, &[]), Gate::new());
+    let _worker = Worker::start(&redis, "worker", 2);
+    run.submit(1, Job::Wait(gate));
+    gate.await_arrivals(1);
+    for stream in ["*:jobs", "*:replies"].repeat(6) {
+        command::<()>(
+            &redis,
+            &["XADD", &key(&redis, stream), "*", "id", "1", "text", "x"],
+        );
+    }
+    run.submit(2, Job::Add(0));
+    assert_eq!(run.finished().job, JobId(2));
+    gate.open();
+    assert_eq!(run.finished().attempts, 1);
+}
+
+#[test]
 fn a_damaged_blob_is_refused_and_stored_again() {
     let redis = Redis::start();
     let run = Run::on(&redis, &[1; 100]);

@@ -44,10 +44,11 @@ local function try(...)
   error(answer)
 end
 
--- The job number and body of a stream entry; empty where it has none.
+-- The job number and body of a stream entry; empty if it is not of that form.
 local function contents(entry)
   local fields = entry and entry[2] or {}
-  return fields[2] or '', fields[4] or ''
+  if fields[1] ~= 'job' or fields[3] ~= 'body' then return '', '' end
+  return fields[2], fields[4]
 end
 
 local function remove(jobs, entry_id)
