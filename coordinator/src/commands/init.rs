@@ -1,8 +1,0 @@
-use crate::failure::Failure;
-
-#[derive(clap::Args)]
-pub struct Args {}
-
-pub fn run(_: Args) -> Result<(), Failure> {
-    Err(Failure::input("unknown command `init`"))
-}

@@ -1,0 +1,124 @@
+//! `coordinator init`: a first experiment for a file that Portent has never seen.
+//!
+//! It guesses the key and the time ([`roles`]), makes up patterns ([`patterns`]), and prints the
+//! first experiment that it has seen to work ([`starter`]).
+
+mod patterns;
+mod roles;
+mod starter;
+
+use std::io::{self, Write};
+use std::path::{self, Path, PathBuf};
+
+use portent_events::read::{self, DataError, DataTable, Names, OnBadRow, TimeFormat};
+use portent_events::{Dataset, Error, Options};
+
+use crate::experiment::Experiment;
+use crate::failure::Failure;
+use crate::prepare::Prepared;
+use roles::Roles;
+use starter::Starter;
+
+const EXAMPLES: &str = "\
+Examples:
+  coordinator init payments.csv > payments.toml
+  coordinator init 'ais/*.csv.gz' > ais.toml";
+
+/// Print a starter experiment for a data file
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A data file, or a glob in quotes
+    data: PathBuf,
+}
+
+pub fn run(args: Args) -> Result<(), Failure> {
+    // Where the experiment will be saved is not known, so only an absolute path is sure to work.
+    let path = path::absolute(&args.data).map_err(Failure::input)?;
+    let path = path.into_os_string().into_string().map_err(|path| {
+        Failure::input(format_args!("the path {path:?} is not UTF-8"))
+            .help("rename it, so that an experiment file can name it")
+    })?;
+    let table = DataTable {
+        path: Names(vec![path.clone()]),
+        on_bad_row: OnBadRow::Skip,
+        ..DataTable::default()
+    };
+    let description = read::describe(&table, Path::new("")).map_err(|error| match error {
+        read::Error::Data(error) => failure(&error),
+        read::Error::Setting(problem) => Failure::input(problem.message).help_if_any(problem.help),
+        error => Failure::input(error),
+    })?;
+    if description.rows == 0 {
+        return Err(Failure::input(format_args!(
+            "{path}: there are no events: the data has no rows"
+        )));
+    }
+
+    let roles = Roles::guess(&description);
+    let mut starter = Starter {
+        path: &path,
+        description: &description,
+        roles: &roles,
+        fault: None,
+    };
+    let (text, refusal) = first_that_runs(&mut starter)?;
+    io::stdout().write_all(text.as_bytes())?;
+    if let Some(obstacle) = starter.fault.as_ref().map(failure).or(refusal) {
+        let warning = obstacle.as_warning();
+        writeln!(
+            io::stderr(),
+            "The experiment needs a change before it runs.\n{warning}"
+        )?;
+    }
+    Ok(())
+}
+
+/// The experiment with the first pattern that `run` accepts. If it accepts none: the first
+/// experiment, and why it does not.
+fn first_that_runs(starter: &mut Starter) -> Result<(String, Option<Failure>), Failure> {
+    let patterns = patterns::candidates(starter.description, starter.roles);
+    let mut first_refusal = None;
+    for pattern in &patterns {
+        let experiment = Experiment::from_text("init", &starter.text(pattern), PathBuf::new())?;
+        let dataset = match read_leniently(&experiment, &mut starter.fault) {
+            Ok(dataset) => Ok(dataset),
+            // No other pattern would read any better.
+            Err(Error::Data(_)) => return Ok((starter.text(pattern), None)),
+            Err(error) => Err(experiment.explain(error)),
+        };
+        match dataset.and_then(|dataset| Prepared::from_dataset(&experiment, dataset)) {
+            Ok(_) => return Ok((starter.text(pattern), None)),
+            Err(refusal) => first_refusal = first_refusal.or(Some(refusal)),
+        }
+    }
+    Ok((starter.text(&patterns[0]), first_refusal))
+}
+
+/// Whether to skip bad rows, and whether days come first, is for the user to say. So such a fault is
+/// noted, and then read past, to see that the pattern will match once they have said.
+fn read_leniently(
+    experiment: &Experiment,
+    fault: &mut Option<DataError>,
+) -> Result<Dataset, Error> {
+    let read = |data: &DataTable| {
+        let recogniser =
+            portent_events::Recogniser::compile(data, &experiment.define, &experiment.pattern)?;
+        Dataset::read(&recogniser, &experiment.folder, Options::default())
+    };
+    *fault = None;
+    let error = match read(&experiment.data) {
+        Err(Error::Data(error)) => fault.insert(error),
+        result => return result,
+    };
+    let mut lenient = experiment.data.clone();
+    lenient.on_bad_row = OnBadRow::Skip;
+    if (error.help.as_ref()).is_some_and(|help| help.contains("time_format")) {
+        lenient.time_format = Some(TimeFormat::DayFirst);
+    }
+    read(&lenient)
+}
+
+fn failure(error: &DataError) -> Failure {
+    Failure::input(error).help_if_any(error.help.clone())
+}
