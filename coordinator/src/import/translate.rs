@@ -1,0 +1,235 @@
+//! Wayeb's operators and predicates, in our language.
+
+use std::collections::{HashMap, HashSet};
+
+use portent_pattern::{quote_name, quote_text};
+
+use super::file::{File, Piece};
+use super::syntax::{Operator, Tree};
+use crate::failure::Failure;
+
+/// Each predicate's name and parameters.
+const PREDICATES: [(&str, &[&str]); 11] = [
+    ("IsEventTypePredicate", &["type"]),
+    ("GT", &["attribute", "value"]),
+    ("GTE", &["attribute", "value"]),
+    ("LT", &["attribute", "value"]),
+    ("LTE", &["attribute", "value"]),
+    ("EQ", &["attribute", "value"]),
+    ("EQStr", &["attribute", "value"]),
+    ("BT", &["attribute", "low", "high"]),
+    ("WithinCirclePredicate", &["lon", "lat", "km"]),
+    ("OutsideCirclePredicate", &["lon", "lat", "km"]),
+    ("DistanceBetweenPredicate", &["lon", "lat", "km", "km"]),
+];
+
+/// How tightly a pattern or a condition holds together.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Binding {
+    /// `|` and `or`
+    Choice,
+    /// `;` and `and`
+    Sequence,
+    /// `!` and `not`
+    Prefix,
+    Whole,
+}
+
+struct Written(String, Binding);
+
+impl Written {
+    /// In parentheses, if it would otherwise come apart.
+    fn inside(self, context: Binding) -> String {
+        if self.1 < context {
+            format!("({})", self.0)
+        } else {
+            self.0
+        }
+    }
+
+    fn joined(parts: Vec<Written>, separator: &str, binding: Binding) -> Written {
+        let parts: Vec<String> = parts.into_iter().map(|part| part.inside(binding)).collect();
+        Written(parts.join(separator), binding)
+    }
+}
+
+pub(super) struct Translator<'a> {
+    /// Whatever in the files may be an attribute, which a definition of that name would hide.
+    taken: HashSet<&'a str>,
+    /// The name of the distance from each circle's centre, by its expression.
+    distances: HashMap<String, String>,
+}
+
+impl<'a> Translator<'a> {
+    pub(super) fn new(files: impl Iterator<Item = &'a File>) -> Self {
+        let taken = files
+            .flat_map(|file| file.text.split(['(', ',']).map(str::trim))
+            .collect();
+        Translator {
+            taken,
+            distances: HashMap::new(),
+        }
+    }
+
+    /// The names and expressions that the translations so far rely on.
+    pub(super) fn definitions(self) -> Vec<(String, String)> {
+        let mut definitions: Vec<_> = self
+            .distances
+            .into_iter()
+            .map(|(text, name)| (name, text))
+            .collect();
+        definitions.sort();
+        definitions
+    }
+
+    pub(super) fn pattern(&mut self, tree: &Tree) -> Result<String, Failure> {
+        Ok(self.stretch(tree)?.0)
+    }
+
+    pub(super) fn condition(&mut self, tree: &Tree) -> Result<String, Failure> {
+        Ok(self.test(tree)?.0)
+    }
+
+    fn stretch(&mut self, tree: &Tree) -> Result<Written, Failure> {
+        let (operator, parts) = match tree {
+            Tree::Predicate { .. }
+            | Tree::Operation {
+                operator: Operator::And | Operator::Or | Operator::Not,
+                ..
+            } => {
+                return Ok(Written(
+                    format!("[{}]", self.condition(tree)?),
+                    Binding::Whole,
+                ));
+            }
+            Tree::Operation {
+                operator, parts, ..
+            } => (operator, parts),
+        };
+        let parts = parts.iter().map(|part| self.stretch(part));
+        let mut parts = parts.collect::<Result<Vec<_>, _>>()?;
+        Ok(match operator {
+            Operator::Sequence => Written::joined(parts, " ; ", Binding::Sequence),
+            Operator::Choice => Written::joined(parts, " | ", Binding::Choice),
+            Operator::Repetition => {
+                Written(parts.remove(0).inside(Binding::Whole) + "*", Binding::Whole)
+            }
+            Operator::Complement => Written(
+                format!("!{}", parts.remove(0).inside(Binding::Prefix)),
+                Binding::Prefix,
+            ),
+            _ => {
+                let name = if *operator == Operator::SkipTillAny {
+                    "any"
+                } else {
+                    "next"
+                };
+                let parts = Written::joined(parts, ", ", Binding::Choice).0;
+                Written(format!("{name}({parts})"), Binding::Whole)
+            }
+        })
+    }
+
+    fn test(&mut self, tree: &Tree) -> Result<Written, Failure> {
+        let (operator, sign, parts) = match tree {
+            Tree::Predicate { name, arguments } => return self.predicate(*name, arguments),
+            Tree::Operation {
+                operator,
+                sign,
+                parts,
+            } => (operator, sign, parts),
+        };
+        let mut tests = || {
+            parts
+                .iter()
+                .map(|part| self.test(part))
+                .collect::<Result<Vec<_>, _>>()
+        };
+        Ok(match operator {
+            Operator::And => Written::joined(tests()?, " and ", Binding::Sequence),
+            Operator::Or => Written::joined(tests()?, " or ", Binding::Choice),
+            Operator::Not => Written(
+                format!("not {}", tests()?.remove(0).inside(Binding::Prefix)),
+                Binding::Prefix,
+            ),
+            _ => {
+                let help =
+                    "only `^`, `|` and `-` join predicates; the other operators join patterns";
+                return Err(sign.expected("a predicate").help(help));
+            }
+        })
+    }
+
+    fn predicate(&mut self, name: Piece, arguments: &[Piece]) -> Result<Written, Failure> {
+        let Some((_, parameters)) = PREDICATES.iter().find(|(known, _)| *known == name.text) else {
+            return Err(name.unknown("predicate", &PREDICATES.map(|(known, _)| known)));
+        };
+        if arguments.len() != parameters.len() || arguments.iter().any(|a| a.text.is_empty()) {
+            let usage = format!("{}({})", name.text, parameters.join(", "));
+            return Err(name.fault(format_args!("expected the arguments `{usage}`")));
+        }
+        let equals = |subject: &str, value: Piece| {
+            let unquoted = value
+                .text
+                .strip_prefix('"')
+                .and_then(|text| text.strip_suffix('"'));
+            Written(
+                format!(
+                    "{subject} == {}",
+                    quote_text(unquoted.unwrap_or(value.text))
+                ),
+                Binding::Whole,
+            )
+        };
+        let compare = |subject: &str, sign: &str, index: usize| {
+            Ok(Written(
+                format!("{subject} {sign} {}", number(arguments[index])?),
+                Binding::Whole,
+            ))
+        };
+        let between = |subject: &str, low: usize| {
+            let ends = vec![
+                compare(subject, ">=", low)?,
+                compare(subject, "<", low + 1)?,
+            ];
+            Ok(Written::joined(ends, " and ", Binding::Sequence))
+        };
+        let attribute = quote_name(arguments[0].text);
+        match name.text {
+            "IsEventTypePredicate" => Ok(equals("type", arguments[0])),
+            "EQStr" => Ok(equals(&attribute, arguments[1])),
+            "GT" => compare(&attribute, ">", 1),
+            "GTE" => compare(&attribute, ">=", 1),
+            "LT" => compare(&attribute, "<", 1),
+            "LTE" => compare(&attribute, "<=", 1),
+            "EQ" => compare(&attribute, "==", 1),
+            "BT" => between(&attribute, 1),
+            "WithinCirclePredicate" => compare(&self.distance(arguments)?, "<", 2),
+            "OutsideCirclePredicate" => compare(&self.distance(arguments)?, ">=", 2),
+            _ => between(&self.distance(arguments)?, 2),
+        }
+    }
+
+    /// The name of the distance from the centre that the arguments begin with.
+    fn distance(&mut self, arguments: &[Piece]) -> Result<String, Failure> {
+        let (lon, lat) = (number(arguments[0])?, number(arguments[1])?);
+        let mut name = match self.distances.len() {
+            0 => "km".to_owned(),
+            earlier => format!("km{}", earlier + 1),
+        };
+        while self.taken.contains(name.as_str()) {
+            name.push('_');
+        }
+        let expression = format!("distance_km(lon, lat, {lon}, {lat})");
+        Ok(self.distances.entry(expression).or_insert(name).clone())
+    }
+}
+
+fn number(piece: Piece) -> Result<f64, Failure> {
+    let number = piece
+        .text
+        .parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite());
+    number.ok_or_else(|| piece.expected("a number").help("`EQStr` compares text"))
+}

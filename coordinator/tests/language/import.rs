@@ -1,0 +1,88 @@
+//! Imported experiments, put to use.
+
+use crate::Folder;
+
+#[test]
+fn the_port_pattern_finds_the_matches_that_wayeb_finds() {
+    let Some(shared) = portent_testing::shared() else {
+        return;
+    };
+    let folder = Folder::new();
+    let circle = |side| format!("{side}CirclePredicate(-4.47530,48.38273,5.0)");
+    let (outside, inside) = (circle("Outside"), circle("Within"));
+    let ring = |km| {
+        format!(
+            "DistanceBetweenPredicate(-4.47530,48.38273,{km}.0,{}.0)",
+            km + 1
+        )
+    };
+    let rings = (5..10).map(ring).collect::<Vec<_>>().join(",\r\n");
+    folder.write(
+        "port.sre",
+        &format!("\u{feff};(*({outside}),{outside},{outside},{inside}){{order:2}}{{partitionBy:mmsi}}\r\n"),
+    );
+    folder.write(
+        "declarations.sre",
+        &format!("~({inside},{outside}),\r\n+({rings})\r\n"),
+    );
+    folder.write(
+        "port.toml",
+        &folder
+            .run(&["import", "port.sre", "declarations.sre"])
+            .succeeded(),
+    );
+
+    let data = shared.join("data/brest_one_vessel.csv");
+    let columns = "data.columns=['t','mmsi','lon','lat','speed','heading','cog','annotation']";
+    let arguments = [
+        "check",
+        "port.toml",
+        "--json",
+        "--data",
+        data.to_str().unwrap(),
+        "--set",
+        columns,
+    ];
+    let found: serde_json::Value =
+        serde_json::from_str(&folder.run(&arguments).succeeded()).unwrap();
+    assert_eq!(
+        (&found["dataset"]["matches"], &found["dataset"]["symbols"]),
+        (&506.into(), &7.into())
+    );
+}
+
+#[test]
+fn a_time_window_and_a_partition_apply() {
+    let folder = Folder::new();
+    let pattern = "@(IsEventTypePredicate(A),IsEventTypePredicate(B)){partitionBy:id}{window:10}{windowType:time}";
+    folder.write("pattern.sre", pattern);
+    folder.write(
+        "test.toml",
+        &folder.run(&["import", "pattern.sre"]).succeeded(),
+    );
+    let events =
+        "type,timestamp,id\nA,1700000000,p\nA,1700000005,q\nB,1700000011,p\nB,1700000012,q\n";
+    folder.write("events.csv", events);
+    assert_eq!(folder.detect("id", &["pattern.horizon=1"]), ["q"]);
+}
+
+#[test]
+fn an_experiment_that_is_refused_is_still_printed() {
+    let folder = Folder::new();
+    folder.write("pattern.sre", "^(GT(speed,20),LT(speed,10))");
+    let outcome = folder.run(&["import", "pattern.sre"]);
+    outcome.assert_refused("exclude each other");
+    assert!(outcome.output.contains("[speed > 20 and speed < 10]"));
+}
+
+#[test]
+fn a_file_that_cannot_be_a_pattern_is_named() {
+    let folder = Folder::new();
+    folder
+        .run(&["import", "absent.sre"])
+        .assert_refused("absent.sre");
+    folder.write("data.csv", &"1,2\n".repeat(300_000));
+    folder
+        .run(&["import", "data.csv"])
+        .assert_refused("data.csv is over the limit of 1 MB");
+}
