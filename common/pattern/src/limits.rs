@@ -15,7 +15,7 @@ pub(crate) const LOOK_BACK: usize = 10_000;
 pub(crate) const OPERATIONS: u64 = 1_000_000;
 
 /// Bounds the time and memory of work that can grow exponentially. It counts steps and not
-/// seconds, so that a pattern is accepted or refused alike on every machine.
+/// seconds, so that a pattern is accepted or refused however fast or busy the machine is.
 ///
 /// Once it is spent, the operations that draw on it return at once with a meaningless value. So
 /// whoever made the budget asks [`Budget::is_spent`] before trusting a result.

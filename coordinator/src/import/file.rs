@@ -56,11 +56,11 @@ pub(super) struct Piece<'a> {
 
 impl Piece<'_> {
     pub(super) fn fault(self, message: impl Display) -> Failure {
-        Failure::input(message).at(Some(Snippet {
+        Failure::input(message).at(Snippet {
             origin: self.file.name.clone(),
             text: self.file.text.clone(),
             span: self.start..self.start + self.text.len(),
-        }))
+        })
     }
 
     pub(super) fn expected(self, wanted: &str) -> Failure {

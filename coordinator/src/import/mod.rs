@@ -65,7 +65,7 @@ pub fn experiment(pattern: &File, declarations: Option<&File>) -> Result<String,
         text += &format!("features = [\n{}]\n", features.concat());
     }
     text += "horizon = 10   # forecast a match within this many events\n";
-    if let Some(order) = options.order {
+    if let Some(order) = options.order.map(|order| order.max(1)) {
         text += &format!("\n[space]\nmax_order = {order}   # remove this to tune the order too\n");
     }
     Ok(text)

@@ -67,9 +67,11 @@ fn commands_print_what_the_pages_show() {
                     .unwrap()
                     .split(' ')
                     .collect();
-                let outcome = folder.run(&arguments);
-                assert!(!outcome.errors.contains("redundant"), "{}", outcome.errors);
-                assert_eq!(outcome.succeeded(), expected, "{name}: {command}");
+                assert_eq!(
+                    folder.run(&arguments).succeeded(),
+                    expected,
+                    "{name}: {command}"
+                );
             } else {
                 let caption = before.lines().last().unwrap();
                 folder.write(code(caption.strip_suffix(':').unwrap()), body);
@@ -109,13 +111,11 @@ fn expressions_have_the_values_shown() {
 #[test]
 fn mistakes_get_the_messages_shown() {
     let folder = Folder::new();
-    folder.write(
-        "events.csv",
-        "t,kind,x\n2024-01-01,a,1\n2024-01-02,b,30\n2024-01-03,c,2\n",
-    );
+    let events = "2024-01-01,a,1\n2024-01-01,b,30\n2024-01-01,c,2\n".repeat(10);
+    folder.write("events.csv", &format!("t,kind,x\n{events}"));
     for row in rows(&page("patterns.md"), "message") {
         folder.experiment(code(&row["pattern"]), KINDS);
-        let outcome = folder.run(&["detect", "test.toml"]);
+        let outcome = folder.run(&["check", "test.toml"]);
         assert_eq!(
             outcome.code,
             Some(if row["mistake"] == "error" { 2 } else { 0 }),

@@ -46,7 +46,7 @@ fn the_port_pattern_finds_the_matches_that_wayeb_finds() {
     let found: serde_json::Value =
         serde_json::from_str(&folder.run(&arguments).succeeded()).unwrap();
     assert_eq!(
-        (&found["dataset"]["matches"], &found["dataset"]["symbols"]),
+        (&found["matches"], &found["symbols"]),
         (&506.into(), &7.into())
     );
 }

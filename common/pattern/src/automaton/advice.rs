@@ -7,10 +7,19 @@ use crate::Problem;
 use crate::diagram::{Diagram, Diagrams};
 use crate::limits::Budget;
 use crate::reasoning::Combinations;
+use crate::syntax::Place;
 use crate::syntax::pattern::{Operator, Pattern};
 
 /// A pattern with more warnings than this has one mistake, repeated.
 const MOST_WARNINGS: usize = 20;
+
+/// A part that matches nothing.
+struct Dead<'a> {
+    place: Place<'a>,
+    /// What it is to the part around it.
+    role: &'static str,
+    cause: String,
+}
 
 pub(super) struct Adviser<'b> {
     pub(super) lowering: Lowering<'b>,
@@ -26,25 +35,19 @@ impl Adviser<'_> {
         combinations: &Combinations,
     ) -> Result<Vec<Problem>, Problem> {
         let mut dead = Vec::new();
-        self.find_dead(pattern, &mut dead);
+        let fatal = self.find_dead(pattern, "part", &mut dead);
         if !automaton.states.is_match.contains(&true) {
-            let (part, cause) = dead.into_iter().next().unwrap_or_else(|| {
-                (
-                    pattern,
-                    "no stretch of one event or more fits it".to_owned(),
-                )
-            });
-            return Err(part
-                .place
-                .problem(format!("the pattern can never match: {cause}")));
+            let (place, cause) = match fatal.map(|index| &dead[index]) {
+                Some(dead) => (dead.place, dead.cause.as_str()),
+                None => (pattern.place, "no stretch of one event or more fits it"),
+            };
+            return Err(place.problem(format!("the pattern can never match: {cause}")));
         }
 
-        let mut warnings: Vec<Problem> = (dead.iter())
-            .map(|(part, cause)| {
-                part.place
-                    .problem(format!("this part can never match: {cause}"))
-            })
-            .collect();
+        let warning = |Dead { place, role, cause }: &Dead| {
+            place.problem(format!("this {role} can never match: {cause}"))
+        };
+        let mut warnings: Vec<Problem> = dead.iter().map(warning).collect();
         warnings.extend(matches_everywhere(automaton, combinations).map(|message| {
             let help = "with no event before a match, there is nothing to forecast";
             pattern.place.problem(message).help(help)
@@ -57,27 +60,53 @@ impl Adviser<'_> {
         Ok(warnings)
     }
 
-    /// Collects the innermost parts that match nothing, each with the cause.
-    fn find_dead<'p, 'a>(
+    /// Collects the innermost parts that match nothing. If `part` itself matches nothing, returns
+    /// the index of one that is to blame.
+    fn find_dead<'a>(
         &mut self,
-        part: &'p Pattern<'a>,
-        dead: &mut Vec<(&'p Pattern<'a>, String)>,
-    ) {
-        let before = dead.len();
-        for inner in &part.parts {
-            self.find_dead(inner, dead);
-        }
-        // The other operators match something as long as their parts do.
-        let can_die = matches!(
-            part.operator,
-            Operator::Both | Operator::Within(_) | Operator::Not | Operator::Next
-        );
-        if dead.len() == before && can_die && !self.budget.is_spent() {
-            let term = self.lowering.lower(part);
-            if self.lowering.derivatives.matches_nothing(term) {
-                dead.push((part, self.cause_of_death(part)));
+        part: &Pattern<'a>,
+        role: &'static str,
+        dead: &mut Vec<Dead<'a>>,
+    ) -> Option<usize> {
+        let inner_role = if part.operator == Operator::Either {
+            "alternative"
+        } else {
+            "part"
+        };
+        let blamed: Vec<usize> = (part.parts.iter())
+            .filter_map(|inner| self.find_dead(inner, inner_role, dead))
+            .collect();
+        let inherited = blamed.first().copied();
+        match part.operator {
+            Operator::Repeat { min: 0, .. } => None,
+            Operator::Either => inherited.filter(|_| blamed.len() == part.parts.len()),
+            Operator::Not => self.dies_by_itself(part, role, dead),
+            Operator::Both | Operator::Within(_) | Operator::Next => {
+                inherited.or_else(|| self.dies_by_itself(part, role, dead))
             }
+            _ => inherited,
         }
+    }
+
+    fn dies_by_itself<'a>(
+        &mut self,
+        part: &Pattern<'a>,
+        role: &'static str,
+        dead: &mut Vec<Dead<'a>>,
+    ) -> Option<usize> {
+        if self.budget.is_spent() {
+            return None;
+        }
+        let term = self.lowering.lower(part);
+        self.lowering.derivatives.matches_nothing(term).then(|| {
+            let cause = self.cause_of_death(part);
+            dead.push(Dead {
+                place: part.place,
+                role,
+                cause,
+            });
+            dead.len() - 1
+        })
     }
 
     fn cause_of_death(&mut self, part: &Pattern) -> String {

@@ -1,5 +1,6 @@
 //! An automaton's transitions in words, for drawings.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use foldhash::HashMap;
@@ -50,6 +51,8 @@ impl Automaton {
 /// Some variables, rising, each with the value that it must have.
 type Case = Vec<(u32, bool)>;
 
+type Targets = BTreeMap<u32, Diagram>;
+
 struct Labeller<'a> {
     automaton: &'a Automaton,
     diagrams: Diagrams<'a>,
@@ -72,19 +75,13 @@ impl<'a> Labeller<'a> {
     fn edges(&mut self, from: u32) -> Vec<Edge> {
         let branches = &self.automaton.branches;
         let transitions = self.automaton.states.transitions[from as usize];
-        let mut targets: Vec<u32> = branches.leaves(transitions).collect();
-        targets.sort_unstable();
-        if let [to] = targets[..] {
-            return vec![Edge {
-                to,
-                label: "always".to_owned(),
-            }];
+        if let Some(to) = transitions.value() {
+            let label = "always".to_owned();
+            return vec![Edge { to, label }];
         }
         let unremarkable = branches.evaluate(transitions, |_| false);
-        let edge = |to: u32| {
-            let taken = self
-                .diagrams
-                .import(branches, [transitions], |leaf| (leaf == to).into())[0];
+        let targets = self.targets(transitions, &mut HashMap::default());
+        let edge = |(to, taken)| {
             let cases = self.cases(taken);
             let is_one_condition = matches!(&cases[..], [case] if matches!(case[..], [(_, true)]));
             let is_rest = to == unremarkable && !is_one_condition;
@@ -98,6 +95,36 @@ impl<'a> Labeller<'a> {
             }
         };
         targets.into_iter().map(edge).collect()
+    }
+
+    /// The combinations that lead to each leaf.
+    fn targets(&mut self, diagram: Diagram, known: &mut HashMap<Diagram, Targets>) -> Targets {
+        let Some(branch) = self.automaton.branches.get(diagram) else {
+            return diagram
+                .value()
+                .map(|to| (to, Diagram::TRUE))
+                .into_iter()
+                .collect();
+        };
+        if let Some(targets) = known.get(&diagram) {
+            return targets.clone();
+        }
+        let (no, yes) = (
+            self.targets(branch.no, known),
+            self.targets(branch.yes, known),
+        );
+        let side = |targets: &Targets, to| targets.get(to).copied().unwrap_or(Diagram::FALSE);
+        let targets: Targets = (no.keys().chain(yes.keys()))
+            .map(|to| {
+                (
+                    *to,
+                    self.diagrams
+                        .branch(branch.variable, side(&no, to), side(&yes, to)),
+                )
+            })
+            .collect();
+        known.insert(diagram, targets.clone());
+        targets
     }
 
     /// Covers a set with few and short cases, which may take in combinations that cannot occur.

@@ -140,6 +140,10 @@ fn what_can_never_hold_is_an_error_that_names_the_clash() {
             "`[x > 20]` and `[x < 10]` never match the same stretch",
         ),
         ("«[a]{5} within 3 events»", "`[a]{5}` is always longer"),
+        (
+            "([a]{2} & [a])? ; («[x > 2] & [x < 1]»)",
+            "the pattern can never match",
+        ),
         ("«next([a], [b]*)»", "matches the empty stretch"),
         ("[a] ; «![true]*»", "matches every stretch"),
         ("«[a]{0}»", "no stretch of one event or more"),
@@ -276,7 +280,7 @@ fn warnings() {
         ),
         (
             "[a] | «[x > 2] & [x < 1]»",
-            "can never match: `[x > 2]` and `[x < 1]`",
+            "alternative can never match: `[x > 2]` and `[x < 1]`",
         ),
         ("[a] ; («[b]{3} within 2 events»)?", "can never match"),
         (
