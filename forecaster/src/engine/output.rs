@@ -1,0 +1,73 @@
+//! What an event gives: a match or a forecast, and its line of JSON.
+
+use portent_events::write_time;
+use serde::Serialize;
+
+pub struct Output<'a> {
+    pub key: &'a str,
+    /// None for data without times.
+    pub time: Option<i64>,
+    /// None for a match.
+    pub forecast: Option<Forecast>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Forecast {
+    pub probability: f64,
+    pub positive: bool,
+    /// The key's previous event did not give a positive forecast.
+    pub turned_positive: bool,
+    /// The mean number of events until the match, if it comes within the horizon.
+    pub expected_events: Option<f64>,
+}
+
+impl Output<'_> {
+    /// What stands between a line's content and its id, which comes last.
+    const BEFORE_ID: &'static str = r#","id":""#;
+
+    pub fn kind(&self) -> &'static str {
+        self.forecast.map_or("match", |_| "forecast")
+    }
+
+    /// Whether it is printed without `--all`.
+    pub fn is_news(&self) -> bool {
+        self.forecast.is_none_or(|f| f.turned_positive)
+    }
+
+    /// Writes one JSON object, without a line end. The id holds only digits and dashes.
+    pub fn write(&self, id: &str, line: &mut Vec<u8>) {
+        self.write_content(line);
+        for part in [Self::BEFORE_ID, id, "\"}"] {
+            line.extend_from_slice(part.as_bytes());
+        }
+    }
+
+    /// Writes what comes before the id.
+    pub fn write_content(&self, line: &mut Vec<u8>) {
+        line.extend_from_slice(br#"{"kind":""#);
+        line.extend_from_slice(self.kind().as_bytes());
+        field(line, br#"","key":"#, self.key);
+        line.extend_from_slice(br#","time":""#);
+        if let Some(time) = self.time {
+            write_time(line, time);
+        }
+        line.push(b'"');
+        if let Some(forecast) = self.forecast {
+            field(line, br#","probability":"#, forecast.probability);
+            field(line, br#","positive":"#, forecast.positive);
+            field(line, br#","expected_events":"#, forecast.expected_events);
+        }
+    }
+
+    /// Cuts a line into its content and its id.
+    pub fn split(line: &str) -> Option<(&str, &str)> {
+        let (content, id) = line.strip_suffix("\"}")?.rsplit_once('"')?;
+        let before_id = Self::BEFORE_ID.trim_end_matches('"');
+        Some((content.strip_suffix(before_id)?, id))
+    }
+}
+
+fn field(line: &mut Vec<u8>, name: &[u8], value: impl Serialize) {
+    line.extend_from_slice(name);
+    serde_json::to_writer(line, &value).expect("writing to memory cannot fail");
+}

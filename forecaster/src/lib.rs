@@ -1,1 +1,0 @@
-//! Runs a tuned model on live streams.

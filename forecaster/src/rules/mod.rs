@@ -1,0 +1,78 @@
+//! Rules: when an output calls for action, a notice goes to a webhook, a mailbox or a stream.
+//!
+//! The stream's thread only tests conditions and queues notices. Other threads deliver them.
+
+mod action;
+mod condition;
+mod file;
+mod outbox;
+
+use std::path::Path;
+
+use portent_events::model::Model;
+use portent_queue::RedisUrl;
+
+use self::condition::Condition;
+use self::outbox::Notice;
+pub use self::outbox::Outbox;
+use crate::engine::{CoolDowns, Output};
+use crate::failure::Failure;
+
+pub struct Rules {
+    rules: Vec<Rule>,
+    outbox: Outbox,
+}
+
+struct Rule {
+    name: String,
+    /// Stands for the name in a key's cool-downs, which outlast edits to the file.
+    number: u32,
+    condition: Condition,
+    /// In microseconds of the events' own time.
+    cool_down: Option<i64>,
+}
+
+impl Rules {
+    /// Reads the file, and starts the threads that deliver.
+    pub fn start(path: &Path, model: &Model, redis: Option<&RedisUrl>) -> Result<Self, Failure> {
+        let rules = file::read(path, redis)?;
+        rules.check(model)?;
+        Ok(rules)
+    }
+
+    /// Whether the rules can work with this model.
+    pub fn check(&self, model: &Model) -> Result<(), Failure> {
+        let timed = |rule: &&Rule| rule.cool_down.is_some();
+        match self.rules.iter().find(timed) {
+            Some(rule) if !model.data.has_time() => Err(Failure::input(
+                format_args!("rule {}", rule.name),
+                "cool_down needs a time, and the model has no time column",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn outbox(&self) -> &Outbox {
+        &self.outbox
+    }
+
+    pub fn longest_cool_down(&self) -> i64 {
+        let cool_downs = self.rules.iter().filter_map(|rule| rule.cool_down);
+        cool_downs.max().unwrap_or(0)
+    }
+
+    pub fn apply(&mut self, output: &Output, id: &str, cool_downs: &mut CoolDowns) {
+        for (position, rule) in self.rules.iter_mut().enumerate() {
+            if !rule.condition.holds(output) {
+                continue;
+            }
+            let (time, lane) = (output.time.unwrap_or(0), self.outbox.lane(position));
+            let may_act = |length| cool_downs.try_start(rule.number, time, length);
+            if rule.cool_down.is_none_or(may_act) {
+                lane.post(Notice::new(&rule.name, output, id));
+            } else {
+                lane.count_cooling_down();
+            }
+        }
+    }
+}

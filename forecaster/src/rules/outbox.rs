@@ -1,0 +1,290 @@
+//! Notices on their way: a bounded queue and a thread for each rule, so that a dead receiver holds
+//! up neither the stream nor another rule. Each notice ends up delivered, or in a file.
+
+use std::collections::VecDeque;
+use std::fs::{File, OpenOptions};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Condvar, Mutex};
+use std::time::{Duration, Instant};
+use std::{mem, thread};
+
+use serde::{Deserialize, Serialize};
+
+use super::action::{Action, Undelivered};
+use crate::engine::Output;
+use crate::failure::Failure;
+use crate::lock;
+use crate::stop::Stop;
+use crate::throttle::Throttle;
+
+const LONGEST_QUEUE: usize = 10_000;
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+/// At the end, notices are given up once none has been delivered for this long.
+const LAST_CHANCE: Duration = Duration::from_secs(4);
+
+/// The serialised form is part of the checkpoint format.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Notice {
+    pub rule: String,
+    pub key: String,
+    /// The output's line, with the rule's name as one more field.
+    pub json: String,
+    #[serde(skip, default = "Instant::now")]
+    posted: Instant,
+}
+
+impl Notice {
+    pub fn new(rule: &str, output: &Output, id: &str) -> Self {
+        let mut line = Vec::new();
+        output.write(id, &mut line);
+        let fields = String::from_utf8_lossy(&line[1..]);
+        Self {
+            rule: rule.to_owned(),
+            key: output.key.to_owned(),
+            json: format!("{{\"rule\":\"{rule}\",{fields}"),
+            posted: Instant::now(),
+        }
+    }
+}
+
+pub struct Route {
+    pub rule: String,
+    pub action: Action,
+    /// Runs for all waiting notices at once, so that a queue moves on during an outage.
+    pub retry_for: Duration,
+}
+
+#[derive(Default, Clone, Copy)]
+pub struct Counts {
+    pub delivered: u64,
+    pub undelivered: u64,
+    pub cooling_down: u64,
+    pub failures: u64,
+    pub waiting: usize,
+}
+
+#[derive(Clone)]
+pub struct Outbox {
+    lanes: Vec<Arc<Lane>>,
+    file: Arc<Mutex<UndeliveredFile>>,
+}
+
+impl Outbox {
+    pub fn start(routes: Vec<Route>, undelivered: &Path) -> Result<Self, Failure> {
+        let file = Arc::new(Mutex::new(UndeliveredFile::open(undelivered)?));
+        let start = |route: Route| {
+            let lane = Arc::new(Lane {
+                rule: route.rule.clone(),
+                queue: Mutex::default(),
+                stirred: Condvar::new(),
+                file: file.clone(),
+            });
+            let served = lane.clone();
+            thread::spawn(move || served.deliver_all(route));
+            lane
+        };
+        let lanes = routes.into_iter().map(start).collect();
+        Ok(Self { lanes, file })
+    }
+
+    /// That of the rule at this position in the file.
+    pub fn lane(&self, position: usize) -> &Lane {
+        &self.lanes[position]
+    }
+
+    pub fn counts(&self) -> impl Iterator<Item = (&str, Counts)> {
+        self.lanes.iter().map(|lane| {
+            let queue = lock(&lane.queue);
+            let waiting = queue.notices.len();
+            (
+                &*lane.rule,
+                Counts {
+                    waiting,
+                    ..queue.counts
+                },
+            )
+        })
+    }
+
+    /// All waiting notices, as JSON for a checkpoint. None if they are the same as last time.
+    pub fn snapshot(&self) -> Option<String> {
+        let mut queues: Vec<_> = self.lanes.iter().map(|lane| lock(&lane.queue)).collect();
+        let changed = queues.iter_mut().map(|queue| mem::take(&mut queue.changed));
+        changed.fold(false, |any, one| any | one).then(|| {
+            let notices: Vec<_> = queues.iter().flat_map(|queue| &queue.notices).collect();
+            serde_json::to_string(&notices).expect("notices are plain data")
+        })
+    }
+
+    /// Makes the next snapshot be taken whatever happens, because the last may not be stored.
+    pub fn mark_changed(&self) {
+        for lane in &self.lanes {
+            lock(&lane.queue).changed = true;
+        }
+    }
+
+    pub fn restore(&self, snapshot: &str) -> serde_json::Result<()> {
+        for notice in serde_json::from_str::<Vec<Notice>>(snapshot)? {
+            match self.lanes.iter().find(|lane| lane.rule == notice.rule) {
+                Some(lane) => lane.post(notice),
+                None => lock(&self.file).add(&notice, "its rule is gone"),
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits for as long as notices keep arriving, or only briefly after a signal. What is left
+    /// then goes to the file.
+    pub fn close(&self, stop: &Stop) {
+        for lane in &self.lanes {
+            lock(&lane.queue).closing = true;
+            lane.stirred.notify_all();
+        }
+        let total = |count: fn(Counts) -> u64| self.counts().map(|(_, n)| count(n)).sum::<u64>();
+        let (mut delivered, mut progressed) = (0, Instant::now());
+        while total(|n| n.waiting as u64) > 0 && progressed.elapsed() < LAST_CHANCE {
+            thread::sleep(Duration::from_millis(5));
+            let before = mem::replace(&mut delivered, total(|n| n.delivered));
+            if delivered > before && !stop.is_signalled() {
+                progressed = Instant::now();
+            }
+        }
+        for lane in &self.lanes {
+            let queue = &mut *lock(&lane.queue);
+            let cause = queue.latest_failure.as_deref().unwrap_or("no answer yet");
+            let cause = format!("the forecaster stopped ({cause})");
+            while let Some(notice) = queue.pop() {
+                lane.give_up(queue, &notice, &cause);
+            }
+            match queue.counts.undelivered {
+                0 => {}
+                count => tracing::warn!(rule = lane.rule, count, "notices went undelivered"),
+            }
+        }
+    }
+}
+
+/// One rule's notices, which are delivered in order.
+pub struct Lane {
+    rule: String,
+    queue: Mutex<Queue>,
+    stirred: Condvar,
+    file: Arc<Mutex<UndeliveredFile>>,
+}
+
+#[derive(Default)]
+struct Queue {
+    /// The first stays here while it is being delivered, so that a checkpoint includes it.
+    notices: VecDeque<Notice>,
+    counts: Counts,
+    latest_failure: Option<String>,
+    changed: bool,
+    closing: bool,
+}
+
+impl Queue {
+    fn pop(&mut self) -> Option<Notice> {
+        self.changed = true;
+        self.notices.pop_front()
+    }
+}
+
+impl Lane {
+    /// Never waits for the receiver.
+    pub fn post(&self, notice: Notice) {
+        let queue = &mut *lock(&self.queue);
+        if queue.notices.len() == LONGEST_QUEUE {
+            return self.give_up(queue, &notice, "too many notices are waiting");
+        }
+        queue.notices.push_back(notice);
+        queue.changed = true;
+        if queue.notices.len() == 1 {
+            self.stirred.notify_all();
+        }
+    }
+
+    pub fn count_cooling_down(&self) {
+        lock(&self.queue).counts.cooling_down += 1;
+    }
+
+    fn deliver_all(&self, mut route: Route) {
+        let (mut pause, mut failing_since) = (FIRST_PAUSE, None);
+        let mut warnings = Throttle::default();
+        while let Some(notice) = self.first() {
+            let attempt = route.action.deliver(&notice);
+            let mut queue = lock(&self.queue);
+            let Err(Undelivered { cause, is_final }) = attempt else {
+                queue.counts.delivered += u64::from(queue.pop().is_some());
+                (queue.latest_failure, pause, failing_since) = (None, FIRST_PAUSE, None);
+                continue;
+            };
+            queue.counts.failures += 1;
+            warnings.warn(format_args!(
+                "rule {}: cannot deliver: {cause:?}",
+                self.rule
+            ));
+            let since = *failing_since.get_or_insert_with(Instant::now);
+            let time_left = (route.retry_for).saturating_sub(since.max(notice.posted).elapsed());
+            if is_final || time_left.is_zero() {
+                if queue.pop().is_some() {
+                    self.give_up(&mut queue, &notice, &cause);
+                }
+                continue;
+            }
+            queue.latest_failure = Some(cause);
+            let longest = if queue.closing {
+                LAST_CHANCE / 8
+            } else {
+                LONGEST_PAUSE
+            };
+            drop(
+                self.stirred
+                    .wait_timeout(queue, pause.min(longest).min(time_left)),
+            );
+            pause = (2 * pause).min(LONGEST_PAUSE);
+        }
+    }
+
+    /// Waits until there is a notice.
+    fn first(&self) -> Option<Notice> {
+        let is_empty = |queue: &mut Queue| queue.notices.is_empty();
+        let queue = self.stirred.wait_while(lock(&self.queue), is_empty).ok()?;
+        queue.notices.front().cloned()
+    }
+
+    fn give_up(&self, queue: &mut Queue, notice: &Notice, cause: &str) {
+        queue.counts.undelivered += 1;
+        lock(&self.file).add(notice, cause);
+    }
+}
+
+struct UndeliveredFile {
+    path: PathBuf,
+    file: File,
+    warnings: Throttle,
+}
+
+impl UndeliveredFile {
+    fn open(path: &Path) -> Result<Self, Failure> {
+        let file = OpenOptions::new().create(true).append(true).open(path);
+        let help = "set `undelivered` in the rules file to a path that can be written";
+        Ok(Self {
+            file: file.map_err(|error| Failure::input(path.display(), error).help(Some(help)))?,
+            path: path.to_owned(),
+            warnings: Throttle::default(),
+        })
+    }
+
+    /// Writes the notice with one more field, `error`.
+    fn add(&mut self, notice: &Notice, cause: &str) {
+        let fields = notice.json.strip_suffix('}').unwrap_or(&notice.json);
+        let line = format!("{fields},\"error\":{}}}\n", serde_json::Value::from(cause));
+        let (path, rule) = (self.path.display(), &notice.rule);
+        match self.file.write_all(line.as_bytes()) {
+            Ok(()) => (self.warnings).warn(format_args!("rule {rule}: a notice went to {path}")),
+            Err(error) => (self.warnings).warn(format_args!("{path}: {error}; lost {line:?}")),
+        }
+    }
+}

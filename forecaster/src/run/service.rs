@@ -1,0 +1,177 @@
+//! What happens to events once they are decoded, whichever input they came from.
+
+use std::fmt::Display;
+use std::sync::{Arc, Weak};
+use std::time::Instant;
+
+use portent_events::format_time;
+use portent_events::read::Decoded;
+
+use super::metrics::{Counts, Metrics};
+use super::sink::Sink;
+use crate::engine::{Deployment, Engine, LONGEST_KEY, Outcome};
+use crate::failure::Failure;
+use crate::rules::Rules;
+use crate::stop::Stop;
+use crate::throttle::Throttle;
+
+pub struct Service {
+    pub engine: Engine,
+    pub rules: Option<Rules>,
+    pub all: bool,
+    pub sparse: bool,
+    sink: Sink,
+    metrics: Metrics,
+    /// Output lines that the sink has not had yet.
+    lines: Vec<u8>,
+    counts: Counts,
+    skips: Throttle,
+    samples: Vec<Weak<Sample>>,
+    closed: bool,
+}
+
+/// A line that shows which columns an open input has.
+pub struct Sample {
+    pub input: String,
+    pub line: Vec<u8>,
+}
+
+impl Service {
+    pub fn new(engine: Engine, rules: Option<Rules>, sink: Sink, metrics: &Metrics) -> Self {
+        Self {
+            engine,
+            rules,
+            all: false,
+            sparse: false,
+            sink,
+            metrics: metrics.clone(),
+            lines: Vec::new(),
+            counts: Counts::default(),
+            skips: Throttle::default(),
+            samples: Vec::new(),
+            closed: false,
+        }
+    }
+
+    /// Runs the events. An output's id is `id`, or else its event's number since the start.
+    pub fn take(&mut self, Decoded { batch, bad }: Decoded, id: Option<&str>) {
+        if self.closed {
+            return;
+        }
+        for error in bad {
+            self.skip(error);
+        }
+        let mut digits = itoa::Buffer::new();
+        for row in 0..batch.len() {
+            self.counts.events += 1;
+            match self.engine.step(&batch, row) {
+                Outcome::Output(output, cool_downs) => {
+                    let is_wanted = self.all || output.is_news();
+                    if !is_wanted && self.rules.is_none() {
+                        continue;
+                    }
+                    let id = id.unwrap_or_else(|| digits.format(self.counts.events));
+                    if is_wanted {
+                        output.write(id, &mut self.lines);
+                        self.lines.push(b'\n');
+                    }
+                    if let Some(rules) = &mut self.rules {
+                        rules.apply(&output, id, cool_downs);
+                    }
+                }
+                Outcome::Ignored => {}
+                Outcome::Late => {
+                    self.counts.late += 1;
+                    self.skips.warn(format_args!(
+                        "skipped a late event: key {:?} has had a later one than {}",
+                        batch.key(row),
+                        format_time(batch.times[row])
+                    ));
+                }
+                Outcome::LongKey => self.skip(format_args!("its key is over {LONGEST_KEY} bytes")),
+            }
+        }
+    }
+
+    pub fn skip(&mut self, cause: impl Display) {
+        self.counts.bad += 1;
+        self.skips
+            .warn(format_args!("skipped a bad event: {cause}"));
+    }
+
+    /// Writes out all that is due to the events which `arrived` then, however long that takes.
+    pub fn flush(&mut self, arrived: Instant) -> Result<(), Failure> {
+        if !self.lines.is_empty() {
+            self.metrics.start_writing();
+            let written = self.sink.write(&self.lines, &self.metrics);
+            self.lines.clear();
+            written?;
+        }
+        (self.counts.tally, self.counts.keys) = (self.engine.tally(), self.engine.live_keys());
+        self.metrics.publish(self.counts, arrived.elapsed());
+        Ok(())
+    }
+
+    /// For as long as the result is kept, no model is deployed that this input could not feed.
+    pub fn hold(&mut self, sample: Sample) -> Arc<Sample> {
+        let sample = Arc::new(sample);
+        self.samples.retain(|held| held.strong_count() > 0);
+        self.samples.push(Arc::downgrade(&sample));
+        sample
+    }
+
+    /// Changes the model between two events. Returns whether the keys carry over.
+    pub fn deploy(&mut self, deployment: &Arc<Deployment>) -> Result<bool, Failure> {
+        for sample in self.samples.iter().filter_map(Weak::upgrade) {
+            deployment.decoder(&sample.input, &sample.line, self.sparse)?;
+        }
+        if let Some(rules) = &self.rules {
+            rules.check(&deployment.model)?;
+        }
+        Ok(self.engine.deploy(deployment.clone()))
+    }
+
+    /// The end of a file or pipe: no forecast can still come true.
+    pub fn end_input(&mut self, name: &str) -> Result<(), Failure> {
+        self.engine.end_sequences();
+        if self.counts.events == 0 && self.counts.bad > 0 {
+            return Err(Failure::input(name, "no event could be read"));
+        }
+        Ok(())
+    }
+
+    /// Takes no more events, gives the rules' notices their last chance, and sums up.
+    pub fn close(&mut self, stop: &Stop) {
+        if std::mem::replace(&mut self.closed, true) {
+            return;
+        }
+        if let Some(rules) = &self.rules {
+            rules.outbox().close(stop);
+        }
+        let (
+            Counts {
+                events, bad, late, ..
+            },
+            tally,
+        ) = (self.counts, self.engine.tally());
+        if events + bad == 0 {
+            return;
+        }
+        let confusion = tally.confusion;
+        tracing::info!(
+            events,
+            forecasts = tally.forecasts,
+            matches = tally.matches,
+            bad,
+            late,
+            expired_keys = tally.expired_keys,
+            evicted_keys = tally.evicted_keys,
+            tp = confusion.tp,
+            fp = confusion.fp,
+            tn = confusion.tn,
+            "fn" = confusion.fn_,
+            mcc = confusion.mcc(),
+            "finished"
+        );
+    }
+}
