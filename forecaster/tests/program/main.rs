@@ -1,0 +1,10 @@
+//! The forecaster as its users run it: real processes, real servers on loopback, real files.
+
+mod forecasts;
+mod inputs;
+mod load;
+mod metrics;
+mod reload;
+mod restart;
+mod rules;
+mod support;
