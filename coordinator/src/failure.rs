@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use annotate_snippets::{Level, Renderer};
+use annotate_snippets::{Group, Level, Renderer};
 
 use crate::snippet::Snippet;
 
@@ -86,12 +86,14 @@ impl Failure {
     }
 
     fn render(&self, level: Level<'static>, renderer: Renderer) -> String {
-        let help = self.help.as_deref().map(printable);
-        let group = level
+        let mut text = renderer.render(&[level
             .primary_title(printable(&self.message))
-            .elements(self.snippet.iter().map(|snippet| snippet.annotated()))
-            .elements(help.map(|help| Level::HELP.message(help)));
-        renderer.render(&[group])
+            .elements(self.snippet.iter().map(|snippet| snippet.annotated()))]);
+        if let Some(help) = &self.help {
+            let help = Level::HELP.primary_title(printable(help));
+            text = format!("{text}\n{}", renderer.render(&[Group::with_title(help)]));
+        }
+        text
     }
 }
 

@@ -54,7 +54,17 @@ impl Source {
     pub fn blame(&self, problem: &Problem) -> Failure {
         let failure = match self.snippet(problem) {
             Some(snippet) => Failure::input(&problem.message).at(snippet),
-            None => Failure::input(format_args!("{}: {}", self.name, problem.message)),
+            None => {
+                let flag = problem
+                    .setting
+                    .first()
+                    .filter(|first| first.starts_with("--"));
+                Failure::input(format_args!(
+                    "{}: {}",
+                    flag.unwrap_or(&self.name),
+                    problem.message
+                ))
+            }
         };
         failure.help_if_any(problem.help.as_ref())
     }

@@ -6,6 +6,7 @@ use portent_events::{Dataset, Event};
 use portent_forecast::Fold;
 use portent_pattern::Problem;
 
+use super::by_sequence::BySequence;
 use crate::experiment::{Split, ValidationTable};
 
 /// Blocks are numbered from 0. The holdout, which may be empty, has the number after the last.
@@ -16,13 +17,6 @@ pub struct Blocks {
     units: usize,
     /// How many of those come before the holdout.
     kept: usize,
-}
-
-/// A block's events as indices into the dataset, one sequence after another.
-pub struct BySequence {
-    indices: Vec<u32>,
-    /// Where each of the dataset's sequences ends.
-    ends: Vec<u32>,
 }
 
 impl Blocks {
@@ -103,9 +97,14 @@ impl Blocks {
         first.take(dataset.symbols.len()).collect()
     }
 
-    pub fn events(&self, dataset: &Dataset, block: usize) -> BySequence {
+    pub fn events(&self, dataset: &Dataset, block: usize, with_times: bool) -> BySequence {
+        let sequences = dataset.key_of_sequence.len();
         if self.split != Split::Key {
-            return BySequence::sort(dataset, self.stretch(block));
+            return BySequence::sort(
+                dataset.events[self.stretch(block)].iter(),
+                sequences,
+                with_times,
+            );
         }
         let block_of = |rank| {
             if rank < self.kept {
@@ -114,9 +113,12 @@ impl Blocks {
                 self.folds
             }
         };
-        let in_block =
-            |&index: &usize| block_of(key_rank(dataset, &dataset.events[index])) == block;
-        BySequence::sort(dataset, (0..dataset.events.len()).filter(in_block))
+        let in_block = |event: &&Event| block_of(key_rank(dataset, event)) == block;
+        BySequence::sort(
+            dataset.events.iter().filter(in_block),
+            sequences,
+            with_times,
+        )
     }
 
     fn stretch(&self, block: usize) -> Range<usize> {
@@ -132,41 +134,4 @@ impl Blocks {
 /// Keys are numbered by first appearance.
 fn key_rank(dataset: &Dataset, event: &Event) -> usize {
     dataset.key_of_sequence[event.sequence as usize] as usize
-}
-
-impl BySequence {
-    /// A counting sort, which keeps each sequence in time order.
-    fn sort(dataset: &Dataset, members: impl Iterator<Item = usize> + Clone) -> Self {
-        let sequence = |index: usize| dataset.events[index].sequence as usize;
-        let mut places = vec![0u32; dataset.key_of_sequence.len()];
-        for index in members.clone() {
-            places[sequence(index)] += 1;
-        }
-        let mut total = 0;
-        for place in &mut places {
-            total += std::mem::replace(place, total);
-        }
-        let mut indices = vec![0; total as usize];
-        for index in members {
-            let place = &mut places[sequence(index)];
-            indices[*place as usize] = index as u32;
-            *place += 1;
-        }
-        Self {
-            indices,
-            ends: places,
-        }
-    }
-
-    pub fn len(&self) -> usize {
-        self.indices.len()
-    }
-
-    pub fn sequences(&self) -> impl Iterator<Item = &[u32]> {
-        let starts = [0].into_iter().chain(self.ends.iter().copied());
-        let all = starts
-            .zip(&self.ends)
-            .map(|(start, &end)| &self.indices[start as usize..end as usize]);
-        all.filter(|sequence| !sequence.is_empty())
-    }
 }

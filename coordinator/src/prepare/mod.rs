@@ -2,6 +2,7 @@
 //! reads events.
 
 mod blocks;
+mod by_sequence;
 mod replay;
 #[cfg(test)]
 mod tests;
@@ -60,9 +61,10 @@ impl Prepared {
             .transitions(&Vec::from_iter(alphabet.iter().map(conditions)));
 
         let replay = Replay::new(experiment, &dataset, &alphabet);
+        let with_times = experiment.pattern.window.is_some();
         let mut packed: Vec<Block> = (0..blocks.count() + usize::from(blocks.has_holdout()))
             .into_par_iter()
-            .map(|block| replay.pack(&blocks.events(&dataset, block)))
+            .map(|block| replay.pack(&blocks.events(&dataset, block, with_times)))
             .collect();
         let holdout = packed.split_off(blocks.count()).pop();
 
@@ -141,7 +143,7 @@ impl Prepared {
         };
         let replay = Replay::new(experiment, &self.dataset, &self.alphabet);
         let mut observed = Vec::new();
-        for sequence in self.blocks.events(&self.dataset, block).sequences() {
+        for sequence in self.blocks.events(&self.dataset, block, true).sequences() {
             observed.clear();
             observed.extend(replay.observe(sequence));
             visit(&observed);

@@ -4,7 +4,7 @@ use portent_events::Dataset;
 use portent_forecast::{Block, Step, Symbol};
 use portent_pattern::Progress;
 
-use super::blocks::BySequence;
+use super::by_sequence::BySequence;
 use crate::experiment::Experiment;
 
 /// An event as validation sees it, with the automaton started afresh in its block.
@@ -19,13 +19,12 @@ pub struct Observed {
 
 pub struct Replay<'a> {
     experiment: &'a Experiment,
-    dataset: &'a Dataset,
     /// For each of the dataset's symbols, its conditions and its number in Σ.
     symbols: Vec<(u64, Option<Symbol>)>,
 }
 
 impl<'a> Replay<'a> {
-    pub fn new(experiment: &'a Experiment, dataset: &'a Dataset, alphabet: &[u16]) -> Self {
+    pub fn new(experiment: &'a Experiment, dataset: &Dataset, alphabet: &[u16]) -> Self {
         let mut symbols: Vec<_> = dataset
             .symbols
             .iter()
@@ -36,20 +35,21 @@ impl<'a> Replay<'a> {
         }
         Self {
             experiment,
-            dataset,
             symbols,
         }
     }
 
-    pub fn observe(&self, sequence: &[u32]) -> impl Iterator<Item = Observed> {
+    pub fn observe(
+        &self,
+        sequence: impl Iterator<Item = (u16, i64)>,
+    ) -> impl Iterator<Item = Observed> {
         let matcher = self.experiment.recogniser.matcher();
         let mut progress = Progress::default();
-        sequence.iter().map(move |&index| {
-            let event = self.dataset.events[index as usize];
-            let (conditions, symbol) = self.symbols[usize::from(event.symbol)];
-            let step = matcher.step(&mut progress, conditions, event.time);
+        sequence.map(move |(symbol, time)| {
+            let (conditions, symbol) = self.symbols[usize::from(symbol)];
+            let step = matcher.step(&mut progress, conditions, time);
             Observed {
-                time: event.time,
+                time,
                 symbol,
                 state: step.state,
                 is_match: step.is_match,

@@ -1,6 +1,7 @@
 use std::fmt::Write;
 use std::fs;
 
+use portent_events::Recogniser;
 use portent_forecast::Thresholds;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -145,4 +146,20 @@ fn data_that_cannot_be_validated_is_refused() {
         let refusal = prepare(events, validation).err().unwrap().to_string();
         assert!(refusal.contains(words), "{refusal}");
     }
+}
+
+#[test]
+fn a_window_holds_within_each_block() {
+    let (mut experiment, prepared) =
+        prepare("Aa Ab Ba Cc Cc Bb Aa Ab", "folds = 2, split = 'key'").unwrap();
+    assert_eq!(prepared.fold_matches, [2, 1]);
+    experiment.pattern.window = Some("2s".parse().unwrap());
+    experiment.recogniser =
+        Recogniser::compile(&experiment.data, &experiment.define, &experiment.pattern).unwrap();
+    assert_eq!(
+        Prepared::from_dataset(&experiment, prepared.dataset)
+            .unwrap()
+            .fold_matches,
+        [2, 0]
+    );
 }
