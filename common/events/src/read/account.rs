@@ -64,7 +64,7 @@ impl<'a> Account<'a> {
             format.time_format.clone_from(&style.time);
         }
         for (wanted, &mark) in self.request.wanted.iter().zip(&style.marks) {
-            if let (Type::Number, Some(mark)) = (wanted.kind, mark)
+            if let (Type::Number, Some(mark)) = (wanted.kind, mark.or(layout.customary_mark()))
                 && *format.decimal.entry(wanted.name.clone()).or_insert(mark) != mark
                 && !self.is_decided
             {

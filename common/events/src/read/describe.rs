@@ -122,7 +122,7 @@ fn first_rows(request: &Request, sources: &[Source]) -> Result<(Vec<Texts>, usiz
     let most = MOST_ROWS.min(MOST_CELLS / request.wanted.len().max(1));
     let mut columns = vec![Texts::default(); request.wanted.len()];
     let (mut rows, mut lines) = (0, Lines::default());
-    for chunk in Pass::new(request, sources).chunks(|_| EncodingFrom::Start, |_, guess| guess) {
+    for chunk in Pass::new(request, sources).chunks(|_| EncodingFrom::Start, |_, _, guess| guess) {
         // A later file may lack columns that will never be used.
         if rows >= most || matches!(chunk, Err(Error::UnknownColumn { .. }) if rows > 0) {
             return Ok((columns, rows, false));

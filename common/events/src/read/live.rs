@@ -1,15 +1,14 @@
 //! Input for a deployed model. There is no second pass, so what the input cannot show for itself
 //! is taken from the training data's format, and a bad row never ends it.
 
-use portent_pattern::Type;
-
 use super::convert::{Converted, Style, convert};
 use super::form::{Chunk, EncodingFrom, Layout, Severity};
 use super::pass::{Lines, Pass};
 use super::request::{Request, positions_of};
 use super::source::Source;
 use super::{
-    Batch, DataError, DataTable, Encoding, Error, Form, Format, Reader, TimeFormat, Wanted, cell,
+    Batch, DataError, DataTable, DecimalMark, Encoding, Error, Form, Format, Reader, TimeFormat,
+    Wanted, cell,
 };
 
 /// Some rows, and those among them that could not be read.
@@ -31,13 +30,15 @@ impl Decoded {
     }
 }
 
-fn trained_style(request: &Request, format: &Format) -> Style {
+fn trained_style(request: &Request, format: &Format, layout: &Layout) -> Style {
     let mark = |wanted: &Wanted| {
-        let trained = format
+        // Input with another delimiter comes from another program, so commas are not assumed.
+        let applies =
+            |mark: &_| *mark == DecimalMark::Point || layout.delimiter == format.delimiter;
+        request
+            .table
             .decimal
-            .get(&wanted.name)
-            .filter(|_| wanted.kind == Type::Number);
-        request.table.decimal.or(trained.copied())
+            .or(format.decimal.get(&wanted.name).copied().filter(applies))
     };
     Style {
         time: request
@@ -75,20 +76,17 @@ impl Reader<'_> {
             known_columns: &format.header,
             ..Pass::new(request, &sources)
         };
-        let trained = trained_style(request, format);
-        let style = |_, guess: Style| Style {
+        let style = |_, layout: &Layout, guess: Style| {
+            let mut style = trained_style(request, format, layout);
             // Dates that explain themselves do not rule out the trained order for later ones.
-            time: guess
+            style.time = guess
                 .time
                 .filter(|time| *time != TimeFormat::Written)
-                .or(trained.time.clone()),
-            marks: guess
-                .marks
-                .iter()
-                .zip(&trained.marks)
-                .map(|(own, other)| own.or(*other))
-                .collect(),
-            is_live: true,
+                .or(style.time);
+            for (mark, own) in style.marks.iter_mut().zip(guess.marks) {
+                *mark = own.or(*mark);
+            }
+            style
         };
         let is_legacy = format.encoding != Encoding::default();
         let encoding = if is_legacy {
@@ -151,15 +149,7 @@ impl Decoder {
         if !sparse {
             require_all(&request, &layout)?;
         }
-        let mut style = trained_style(&request, format);
-        if layout.delimiter != format.delimiter {
-            // Another program wrote this, so the training data's marks prove nothing.
-            let is_point = |mark: &_| *mark == super::DecimalMark::Point;
-            style
-                .marks
-                .iter_mut()
-                .for_each(|mark| *mark = table.decimal.or(mark.filter(is_point)));
-        }
+        let style = trained_style(&request, format, &layout);
         Ok(Decoder {
             request,
             layout,

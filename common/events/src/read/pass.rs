@@ -46,7 +46,7 @@ impl<'a> Pass<'a> {
     pub fn chunks(
         &self,
         encoding: impl Fn(usize) -> EncodingFrom + Send,
-        style: impl Fn(usize, Style) -> Style + Send,
+        style: impl Fn(usize, &Layout, Style) -> Style + Send,
     ) -> impl Iterator<Item = Result<(Arc<File>, Chunk), Error>> + Send {
         let request = self.request;
         self.sources
@@ -66,10 +66,10 @@ impl<'a> Pass<'a> {
                     let layout = opened.layout.clone();
                     let first = opened.next().unwrap_or(Chunk::Text(Vec::new()));
                     let sample = first.sample().grid(request, &layout, true);
-                    let guess = Evidence::of(request, &layout, &sample).guess(request, &layout);
+                    let guess = Evidence::of(request, &layout, &sample).guess(request);
                     let file = Arc::new(File {
                         index,
-                        style: style(index, guess),
+                        style: style(index, &layout, guess),
                         layout,
                     });
                     [first]

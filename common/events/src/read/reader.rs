@@ -76,7 +76,7 @@ impl Reader<'_> {
         let request = pass.request;
         let chunks = pass.chunks(
             |index| decisions.map_or(EncodingFrom::Start, |all| EncodingFrom::Known(all[index].0)),
-            |index, guess| decisions.map_or(guess, |all| all[index].1.clone()),
+            |index, _, guess| decisions.map_or(guess, |all| all[index].1.clone()),
         );
         let mut account = Account::new(request, decisions.is_some());
         let mut lines = Lines::default();
@@ -117,7 +117,7 @@ impl Reader<'_> {
         let (mut all, mut lines) = (Evidence::none(request), Lines::default());
         in_order(
             rayon::current_num_threads(),
-            pass.chunks(|_| EncodingFrom::Whole, |_, guess| guess),
+            pass.chunks(|_| EncodingFrom::Whole, |_, _, guess| guess),
             |chunk| {
                 let (file, chunk) = chunk?;
                 let grid = chunk.grid(request, &file.layout, true);

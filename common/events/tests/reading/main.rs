@@ -1,6 +1,15 @@
 //! From files to batches, through the public interface.
 
+mod chunks;
+mod describing;
+mod files;
+mod fuzz;
+mod json;
 mod layouts;
+mod live;
+mod numbers;
+mod parquet;
+mod times;
 
 use std::fmt::Write;
 use std::path::Path;

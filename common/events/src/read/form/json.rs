@@ -28,16 +28,19 @@ pub(super) fn starts_object(text: &[u8]) -> bool {
 /// The keys of a text's first objects.
 pub(super) fn header(text: &[u8]) -> Vec<String> {
     let mut keys = Dictionary::default();
-    for line in lines(text).take(500) {
+    for line in lines(&standardised(text.to_vec())).take(500) {
         // A bad line is reported when its turn comes.
-        let _ = each_value(line, &mut String::new(), 0, &mut |key, _| {
-            _ = keys.intern(key)
+        let _ = each_value(line, &mut String::new(), 0, &mut |key, value| {
+            if !value.starts_with('{') {
+                keys.intern(key);
+            }
         });
     }
     keys.iter().map(str::to_owned).collect()
 }
 
-pub(super) fn grid(file: &str, mut text: Vec<u8>, request: &Request, header: &[String]) -> Grid {
+pub(super) fn grid(file: &str, text: Vec<u8>, request: &Request, header: &[String]) -> Grid {
+    let mut text = standardised(text);
     let mut grid = Grid {
         width: request.names.len(),
         ..Grid::default()
@@ -134,6 +137,36 @@ fn span(text: &[u8], extra: &mut Vec<u8>, value: &str) -> Option<Span> {
     })
 }
 
+/// Python writes `NaN` and `Infinity`, which JSON does not have. They become null and text.
+fn standardised(text: Vec<u8>) -> Vec<u8> {
+    const WORDS: [(&str, &str); 3] = [
+        ("NaN", "null"),
+        ("Infinity", "\"Infinity\""),
+        ("-Infinity", "\"-Infinity\""),
+    ];
+    if WORDS[..2]
+        .iter()
+        .all(|(word, _)| memchr::memmem::find(&text, word.as_bytes()).is_none())
+    {
+        return text;
+    }
+    let (mut rest, mut standard) = (&text[..], Vec::with_capacity(text.len()));
+    let (mut is_in_string, mut is_escaped) = (false, false);
+    while let [byte, after @ ..] = rest {
+        let mut words = WORDS.iter().filter(|_| !is_in_string);
+        if let Some((word, other)) = words.find(|(word, _)| rest.starts_with(word.as_bytes())) {
+            standard.extend(other.bytes());
+            rest = &rest[word.len()..];
+            continue;
+        }
+        is_in_string = (is_in_string != (*byte == b'"' && !is_escaped)) && !b"\r\n".contains(byte);
+        is_escaped = *byte == b'\\' && !is_escaped;
+        standard.push(*byte);
+        rest = after;
+    }
+    standard
+}
+
 fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     let ends = memchr::memchr2_iter(b'\n', b'\r', text).filter(|&at| ends_line(text, at));
     let mut start = 0;
@@ -177,6 +210,7 @@ impl<'a, F: FnMut(&str, &'a str)> Visitor<'a> for Values<'_, F> {
         let outer = self.path.len();
         while let Some((Key(key), value)) = map.next_entry::<Key, &RawValue>()? {
             self.path.push_str(&key);
+            (self.visit)(self.path, value.get());
             if value.get().starts_with('{') && self.depth < DEEPEST {
                 self.path.push('.');
                 each_value(
@@ -186,8 +220,6 @@ impl<'a, F: FnMut(&str, &'a str)> Visitor<'a> for Values<'_, F> {
                     self.visit,
                 )
                 .map_err(serde::de::Error::custom)?;
-            } else {
-                (self.visit)(self.path, value.get());
             }
             self.path.truncate(outer);
         }

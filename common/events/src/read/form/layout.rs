@@ -8,7 +8,7 @@ use super::json;
 use super::records::Splitter;
 use crate::read::error::{excerpt, printable};
 use crate::read::request::{Placeholders, Request, positions_of};
-use crate::read::{DataError, Delimiter, Encoding, Error, Form, Format};
+use crate::read::{DataError, DecimalMark, Delimiter, Encoding, Error, Form, Format};
 
 #[derive(Clone)]
 pub(in crate::read) struct Layout {
@@ -43,6 +43,11 @@ impl Layout {
             lacks_names: false,
             notes: Vec::new(),
         }
+    }
+
+    /// Programs that separate cells with commas write decimal points.
+    pub fn customary_mark(&self) -> Option<DecimalMark> {
+        (self.delimiter == Some(Delimiter::COMMA)).then_some(DecimalMark::Point)
     }
 
     /// None if the text is blank. `known` are the columns of a text that turns out to have no header.

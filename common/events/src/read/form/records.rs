@@ -293,3 +293,49 @@ fn signs_in(block: &[u8; 64], [first, second]: [u8; 2]) -> u64 {
         .rev()
         .fold(0, |bits, eight| bits << 8 | gather(eight))
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// Each record's line, cells and open quote, and the number of lines.
+    fn records(text: &[u8], first_line: u32) -> (Vec<(u32, Vec<String>, bool)>, u32) {
+        let mut all = Vec::new();
+        let lines = Splitter::new(Some(Delimiter::COMMA)).split(text, |record| {
+            all.push((
+                first_line + record.line,
+                record.names(),
+                record.has_open_quote,
+            ));
+            ControlFlow::Continue(())
+        });
+        (all, lines)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 3000,
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn a_cut_changes_no_record(text in "[a ,,\"\"\r\n]{0,150}", known in 0..150_usize) {
+            let text = text.as_bytes();
+            let cut = Splitter::new(Some(Delimiter::COMMA)).cut(&text[..known.min(text.len())]);
+            let (before, lines) = records(&text[..cut], 0);
+            prop_assert_eq!([before, records(&text[cut..], lines).0].concat(), records(text, 0).0);
+        }
+
+        #[test]
+        fn written_cells_come_back(rows in prop::collection::vec(["a[a ,\"\r\n]{0,40}a", "[a\"]{0,3}"], 0..6)) {
+            let quoted = |cell: &String| format!("\"{}\"", cell.replace('"', "\"\""));
+            let text: String = rows.iter().map(|[a, b]| quoted(a) + "," + &quoted(b) + "\r\n").collect();
+            let read: Vec<_> = records(text.as_bytes(), 0).0.into_iter().map(|record| record.1).collect();
+            prop_assert_eq!(read, rows);
+        }
+    }
+}

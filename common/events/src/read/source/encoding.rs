@@ -1,9 +1,10 @@
 //! Finds a text's encoding, and turns it into UTF-8.
 
+use std::collections::HashSet;
 use std::io::{self, BufRead, BufReader, Read};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{DecoderResult, UTF_16BE, UTF_16LE};
+use encoding_rs::{DecoderResult, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use super::Input;
 use crate::read::Encoding;
@@ -35,7 +36,7 @@ pub(in crate::read) fn detect_encoding(input: impl Read) -> Encoding {
     let mut input = BufReader::new(input);
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     let (mut valid, mut invalid, mut fed) = (0_u64, 0_u64, 0);
-    let mut line = Vec::new();
+    let (mut line, mut words) = (Vec::new(), HashSet::new());
     // An error is reported when the rows are read.
     while fed < ENOUGH
         && input
@@ -52,6 +53,8 @@ pub(in crate::read) fn detect_encoding(input: impl Read) -> Encoding {
             *if is_valid { &mut valid } else { &mut invalid } += 1;
             detector.feed(&line, false);
             fed += line.len();
+            let all = line.split(|byte| byte.is_ascii() && !byte.is_ascii_alphabetic());
+            words.extend(all.filter(|word| !word.is_ascii()).map(<[u8]>::to_vec));
         }
         line.clear();
     }
@@ -59,7 +62,25 @@ pub(in crate::read) fn detect_encoding(input: impl Read) -> Encoding {
     if valid * 10 >= invalid {
         return Encoding::default();
     }
+    // The detector needs more than a few words to outweigh the commonest encoding.
+    if words.len() < 20 && words.iter().all(|word| looks_western(word)) {
+        return Encoding(WINDOWS_1252);
+    }
     Encoding(detector.guess(None, Utf8Detection::Deny))
+}
+
+/// Whether a word is likely in Windows-1252, where other alphabets show as runs of accents, or as
+/// signs and rare letters among the others.
+fn looks_western(word: &[u8]) -> bool {
+    let is_usual = |c: char| {
+        c.is_ascii()
+            || "’‘“”–…°²´µ€£®™\u{a0}".contains(c)
+            || (('À'..='ü').contains(&c) && !"ÐÝÞð".contains(c))
+    };
+    let has_run = word
+        .windows(3)
+        .any(|run| run.iter().all(|byte| !byte.is_ascii()));
+    word.len() == 1 || (!has_run && WINDOWS_1252.decode(word).0.chars().all(is_usual))
 }
 
 /// Reads any encoding as UTF-8. What is malformed stays invalid, so that it makes a bad row.

@@ -82,7 +82,7 @@ pub(super) fn decide(
     if let Some(mark) = shown.or(only(sole_mark(pooled))).or(only(seen)) {
         return Ok(Some(mark));
     }
-    // Programs that write decimal commas do not separate cells with commas, and mostly use semicolons.
+    // Semicolons are what programs with decimal commas mostly use, but others use them too.
     let is_in_doubt = |sign: u8| match place.layout.delimiter {
         Some(Delimiter::COMMA) => seen & COMMA != 0,
         Some(Delimiter::SEMICOLON) => true,
@@ -92,8 +92,7 @@ pub(super) fn decide(
         .groups()
         .find(|group| group.doubt.is_some_and(is_in_doubt))
     else {
-        let is_customary = finding.is_some() || place.layout.delimiter == Some(Delimiter::COMMA);
-        return Ok(is_customary.then_some(DecimalMark::Point));
+        return Ok(finding.map(|_| DecimalMark::Point));
     };
     let value = |mark| cell::number(group.value.as_bytes(), mark).unwrap_or(f64::NAN);
     let (point, comma) = (value(DecimalMark::Point), value(DecimalMark::Comma));

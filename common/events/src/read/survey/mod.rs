@@ -10,10 +10,10 @@ mod times;
 use portent_pattern::Type;
 
 use super::cell::Clock;
-use super::convert::{Style, time_cell};
+use super::convert::{Cells, Style};
 use super::form::{Grid, Layout};
 use super::request::Request;
-use super::{DataError, DecimalMark, Delimiter, OnBadRow};
+use super::{DataError, OnBadRow};
 use tally::{Finding, Group, Tally, Ways};
 pub(super) use times::TimeEvidence;
 
@@ -39,10 +39,15 @@ impl Evidence {
 
     pub fn of(request: &Request, layout: &Layout, grid: &Grid) -> Evidence {
         let (table, mut evidence) = (&request.table, Evidence::none(request));
+        let cells = Cells {
+            request,
+            layout,
+            grid,
+        };
         if table.has_time() && table.time_format.is_none() {
             let mut joined = Vec::new();
             for (row, &line) in grid.lines.iter().enumerate() {
-                if let Some(cell) = time_cell(request, layout, grid, row, &mut joined) {
+                if let Some(cell) = cells.time(row, &mut joined) {
                     evidence.time.add(Clock::of(table), cell, line);
                 }
             }
@@ -53,10 +58,8 @@ impl Evidence {
         for (column, tally) in evidence.numbers.iter_mut().enumerate() {
             let slot = request.slot_of(column);
             if request.wanted[column].kind == Type::Number {
-                let cells = (0..grid.rows()).filter(|&row| !grid.is_typed(row, slot));
-                let cells = cells.map(|row| (grid.lines[row], grid.cell(row, slot)));
-                *tally =
-                    marks::tally(cells.filter(|(_, cell)| !layout.placeholders[slot].hold(cell)));
+                let rows = (0..grid.rows()).filter(|&row| !grid.is_typed(row, slot));
+                *tally = marks::tally(rows.map(|row| (grid.lines[row], cells.get(row, slot))));
                 evidence.marks_seen |= marks::sole_mark(tally);
             }
         }
@@ -77,18 +80,13 @@ impl Evidence {
     }
 
     /// The style to try, from a file's first rows. Reading then checks it against every cell.
-    pub fn guess(&self, request: &Request, layout: &Layout) -> Style {
+    pub fn guess(&self, request: &Request) -> Style {
         let guess_mark = |tally| {
-            let by_custom =
-                (layout.delimiter == Some(Delimiter::COMMA)).then_some(DecimalMark::Point);
             let shown = marks::only(marks::sole_mark(tally)).or(marks::only(self.marks_seen));
             let is_torn = tally
                 .finding()
                 .is_some_and(|finding| finding.conflict.is_some());
-            request
-                .table
-                .decimal
-                .or(shown.or(by_custom).filter(|_| !is_torn))
+            request.table.decimal.or(shown.filter(|_| !is_torn))
         };
         Style {
             time: request

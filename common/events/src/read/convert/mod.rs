@@ -1,0 +1,181 @@
+//! From a grid of cells to a typed batch, a column at a time. A cell that does not read takes its
+//! row out of the batch, and leaves a fault that says why.
+
+mod numbers;
+mod texts;
+mod times;
+
+use portent_pattern::Type;
+
+use super::error::excerpt;
+use super::form::{Fault, Grid, Layout, Severity};
+use super::request::Request;
+use super::{Batch, Column, DataError, DecimalMark, TimeFormat};
+
+/// How a file spells times and numbers. None where nothing has shown it.
+#[derive(Clone, Default)]
+pub(super) struct Style {
+    pub time: Option<TimeFormat>,
+    /// For each wanted column.
+    pub marks: Vec<Option<DecimalMark>>,
+    /// Live input may come from another program than the training data did, so a cell that can
+    /// mean only one thing is read even if the style does not foresee it.
+    pub is_live: bool,
+}
+
+pub(super) struct Converted {
+    pub batch: Batch,
+    /// In the order of their lines.
+    pub faults: Vec<Fault>,
+    /// How many times fell in an hour that the zone's clocks repeat.
+    pub repeated_times: u64,
+}
+
+pub(super) fn convert(
+    request: &Request,
+    layout: &Layout,
+    style: &Style,
+    grid: &mut Grid,
+) -> Converted {
+    let faults = std::mem::take(&mut grid.faults);
+    let cells = Cells {
+        request,
+        layout,
+        grid,
+    };
+    let mut rejects = Rejects {
+        cells,
+        keep: vec![true; grid.rows()],
+        faults,
+    };
+    let (times, repeated_times) = times::read(cells, style, &mut rejects);
+    let keys = texts::keys(cells, &mut rejects);
+    let column = |column: usize| match request.wanted[column].kind {
+        Type::Text => Column::Texts(texts::read(cells, column, &mut rejects)),
+        Type::Truth => Column::Numbers(numbers::truths(cells, column, &mut rejects)),
+        Type::Number => Column::Numbers(numbers::read(cells, column, style, &mut rejects)),
+    };
+    let columns = (0..request.wanted.len()).map(column).collect();
+    let mut batch = Batch {
+        times,
+        keys,
+        columns,
+    };
+    let mut faults = rejects.faults;
+    if !faults.is_empty() {
+        batch.retain(&rejects.keep);
+        faults.sort_by_key(|fault| fault.error.line);
+    }
+    Converted {
+        batch,
+        faults,
+        repeated_times,
+    }
+}
+
+/// A grid as the settings see it.
+#[derive(Clone, Copy)]
+pub(super) struct Cells<'a> {
+    pub request: &'a Request,
+    pub layout: &'a Layout,
+    pub grid: &'a Grid,
+}
+
+impl<'a> Cells<'a> {
+    /// Empty if it stands for "unknown".
+    #[inline]
+    pub fn get(self, row: usize, slot: usize) -> &'a [u8] {
+        let cell = self.grid.cell(row, slot);
+        if self.layout.placeholders[slot].hold(cell) {
+            &[]
+        } else {
+            cell
+        }
+    }
+
+    /// A row's time as one text. None if a part of it is missing.
+    #[inline]
+    pub fn time<'j>(self, row: usize, joined: &'j mut Vec<u8>) -> Option<&'j [u8]>
+    where
+        'a: 'j,
+    {
+        let part = |slot| Some(self.get(row, slot)).filter(|cell| !cell.is_empty());
+        let slots = self.request.time_slots();
+        if slots.len() == 1 {
+            return part(slots.start);
+        }
+        joined.clear();
+        for slot in slots {
+            let part = part(slot)?;
+            // A column of whole numbers with a hole in it is saved as 2024.0.
+            joined.extend_from_slice(part.strip_suffix(b".0").unwrap_or(part));
+            joined.push(b' ');
+        }
+        Some(joined.trim_ascii_end())
+    }
+}
+
+/// What is wrong with a cell.
+struct Complaint {
+    severity: Severity,
+    cause: String,
+    help: Option<String>,
+}
+
+impl Complaint {
+    fn new(cause: impl Into<String>) -> Complaint {
+        Complaint {
+            severity: Severity::BadRow,
+            cause: cause.into(),
+            help: None,
+        }
+    }
+
+    fn help(self, help: impl Into<String>) -> Complaint {
+        Complaint {
+            help: Some(help.into()),
+            ..self
+        }
+    }
+
+    /// Blames the guess at the file's format, rather than the row.
+    fn doubt_if(self, is_doubt: bool) -> Complaint {
+        let severity = if is_doubt {
+            Severity::Doubt
+        } else {
+            self.severity
+        };
+        Complaint { severity, ..self }
+    }
+}
+
+/// The rows that did not read.
+struct Rejects<'a> {
+    cells: Cells<'a>,
+    keep: Vec<bool>,
+    faults: Vec<Fault>,
+}
+
+impl Rejects<'_> {
+    /// Only a row's first fault is told. Bytes that are not text outrank any other cause.
+    #[cold]
+    fn add(&mut self, row: usize, column: &str, cell: &[u8], mut complaint: Complaint) {
+        if !std::mem::replace(&mut self.keep[row], false) {
+            return;
+        }
+        let Cells { layout, grid, .. } = self.cells;
+        if str::from_utf8(cell).is_err() {
+            complaint = Complaint::new(format!("is not valid {}", layout.encoding))
+                .help("if the file has another encoding, add it, such as encoding = \"cp1252\"")
+                .doubt_if(true);
+        }
+        let error = DataError {
+            column: Some(column.to_owned()),
+            value: (!cell.is_empty()).then(|| excerpt(cell)),
+            help: complaint.help,
+            ..DataError::new(&layout.file, complaint.cause)
+        };
+        self.faults
+            .push(Fault::new(complaint.severity, grid.lines[row], error));
+    }
+}

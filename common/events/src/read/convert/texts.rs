@@ -1,0 +1,74 @@
+//! Columns of text, the key among them.
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::{Cells, Complaint, Rejects};
+use crate::read::Texts;
+
+pub(super) fn read(cells: Cells, column: usize, rejects: &mut Rejects) -> Texts {
+    let (slot, name) = (
+        cells.request.slot_of(column),
+        &cells.request.wanted[column].name,
+    );
+    let mut texts = Texts::default();
+    let id = |row| intern(&mut texts, cells.get(row, slot), row, name, rejects);
+    texts.ids = (0..cells.grid.rows()).map(id).collect();
+    texts
+}
+
+pub(super) fn keys(cells: Cells, rejects: &mut Rejects) -> Texts {
+    let (rows, slots) = (cells.grid.rows(), cells.request.key_slots());
+    let mut keys = Texts::default();
+    if slots.is_empty() {
+        keys.ids = vec![keys.dictionary.intern(""); rows];
+        return keys;
+    }
+    let (name, mut joined) = (cells.request.table.key.join(", "), Vec::new());
+    let id = |row| {
+        let key = match slots.len() {
+            1 => cells.get(row, slots.start),
+            _ => join(slots.clone().map(|slot| cells.get(row, slot)), &mut joined),
+        };
+        if key.is_empty() {
+            rejects.add(row, &name, key, Complaint::new("the key is missing"));
+        }
+        intern(&mut keys, key, row, &name, rejects)
+    };
+    keys.ids = (0..rows).map(id).collect();
+    keys
+}
+
+/// Empty if every part is.
+fn join<'a, 'j>(
+    parts: impl ExactSizeIterator<Item = &'a [u8]>,
+    joined: &'j mut Vec<u8>,
+) -> &'j [u8] {
+    let last = parts.len() - 1;
+    joined.clear();
+    for (index, part) in parts.enumerate() {
+        // Or else a/b with c, and a with b/c, would be one key.
+        let needs_escapes = index < last && part.iter().any(|byte| b"/\\".contains(byte));
+        for &byte in part {
+            joined.extend((needs_escapes && b"/\\".contains(&byte)).then_some(b'\\'));
+            joined.push(byte);
+        }
+        joined.extend((index < last).then_some(b'/'));
+    }
+    if joined.len() == last { &[] } else { joined }
+}
+
+#[inline]
+fn intern(texts: &mut Texts, cell: &[u8], row: usize, column: &str, rejects: &mut Rejects) -> u32 {
+    let dictionary = &mut texts.dictionary;
+    dictionary
+        .find_bytes(cell)
+        .unwrap_or_else(|| match str::from_utf8(cell) {
+            Ok(text) if text.is_ascii() => dictionary.intern(text),
+            // macOS stores é as two characters.
+            Ok(text) => dictionary.intern(&text.nfc().collect::<String>()),
+            Err(_) => {
+                rejects.add(row, column, cell, Complaint::new("is not text"));
+                dictionary.intern("")
+            }
+        })
+}

@@ -1,0 +1,80 @@
+//! The column of times.
+
+use super::{Cells, Complaint, Rejects, Style};
+use crate::read::TimeFormat;
+use crate::read::cell::{Clock, Instant, Unread};
+
+/// The times, and how many of them fell in an hour that the zone's clocks repeat.
+pub(super) fn read(cells: Cells, style: &Style, rejects: &mut Rejects) -> (Vec<i64>, u64) {
+    let table = &cells.request.table;
+    let (mut times, mut repeated) = (vec![0; cells.grid.rows()], 0);
+    if !table.has_time() {
+        return (times, repeated);
+    }
+    let (clock, column) = (Clock::of(table), table.time.join(", "));
+    let mut joined = Vec::new();
+    for (row, time) in times.iter_mut().enumerate() {
+        let Some(cell) = cells.time(row, &mut joined) else {
+            rejects.add(row, &column, &[], Complaint::new("the time is missing"));
+            continue;
+        };
+        let instant = match &style.time {
+            Some(format) => clock.read(cell, format),
+            None => Err(Unread::Malformed),
+        };
+        match instant.or_else(|why| unforeseen(cells, style, row, cell).ok_or(why)) {
+            Ok(instant) => {
+                *time = instant.microseconds;
+                repeated += u64::from(instant.is_repeated);
+            }
+            Err(why) => rejects.add(row, &column, cell, complaint(cells, style, cell, why)),
+        }
+    }
+    (times, repeated)
+}
+
+/// A time that is read although the style does not fit it.
+#[cold]
+fn unforeseen(cells: Cells, style: &Style, row: usize, cell: &[u8]) -> Option<Instant> {
+    let clock = Clock::of(&cells.request.table);
+    if style.is_live {
+        return clock.obvious(cell);
+    }
+    let is_typed = cells
+        .request
+        .time_slots()
+        .all(|slot| cells.grid.is_typed(row, slot));
+    clock
+        .read(cell, &TimeFormat::Written)
+        .ok()
+        .filter(|_| is_typed)
+}
+
+#[cold]
+fn complaint(cells: Cells, style: &Style, cell: &[u8], why: Unread) -> Complaint {
+    let table = &cells.request.table;
+    let (clock, is_detected) = (Clock::of(table), table.time_format.is_none());
+    let has_reading = is_detected && clock.readings(cell).next().is_some();
+    let why = match clock.read(cell, &TimeFormat::Written) {
+        Err(plainly) if why == Unread::Malformed && is_detected => plainly,
+        _ => why,
+    };
+    let complaint = match (why, &style.time) {
+        (Unread::Skipped, _) => {
+            let cause = format!(
+                "never was in {}, whose clocks went forward",
+                table.time_zone
+            );
+            Complaint::new(cause).help("check time_zone")
+        }
+        (Unread::UnknownZone, _) => Complaint::new("names a zone that is unknown or ambiguous")
+            .help("set time_zone to the place that it stands for, such as \"America/Chicago\""),
+        (_, Some(format)) if !is_detected || has_reading => {
+            Complaint::new(format!("does not fit time_format = \"{format}\""))
+        }
+        (_, Some(_)) => Complaint::new("is not a time"),
+        (_, None) => Complaint::new("is not a time in any usual form")
+            .help("say how times are written, such as time_format = \"%d/%m/%Y %H:%M\""),
+    };
+    complaint.doubt_if(has_reading)
+}
