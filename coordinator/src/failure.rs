@@ -98,7 +98,7 @@ impl Failure {
 }
 
 /// Messages quote users' text, which must not steer the terminal.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     let harmless = |c: char| {
         if c.is_control() && c != '\n' {
             '\u{fffd}'
