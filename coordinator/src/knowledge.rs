@@ -48,6 +48,10 @@ impl Knowledge for FromCounts {
             })
     }
 
+    fn symbols(&self) -> usize {
+        self.validator.symbols()
+    }
+
     fn mcc_weight(&self) -> f64 {
         self.mcc_weight
     }

@@ -32,8 +32,28 @@ pub enum Acquisition {
 /// The scores that a new trial is held against.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Standing {
-    pub(crate) best: f64,
-    pub(crate) worst: f64,
+    /// Among the trials that count.
+    best: f64,
+    worst: f64,
+}
+
+impl Default for Standing {
+    fn default() -> Self {
+        Self {
+            best: f64::NEG_INFINITY,
+            worst: f64::INFINITY,
+        }
+    }
+}
+
+impl Standing {
+    /// Returns whether the score is the new best.
+    pub(crate) fn record(&mut self, score: f64, counts: bool) -> bool {
+        let is_best = counts && score > self.best;
+        self.best = if is_best { score } else { self.best };
+        self.worst = self.worst.min(score);
+        is_best
+    }
 }
 
 impl Acquisition {
@@ -41,7 +61,8 @@ impl Acquisition {
     /// that underflows. `log_chance` is the logarithm of the probability that the trial counts:
     /// that it neither fails nor misses `min_precision`.
     pub(crate) fn merit(self, score: Normal, log_chance: f64, standing: Standing) -> f64 {
-        let Standing { best, worst } = standing;
+        // While no trial counts, any that does is a gain.
+        let (best, worst) = (standing.best.max(standing.worst), standing.worst);
         match self {
             Self::Ei => {
                 libm::log(score.sd) + log_improvement((score.mean - best) / score.sd) + log_chance

@@ -4,9 +4,12 @@ use crate::Point;
 
 /// Facts that come from the counts alone: no waiting time is computed and no forecast tested.
 pub trait Knowledge: Send + Sync {
-    /// The model's `work`. It never falls as the tree grows, so two configurations of which one
-    /// has all the strings of the other have the same tree if they have the same work.
+    /// The model's `work`; at order 0, that of the root alone. It must be above 0, and rise
+    /// whenever the tree or its candidates grow.
     fn work(&self, model: &Point) -> f64;
+
+    /// |Σ|
+    fn symbols(&self) -> usize;
 
     /// What the MCC is multiplied by in the score.
     fn mcc_weight(&self) -> f64;
@@ -21,7 +24,11 @@ pub struct NoKnowledge;
 
 impl Knowledge for NoKnowledge {
     fn work(&self, model: &Point) -> f64 {
-        f64::from(model.max_order) * (1.0 - libm::log(model.p_min)) * (2.0 - model.gamma)
+        1.0 + f64::from(model.max_order) * (1.0 - libm::log(model.p_min)) * (2.0 - model.gamma)
+    }
+
+    fn symbols(&self) -> usize {
+        1
     }
 
     fn mcc_weight(&self) -> f64 {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Invalid;
 
-const HIGHEST_ORDER: f64 = 12.0;
+pub(crate) const HIGHEST_ORDER: f64 = 12.0;
 
 /// The parameters' names, in the order of every `[_; 4]` in this crate.
 pub(crate) const NAMES: [&str; 4] = ["max_order", "threshold", "p_min", "gamma"];

@@ -1,92 +1,126 @@
 //! A Gaussian process in the units of what it observes, which keeps itself fitted at a cost that
 //! stays bearable up to a thousand observations.
 
-use crate::acquisition::log_cdf;
+use crate::Kernel;
 use crate::gaussian::{Input, Normal, Prior, Process, fit};
-use crate::{Kernel, Outcome};
 
 /// Up to this many observations, each one refits the hyperparameters. Later ones do so only when
 /// their number has grown by an eighth.
 const ALWAYS_REFIT: usize = 48;
 /// Hyperparameters are fitted to at most this many observations, spread evenly over the search.
 const MOST_FITTED: usize = 128;
+/// How many points are rated for one proposal, while there are few observations.
+const MOST_RATINGS: usize = 2_000;
 
-#[derive(Clone)]
-pub(crate) struct Surrogate {
+/// What is expected of a quantity before it is observed.
+#[derive(Clone, Copy)]
+pub(crate) struct Expectation {
+    /// About the standardised values.
+    pub(crate) prior: Prior,
+    /// How much the values vary, however alike those seen so far are.
+    pub(crate) least_sd: f64,
+    /// How many standard deviations below the mean an unexplored point is expected to be.
+    pub(crate) pessimism: f64,
+}
+
+pub(crate) struct Surrogate<I> {
     kernel: Kernel,
-    prior: Prior,
-    inputs: Vec<Input>,
+    expectation: Expectation,
+    inputs: Vec<I>,
     values: Vec<f64>,
-    fitted: Option<Fitted>,
+    posterior: Option<Posterior<I>>,
+    /// How many observations there were at the last fit.
+    fitted: usize,
 }
 
 #[derive(Clone)]
-pub(crate) struct Fitted {
-    process: Process,
+pub(crate) struct Posterior<I> {
+    process: Process<I>,
     /// A value is `centre + scale · target`.
     centre: f64,
     scale: f64,
-    observations: usize,
 }
 
-impl Surrogate {
-    pub(crate) fn new(kernel: Kernel, prior: Prior) -> Self {
+impl<I: Input> Surrogate<I> {
+    pub(crate) fn new(kernel: Kernel, expectation: Expectation) -> Self {
         Self {
             kernel,
-            prior,
+            expectation,
             inputs: Vec::new(),
             values: Vec::new(),
-            fitted: None,
+            posterior: None,
+            fitted: 0,
         }
     }
 
-    pub(crate) fn observe(&mut self, input: Input, value: f64) {
+    pub(crate) fn observe(&mut self, input: I, value: f64) {
         self.inputs.push(input);
         self.values.push(value);
         let count = self.values.len();
-        match &mut self.fitted {
-            Some(fitted) if count > ALWAYS_REFIT && 8 * count < 9 * fitted.observations => {
-                fitted.add(&input, value);
+        match &mut self.posterior {
+            Some(posterior) if count > ALWAYS_REFIT && 8 * count < 9 * self.fitted => {
+                posterior.add(&input, value);
             }
-            _ => self.fitted = Some(self.refit()),
+            _ => (self.posterior, self.fitted) = (Some(self.refit()), count),
         }
     }
 
     /// `None` before the first observation.
-    pub(crate) fn posterior(&self) -> Option<&Fitted> {
-        self.fitted.as_ref()
+    pub(crate) fn posterior(&self) -> Option<&Posterior<I>> {
+        self.posterior.as_ref()
     }
 
-    fn refit(&self) -> Fitted {
+    fn refit(&self) -> Posterior<I> {
         let count = self.values.len();
-        let (centre, scale) = centre_and_scale(&self.values);
+        let (centre, scale) = self.centre_and_scale();
         let targets: Vec<f64> = self
             .values
             .iter()
             .map(|value| (value - centre) / scale)
             .collect();
         let kept = count.min(MOST_FITTED);
-        let (some_inputs, some_targets): (Vec<Input>, Vec<f64>) = (0..kept)
+        let (some_inputs, some_targets): (Vec<I>, Vec<f64>) = (0..kept)
             .map(|i| i * count / kept)
             .map(|i| (self.inputs[i], targets[i]))
             .unzip();
-        let covariance = fit(self.kernel, &self.prior, &some_inputs, &some_targets);
-        let process = Process::new(covariance, &self.inputs, &targets);
-        Fitted {
-            process,
+        let covariance = fit(
+            self.kernel,
+            &self.expectation.prior,
+            &some_inputs,
+            &some_targets,
+        );
+        Posterior {
+            process: Process::new(covariance, &self.inputs, &targets),
             centre,
             scale,
-            observations: count,
         }
+    }
+
+    fn centre_and_scale(&self) -> (f64, f64) {
+        let count = self.values.len() as f64;
+        let mean: f64 = self.values.iter().map(|value| value / count).sum();
+        // `hypot` neither overflows nor underflows, whatever the weights of the score.
+        let root = self
+            .values
+            .iter()
+            .fold(0.0, |root, value| libm::hypot(root, value - mean));
+        let sd = libm::hypot(root / count.sqrt(), self.expectation.least_sd);
+        // Values that are equal but for rounding have no scale of their own.
+        let scale = if sd > 1e-12 * mean.abs() {
+            sd
+        } else {
+            0.1 * mean.abs().max(1.0)
+        };
+        (mean - self.expectation.pessimism * sd, scale)
     }
 }
 
-impl Fitted {
-    pub(crate) fn mean(&self, input: &Input) -> f64 {
+impl<I: Input> Posterior<I> {
+    pub(crate) fn mean(&self, input: &I) -> f64 {
         self.centre + self.scale * self.process.mean(input)
     }
 
-    pub(crate) fn predict(&self, input: &Input) -> Normal {
+    pub(crate) fn predict(&self, input: &I) -> Normal {
         let Normal { mean, sd } = self.process.predict(input);
         Normal {
             mean: self.centre + self.scale * mean,
@@ -94,91 +128,18 @@ impl Fitted {
         }
     }
 
-    /// Conditions on a value and keeps the hyperparameters. Given the posterior mean of a pending
-    /// trial, it removes the uncertainty there, so that the rest of a batch looks elsewhere.
-    pub(crate) fn add(&mut self, input: &Input, value: f64) {
+    /// Takes a pending trial to turn out as expected. That removes the uncertainty there, so the
+    /// rest of a batch looks elsewhere.
+    pub(crate) fn believe(&mut self, input: &I) {
+        self.add(input, self.mean(input));
+    }
+
+    /// How many points a proposal can afford to rate: each costs the square of the observations.
+    pub(crate) fn affordable_ratings(&self) -> usize {
+        MOST_RATINGS * ALWAYS_REFIT / self.process.observations().max(ALWAYS_REFIT)
+    }
+
+    fn add(&mut self, input: &I, value: f64) {
         self.process.add(input, (value - self.centre) / self.scale);
-    }
-}
-
-/// The mean and the standard deviation, or a stand-in for the latter if the values are all equal.
-fn centre_and_scale(values: &[f64]) -> (f64, f64) {
-    let count = values.len() as f64;
-    let mean: f64 = values.iter().map(|value| value / count).sum();
-    // `hypot` does not overflow on huge weights.
-    let sd = values
-        .iter()
-        .fold(0.0, |sum, value| libm::hypot(sum, value - mean))
-        / count.sqrt();
-    let size = mean.abs().max(1.0);
-    (mean, if sd > 1e-12 * size { sd } else { 0.1 * size })
-}
-
-/// Learns where trials do not count, because they fail or miss `min_precision`. Neither says
-/// anything about the score, so they are modelled beside it.
-pub(crate) struct Hazards {
-    min_precision: Option<f64>,
-    /// 1 for a trial that ran, −1 for one that failed.
-    success: Margin,
-    /// The precision less `min_precision`.
-    precision: Margin,
-}
-
-/// A quantity that must not be negative. It is modelled only once it has been.
-struct Margin {
-    surrogate: Surrogate,
-    waiting: Vec<(Input, f64)>,
-}
-
-impl Margin {
-    fn observe(&mut self, input: Input, margin: f64) {
-        self.waiting.push((input, margin));
-        if margin < 0.0 || self.surrogate.posterior().is_some() {
-            for (input, margin) in self.waiting.drain(..) {
-                self.surrogate.observe(input, margin);
-            }
-        }
-    }
-}
-
-impl Hazards {
-    pub(crate) fn new(kernel: Kernel, prior: Prior, min_precision: Option<f64>) -> Self {
-        let margin = || Margin {
-            surrogate: Surrogate::new(kernel, prior),
-            waiting: Vec::new(),
-        };
-        Self {
-            min_precision,
-            success: margin(),
-            precision: margin(),
-        }
-    }
-
-    pub(crate) fn observe(&mut self, input: Input, outcome: Option<Outcome>) {
-        self.success
-            .observe(input, if outcome.is_some() { 1.0 } else { -1.0 });
-        if let (Some(outcome), Some(least)) = (outcome, self.min_precision) {
-            // Without a positive forecast there is no precision, which misses even a minimum of 0.
-            self.precision
-                .observe(input, outcome.precision.unwrap_or(-0.01) - least);
-        }
-    }
-
-    /// The logarithm of the probability that a trial here counts.
-    pub(crate) fn log_chance(&self, input: &Input) -> f64 {
-        let margins = self.posteriors().map(|posterior| posterior.predict(input));
-        margins.map(|margin| log_cdf(margin.mean / margin.sd)).sum()
-    }
-
-    /// Whether a trial here is expected to count.
-    pub(crate) fn allow(&self, input: &Input) -> bool {
-        self.posteriors()
-            .all(|posterior| posterior.mean(input) >= 0.0)
-    }
-
-    fn posteriors(&self) -> impl Iterator<Item = &Fitted> {
-        [&self.success, &self.precision]
-            .into_iter()
-            .filter_map(|m| m.surrogate.posterior())
     }
 }

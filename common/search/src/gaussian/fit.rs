@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 
 use nalgebra::{DVector, SVector};
 
-use super::kernel::{AXES, squared_gaps};
+use super::kernel::AXES;
 use super::minimise::minimise;
 use super::process::factorise;
 use super::{Covariance, Input, Kernel};
@@ -21,9 +21,15 @@ pub(super) type Logs = SVector<f64, { AXES + 2 }>;
 /// A log-normal distribution.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Belief {
-    pub(crate) median: f64,
+    median: f64,
     /// The standard deviation of the logarithm.
-    pub(crate) spread: f64,
+    spread: f64,
+}
+
+impl Belief {
+    pub(crate) const fn new(median: f64, spread: f64) -> Self {
+        Self { median, spread }
+    }
 }
 
 /// What is believed of the hyperparameters before any observation.
@@ -45,7 +51,12 @@ impl Prior {
     }
 }
 
-pub(crate) fn fit(kernel: Kernel, prior: &Prior, inputs: &[Input], targets: &[f64]) -> Covariance {
+pub(crate) fn fit(
+    kernel: Kernel,
+    prior: &Prior,
+    inputs: &[impl Input],
+    targets: &[f64],
+) -> Covariance {
     let targets = DVector::from_column_slice(targets);
     let best = minimise(Logs::zeros(), |deviations| {
         surprise(kernel, prior, deviations, inputs, &targets)
@@ -65,7 +76,7 @@ pub(super) fn surprise(
     kernel: Kernel,
     prior: &Prior,
     deviations: &Logs,
-    inputs: &[Input],
+    inputs: &[impl Input],
     targets: &DVector<f64>,
 ) -> Option<(f64, Logs)> {
     let covariance = covariance(kernel, &logs(prior, deviations));
@@ -79,7 +90,7 @@ pub(super) fn surprise(
 fn covariance(kernel: Kernel, logs: &Logs) -> Covariance {
     Covariance {
         kernel,
-        length_scales: std::array::from_fn(|axis| libm::exp(logs[axis])),
+        steepness: std::array::from_fn(|axis| libm::exp(-2.0 * logs[axis])),
         signal: libm::exp(logs[SIGNAL]),
         noise: LEAST_NOISE + libm::exp(logs[NOISE]),
     }
@@ -88,11 +99,10 @@ fn covariance(kernel: Kernel, logs: &Logs) -> Covariance {
 /// The log marginal likelihood, and its gradient by [`Logs`]: ½ tr((ααᵀ − K⁻¹) ∂K).
 pub(super) fn log_likelihood(
     covariance: &Covariance,
-    inputs: &[Input],
+    inputs: &[impl Input],
     targets: &DVector<f64>,
 ) -> Option<(f64, Logs)> {
-    let inputs: Vec<Input> = inputs.iter().map(|input| covariance.scale(input)).collect();
-    let cholesky = factorise(covariance, &inputs)?;
+    let cholesky = factorise(covariance, inputs)?;
     let (weights, inverse) = (cholesky.solve(targets), cholesky.inverse());
     let mut likelihood = -0.5 * (targets.dot(&weights) + inputs.len() as f64 * libm::log(2.0 * PI));
     let mut gradient = Logs::zeros();
@@ -104,7 +114,7 @@ pub(super) fn log_likelihood(
         // An entry off the diagonal counts twice, which cancels the half.
         for (j, other) in inputs[..i].iter().enumerate() {
             let weight = (weights[i] * weights[j] - inverse[(j, i)]) * covariance.signal;
-            let gaps = squared_gaps(input, other);
+            let gaps = covariance.terms(input, other);
             let (correlation, slope) = covariance.kernel.correlation_and_slope(gaps.iter().sum());
             gradient[SIGNAL] += weight * correlation;
             for (axis, gap) in gaps.into_iter().enumerate() {

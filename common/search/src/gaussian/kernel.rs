@@ -5,8 +5,19 @@ use serde::{Deserialize, Serialize};
 
 pub(super) const AXES: usize = 4;
 
-/// An axis that is not in use stays at 0, and so has no effect.
-pub(crate) type Input = [f64; AXES];
+/// Something that a Gaussian process can be asked about.
+pub(crate) trait Input: Copy {
+    /// How far apart two inputs are in each of four respects, each with a length scale of its own.
+    /// Each must be the square of a Euclidean distance, or K may not be positive definite.
+    fn squared_gaps(&self, other: &Self) -> [f64; AXES];
+}
+
+/// A point of the unit cube. An axis that is not in use stays at 0, and so has no effect.
+impl Input for [f64; AXES] {
+    fn squared_gaps(&self, other: &Self) -> [f64; AXES] {
+        std::array::from_fn(|axis| (self[axis] - other[axis]) * (self[axis] - other[axis]))
+    }
+}
 
 /// How smooth a Gaussian process takes the score to be.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -50,7 +61,8 @@ impl Kernel {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Covariance {
     pub(super) kernel: Kernel,
-    pub(super) length_scales: Input,
+    /// 1/ℓ² for each axis.
+    pub(super) steepness: [f64; AXES],
     /// The variance of the function.
     pub(super) signal: f64,
     /// The variance of an observation about the function.
@@ -58,20 +70,17 @@ pub(crate) struct Covariance {
 }
 
 impl Covariance {
-    /// An input in units of the length scales, as the functions below take it.
-    pub(super) fn scale(&self, input: &Input) -> Input {
-        std::array::from_fn(|axis| input[axis] / self.length_scales[axis])
-    }
-
-    pub(super) fn between(&self, a: &Input, b: &Input) -> f64 {
+    pub(super) fn between<I: Input>(&self, a: &I, b: &I) -> f64 {
         self.signal
             * self
                 .kernel
-                .correlation_and_slope(squared_gaps(a, b).iter().sum())
+                .correlation_and_slope(self.terms(a, b).iter().sum())
                 .0
     }
-}
 
-pub(super) fn squared_gaps(a: &Input, b: &Input) -> Input {
-    std::array::from_fn(|axis| (a[axis] - b[axis]) * (a[axis] - b[axis]))
+    /// The terms of r².
+    pub(super) fn terms<I: Input>(&self, a: &I, b: &I) -> [f64; AXES] {
+        let gaps = a.squared_gaps(b);
+        std::array::from_fn(|axis| gaps[axis] * self.steepness[axis])
+    }
 }

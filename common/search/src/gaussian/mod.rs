@@ -3,10 +3,10 @@
 //!
 //! | notation | in the code | meaning |
 //! | --- | --- | --- |
-//! | x | `input` | a point of the unit cube |
+//! | x | `input` | where something was observed |
 //! | y | `targets` | what was observed, standardised by the caller |
-//! | ℓ | `length_scales` | how far y stays alike, along each axis |
-//! | r² | `squared_distance` | Σ ((x − x′) / ℓ)² |
+//! | ℓ | `length_scales`, `steepness` | how far y stays alike, along each axis |
+//! | r² | `squared_distance` | the sum over axes of (the gap from x to x′ / ℓ)² |
 //! | k | `covariance` | `signal` · correlation(r²) |
 //! | K | | k between all observed inputs, plus `noise` on the diagonal |
 //! | U | `factor` | upper triangular, with UᵀU = K |
@@ -20,6 +20,7 @@ mod process;
 mod tests;
 
 pub(crate) use fit::{Belief, Prior, fit};
+use kernel::Covariance;
+pub(crate) use kernel::Input;
 pub use kernel::Kernel;
-pub(crate) use kernel::{Covariance, Input};
 pub(crate) use process::{Normal, Process};

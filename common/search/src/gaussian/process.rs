@@ -16,20 +16,18 @@ pub(crate) struct Normal {
 
 /// A Gaussian process with a prior mean of zero, conditioned on observations.
 #[derive(Clone)]
-pub(crate) struct Process {
+pub(crate) struct Process<I> {
     covariance: Covariance,
-    /// In units of the length scales.
-    inputs: Vec<Input>,
+    inputs: Vec<I>,
     targets: Vec<f64>,
     factor: DMatrix<f64>,
     weights: DVector<f64>,
 }
 
-impl Process {
-    pub(crate) fn new(mut covariance: Covariance, inputs: &[Input], targets: &[f64]) -> Self {
-        let inputs: Vec<Input> = inputs.iter().map(|input| covariance.scale(input)).collect();
+impl<I: Input> Process<I> {
+    pub(crate) fn new(mut covariance: Covariance, inputs: &[I], targets: &[f64]) -> Self {
         let cholesky = loop {
-            match factorise(&covariance, &inputs) {
+            match factorise(&covariance, inputs) {
                 Some(cholesky) => break cholesky,
                 // Jitter. This ends at the latest when the diagonal dominates.
                 None => covariance.noise = (10.0 * covariance.noise).max(1e-12 * covariance.signal),
@@ -39,7 +37,7 @@ impl Process {
         let factor = cholesky.unpack().transpose();
         Self {
             covariance,
-            inputs,
+            inputs: inputs.to_vec(),
             targets: targets.to_vec(),
             factor,
             weights,
@@ -47,7 +45,7 @@ impl Process {
     }
 
     /// Conditions on one more observation, in quadratic time.
-    pub(crate) fn add(&mut self, input: &Input, target: f64) {
+    pub(crate) fn add(&mut self, input: &I, target: f64) {
         let Covariance { signal, noise, .. } = self.covariance;
         let last = self.inputs.len();
         let mut column = self.covariances(input);
@@ -57,20 +55,24 @@ impl Process {
             .view_mut((0, last), (last, 1))
             .copy_from(&column);
         self.factor[(last, last)] = ((signal - column.norm_squared()).max(0.0) + noise).sqrt();
-        self.inputs.push(self.covariance.scale(input));
+        self.inputs.push(*input);
         self.targets.push(target);
         self.weights = DVector::from_column_slice(&self.targets);
         self.factor.tr_solve_upper_triangular_mut(&mut self.weights);
         self.factor.solve_upper_triangular_mut(&mut self.weights);
     }
 
+    pub(crate) fn observations(&self) -> usize {
+        self.inputs.len()
+    }
+
     /// The posterior mean alone, in linear time.
-    pub(crate) fn mean(&self, input: &Input) -> f64 {
+    pub(crate) fn mean(&self, input: &I) -> f64 {
         self.covariances(input).dot(&self.weights)
     }
 
     /// The posterior of the function, without the noise of an observation.
-    pub(crate) fn predict(&self, input: &Input) -> Normal {
+    pub(crate) fn predict(&self, input: &I) -> Normal {
         let mut column = self.covariances(input);
         let mean = column.dot(&self.weights);
         self.factor.tr_solve_upper_triangular_mut(&mut column);
@@ -81,19 +83,21 @@ impl Process {
         }
     }
 
-    fn covariances(&self, input: &Input) -> DVector<f64> {
-        let input = self.covariance.scale(input);
+    fn covariances(&self, input: &I) -> DVector<f64> {
         DVector::from_vec(
             self.inputs
                 .iter()
-                .map(|x| self.covariance.between(x, &input))
+                .map(|x| self.covariance.between(x, input))
                 .collect(),
         )
     }
 }
 
-/// The Cholesky decomposition of K for scaled inputs; `None` if rounding leaves K singular.
-pub(super) fn factorise(covariance: &Covariance, inputs: &[Input]) -> Option<Cholesky<f64, Dyn>> {
+/// The Cholesky decomposition of K; `None` if rounding leaves K singular.
+pub(super) fn factorise<I: Input>(
+    covariance: &Covariance,
+    inputs: &[I],
+) -> Option<Cholesky<f64, Dyn>> {
     // Only the lower triangle is read.
     let lower = DMatrix::from_fn(inputs.len(), inputs.len(), |row, column| {
         match row.cmp(&column) {

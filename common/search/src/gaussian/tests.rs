@@ -11,23 +11,14 @@ use crate::draws::Uniform;
 
 const KERNELS: [Kernel; 3] = [Kernel::Matern32, Kernel::Matern52, Kernel::Rbf];
 const PRIOR: Prior = Prior {
-    length_scales: [Belief {
-        median: 0.6,
-        spread: 1.0,
-    }; 4],
-    signal: Belief {
-        median: 1.0,
-        spread: 0.8,
-    },
-    noise: Belief {
-        median: 1e-2,
-        spread: 2.0,
-    },
+    length_scales: [Belief::new(0.6, 1.0); 4],
+    signal: Belief::new(1.0, 0.8),
+    noise: Belief::new(1e-2, 2.0),
 };
 
 /// A function of the first three axes only.
-fn observations(uniform: &mut Uniform, count: usize) -> (Vec<Input>, Vec<f64>) {
-    let inputs: Vec<Input> = (0..count).map(|_| uniform.numbers()).collect();
+fn observations(uniform: &mut Uniform, count: usize) -> (Vec<[f64; 4]>, Vec<f64>) {
+    let inputs: Vec<[f64; 4]> = (0..count).map(|_| uniform.numbers()).collect();
     let targets = inputs
         .iter()
         .map(|x| (7.0 * x[0]).sin() + x[1] * x[2])
@@ -38,7 +29,7 @@ fn observations(uniform: &mut Uniform, count: usize) -> (Vec<Input>, Vec<f64>) {
 fn some_covariance(kernel: Kernel, uniform: &mut Uniform) -> Covariance {
     Covariance {
         kernel,
-        length_scales: uniform.numbers().map(|u| 0.1 + 2.0 * u),
+        steepness: uniform.numbers().map(|u| (0.1 + 2.0 * u).powi(-2)),
         signal: 0.2 + 3.0 * uniform.number(),
         noise: 10f64.powf(-5.0 + 4.0 * uniform.number()),
     }
@@ -59,7 +50,7 @@ from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern
 
 answers = []
 for case in json.load(sys.stdin):
-    scales = case["length_scales"]
+    scales = [steepness**-0.5 for steepness in case["steepness"]]
     shape = {"matern32": Matern(scales, nu=1.5), "matern52": Matern(scales, nu=2.5), "rbf": RBF(scales)}
     kernel = ConstantKernel(case["signal"]) * shape[case["kernel"]]
     process = GaussianProcessRegressor(kernel, alpha=case["noise"], optimizer=None)
@@ -92,7 +83,7 @@ fn posterior_and_likelihood_agree_with_scikit_learn() {
             |(
                 Covariance {
                     kernel,
-                    length_scales,
+                    steepness,
                     signal,
                     noise,
                 },
@@ -100,7 +91,7 @@ fn posterior_and_likelihood_agree_with_scikit_learn() {
                 targets,
                 queries,
             )| {
-                json!({ "kernel": kernel, "length_scales": length_scales, "signal": signal,
+                json!({ "kernel": kernel, "steepness": steepness, "signal": signal,
                     "noise": noise, "inputs": inputs, "targets": targets, "queries": queries })
             },
         )
@@ -187,8 +178,8 @@ fn fitting_finds_which_axes_matter_and_predicts_unseen_points() {
     let (queries, truths) = observations(&mut uniform, 200);
     for kernel in KERNELS {
         let covariance = fit(kernel, &PRIOR, &inputs, &targets);
-        let [wavy, gentle, _, unused] = covariance.length_scales;
-        assert!(wavy < gentle && gentle < unused, "{covariance:?}");
+        let [wavy, gentle, _, unused] = covariance.steepness;
+        assert!(wavy > gentle && gentle > unused, "{covariance:?}");
         assert!(covariance.noise >= LEAST_NOISE);
         let process = Process::new(covariance, &inputs, &targets);
         let errors = queries
@@ -204,11 +195,11 @@ fn a_singular_matrix_gets_jitter() {
     for kernel in KERNELS {
         let covariance = Covariance {
             kernel,
-            length_scales: [1e3; 4],
+            steepness: [1e-6; 4],
             signal: 1.0,
             noise: 0.0,
         };
-        let inputs: Vec<Input> = (0..50)
+        let inputs: Vec<[f64; 4]> = (0..50)
             .map(|i| [0.5 + f64::from(i % 7) * 1e-13; 4])
             .collect();
         assert!(super::process::factorise(&covariance, &inputs).is_none());

@@ -1,36 +1,41 @@
 //! Bayesian optimisation of the score as a black box: `n0` uniform draws, then a Gaussian process
-//! and an acquisition function. It knows nothing of what the parameters mean.
+//! and an acquisition function. It sees configurations and what they scored, and nothing else.
+
+mod hazards;
 
 use std::collections::HashSet;
+
+use hazards::Hazards;
 
 use crate::acquisition::Standing;
 use crate::draws::{Draws, Uniform};
 use crate::gaussian::{Belief, Prior};
 use crate::guided::Guide;
-use crate::surrogate::{Fitted, Hazards, Surrogate};
+use crate::surrogate::{Expectation, Posterior, Surrogate};
 use crate::{
     Acquisition, Estimate, Guidance, Outcome, Point, Proposal, Space, SurfacePoint, Sweep,
 };
 
-const PRIOR: Prior = Prior {
-    length_scales: [Belief {
-        median: 0.6,
-        spread: 1.0,
-    }; 4],
-    signal: Belief {
-        median: 1.0,
-        spread: 1.0,
+/// A point of the space, in the unit cube.
+type Position = [f64; 4];
+
+const SCORE: Expectation = Expectation {
+    prior: Prior {
+        // As a rule the score changes fastest with the threshold, and slowest with `gamma`.
+        length_scales: [
+            Belief::new(0.6, 1.0),
+            Belief::new(0.35, 1.0),
+            Belief::new(1.0, 1.0),
+            Belief::new(2.5, 1.0),
+        ],
+        signal: Belief::new(2.0, 1.0),
+        noise: Belief::new(1e-4, 2.0),
     },
-    noise: Belief {
-        median: 1e-3,
-        spread: 2.0,
-    },
+    least_sd: 0.0,
+    // Trials gather where scores are high, so their mean flatters the rest of the space.
+    pessimism: 1.0,
 };
 
-/// How many quasi-random points are rated for a proposal.
-const CANDIDATES: usize = 2_000;
-/// A rating costs the square of the observations, so past this many, fewer points are rated.
-const OBSERVATIONS_AT_FULL_EFFORT: usize = 50;
 /// How many of the best candidates start a local search.
 const CLIMBS: usize = 3;
 /// A local search takes steps of these shares of a range, in turn.
@@ -45,11 +50,11 @@ pub(crate) struct Bayes {
     draws: Draws,
     uniform: Uniform,
     proposed: HashSet<[u64; 4]>,
-    score: Surrogate,
+    score: Surrogate<Position>,
     hazards: Hazards,
     /// The best trial that counts.
-    best: Option<Rated>,
-    worst_score: f64,
+    best: Option<Point>,
+    standing: Standing,
 }
 
 #[derive(Clone, Copy)]
@@ -74,10 +79,10 @@ impl Bayes {
             draws: Draws::new(space, seed),
             uniform: Uniform::for_choices(seed),
             proposed: HashSet::new(),
-            score: Surrogate::new(guidance.kernel, PRIOR),
-            hazards: Hazards::new(guidance.kernel, PRIOR, min_precision),
+            score: Surrogate::new(guidance.kernel, SCORE),
+            hazards: Hazards::new(guidance.kernel, min_precision),
             best: None,
-            worst_score: f64::INFINITY,
+            standing: Standing::default(),
         }
     }
 
@@ -90,9 +95,8 @@ impl Bayes {
     }
 
     /// The new point with the highest acquisition value.
-    fn choose(&mut self, posterior: &Fitted, standing: Standing) -> Option<Proposal> {
-        let effort = OBSERVATIONS_AT_FULL_EFFORT as f64 / self.proposed.len() as f64;
-        let count = (CANDIDATES as f64 * effort.min(1.0)) as usize;
+    fn choose(&mut self, posterior: &Posterior<Position>, standing: Standing) -> Option<Proposal> {
+        let count = posterior.affordable_ratings();
         let candidates = self
             .uniform
             .quasi_random()
@@ -133,10 +137,7 @@ impl Bayes {
                     .filter_map(rated),
             )
         };
-        starts.extend(
-            self.best
-                .and_then(|best| best_neighbour(&best.point, STEPS[2])),
-        );
+        starts.extend(self.best.and_then(|best| best_neighbour(&best, STEPS[2])));
         highest(starts.into_iter().map(|mut at| {
             for step in STEPS {
                 for _ in 0..MOST_MOVES_PER_STEP {
@@ -165,21 +166,13 @@ impl Guide for Bayes {
             // Every trial so far has failed.
             return self.draw(size).into_iter().map(Proposal::initial).collect();
         };
-        let worst = self.worst_score;
-        let mut standing = Standing {
-            best: self.best.map_or(worst, |best| best.rating),
-            worst,
-        };
-        let mut round = Vec::with_capacity(size);
+        let (mut standing, mut round) = (self.standing, Vec::new());
         while round.len() < size
             && let Some(proposal) = self.choose(&posterior, standing)
         {
             let input = self.space.position(&proposal.point);
-            let believed = posterior.mean(&input);
-            posterior.add(&input, believed);
-            if self.hazards.allow(&input) {
-                standing.best = standing.best.max(believed);
-            }
+            standing.record(posterior.mean(&input), self.hazards.allow(&input));
+            posterior.believe(&input);
             round.push(proposal);
         }
         round
@@ -190,19 +183,18 @@ impl Guide for Bayes {
         self.hazards.observe(input, outcome);
         let Some(outcome) = outcome else { return };
         self.score.observe(input, outcome.score);
-        self.worst_score = self.worst_score.min(outcome.score);
-        if outcome.meets(self.min_precision) && self.best.is_none_or(|b| outcome.score > b.rating) {
-            self.best = Some(Rated {
-                point: *point,
-                rating: outcome.score,
-            });
+        if self
+            .standing
+            .record(outcome.score, outcome.meets(self.min_precision))
+        {
+            self.best = Some(*point);
         }
     }
 
     fn estimate(&self) -> Option<Estimate> {
         let posterior = self.score.posterior()?;
         let surface = Sweep::surface(&self.space);
-        let candidates = surface.points().chain(self.best.map(|best| best.point));
+        let candidates = surface.points().chain(self.best);
         let Rated { point, rating } = self.maximise(candidates, |point| {
             let input = self.space.position(point);
             self.hazards.allow(&input).then(|| posterior.mean(&input))

@@ -1,0 +1,152 @@
+//! The models worth a trial: each distinct tree once, at a few values of `gamma`.
+
+use std::sync::Arc;
+
+use super::shape::Shape;
+use crate::{Knowledge, Point, Range, Space};
+
+/// The steps of `p_min`, on a log scale, and of `gamma`, by square roots, before any refinement.
+const P_MIN_STEPS: usize = 48;
+const GAMMA_STEPS: usize = 3;
+/// Each refinement halves the steps. These many give more values of `gamma` than any budget.
+const MOST_REFINEMENTS: u32 = 9;
+/// A step of `p_min` costs a look at the counts, so a tree that lies between these is not tried.
+const MOST_P_MIN_STEPS: usize = 1_536;
+/// At `gamma` = 1/|Σ| the model is uniform and has forgotten the data, so the ladder stops short.
+const MOST_SMOOTHING: f64 = 0.9;
+
+#[derive(Clone, Copy)]
+pub(super) struct Candidate {
+    pub(super) point: Point,
+    pub(super) shape: Shape,
+    /// The work at the highest `gamma`, which is the least, until [`Ladder::settle`] is called.
+    pub(super) work: f64,
+    pub(super) is_settled: bool,
+}
+
+impl Candidate {
+    /// A finer ladder may reach the same tree by another `p_min`.
+    pub(super) fn is_same_model(&self, other: &Self) -> bool {
+        let tree = |candidate: &Self| Shape {
+            smoothing: 0.0,
+            ..candidate.shape
+        };
+        self.point.gamma == other.point.gamma && tree(self) == tree(other)
+    }
+}
+
+pub(super) struct Ladder {
+    space: Space,
+    knowledge: Arc<dyn Knowledge>,
+    gammas: Range,
+    refinements: u32,
+}
+
+impl Ladder {
+    pub(super) fn new(space: &Space, knowledge: Arc<dyn Knowledge>) -> Self {
+        let Range { low, high, .. } = space.ranges().gamma;
+        let uniform = 1.0 / knowledge.symbols() as f64;
+        let high = if high < uniform {
+            high
+        } else {
+            low.max(MOST_SMOOTHING * uniform)
+        };
+        Self {
+            space: *space,
+            knowledge,
+            gammas: Range::linear(low, high),
+            refinements: 0,
+        }
+    }
+
+    pub(super) fn refinements(&self) -> u32 {
+        self.refinements
+    }
+
+    /// False if the ladder is as fine as it gets.
+    pub(super) fn refine(&mut self) -> bool {
+        let can = self.refinements < MOST_REFINEMENTS;
+        self.refinements += u32::from(can);
+        can
+    }
+
+    pub(super) fn candidates(&self) -> Vec<Candidate> {
+        let p_mins = Range {
+            log: true,
+            ..self.space.ranges().p_min
+        };
+        let largest = Shape::of_tree(&self.works(self.space.highest_order(), p_mins.low));
+        let rungs = p_mins.spread((P_MIN_STEPS << self.refinements).min(MOST_P_MIN_STEPS) + 1);
+        let (gammas, orders) = (self.gammas(), self.space.orders());
+        let mut candidates = Vec::new();
+        for max_order in orders.clone() {
+            let mut previous = None;
+            for &p_min in rungs.iter().rev() {
+                let works = self.works(max_order, p_min);
+                let work = works[max_order as usize];
+                // A tree that grows takes more work, so equal work means the same tree.
+                let as_at_higher_p_min = previous.replace(work) == Some(work);
+                let as_at_lower_order =
+                    max_order > *orders.start() && works[max_order as usize - 1] == work;
+                if as_at_higher_p_min || as_at_lower_order {
+                    continue;
+                }
+                let mut shape = Shape::of_tree(&works).relative_to(&largest);
+                for &(gamma, smoothing) in &gammas {
+                    shape.smoothing = smoothing;
+                    let point = Point {
+                        max_order,
+                        threshold: None,
+                        p_min,
+                        gamma,
+                    };
+                    candidates.push(Candidate {
+                        point,
+                        shape,
+                        work,
+                        is_settled: gamma == self.gammas.high,
+                    });
+                }
+            }
+        }
+        candidates
+    }
+
+    /// Finds a candidate's own work. Most never come near a trial, and are spared that.
+    pub(super) fn settle(&self, candidate: &mut Candidate) {
+        candidate.work = self.knowledge.work(&candidate.point);
+        candidate.is_settled = true;
+    }
+
+    /// Each value, with its position on the ladder.
+    fn gammas(&self) -> Vec<(f64, f64)> {
+        let Range { low, high, .. } = self.gammas;
+        let (roots, steps) = (
+            Range::linear(low.sqrt(), high.sqrt()),
+            GAMMA_STEPS << self.refinements,
+        );
+        let between = (1..steps).map(|step| step as f64 / steps as f64);
+        let between = between.map(|at| (self.gammas.tidy(roots.at(at) * roots.at(at)), at));
+        let mut gammas: Vec<_> = [(low, 0.0)]
+            .into_iter()
+            .chain(between)
+            .chain([(high, 1.0)])
+            .collect();
+        gammas.dedup_by_key(|&mut (gamma, _)| gamma);
+        gammas
+    }
+
+    /// The work at each order from 0 up to this one.
+    fn works(&self, highest: u32, p_min: f64) -> Vec<f64> {
+        let gamma = self.gammas.high;
+        let work = |max_order| {
+            self.knowledge.work(&Point {
+                max_order,
+                threshold: None,
+                p_min,
+                gamma,
+            })
+        };
+        (0..=highest).map(work).collect()
+    }
+}
