@@ -4,9 +4,7 @@
 use std::collections::HashMap;
 use std::fs;
 
-use crate::{Folder, time};
-
-const KINDS: &str = "a = \"kind == 'a'\"\nb = \"kind == 'b'\"\nc = \"kind == 'c'\"";
+use crate::{Folder, KINDS, time};
 
 fn page(name: &str) -> String {
     fs::read_to_string(portent_testing::root().join("docs").join(name)).unwrap()

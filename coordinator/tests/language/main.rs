@@ -1,6 +1,7 @@
 //! The pattern language and `import`, through the real program.
 
 mod documentation;
+mod forecasts;
 mod import;
 mod limits;
 mod reference;
@@ -11,6 +12,8 @@ use std::process::Command;
 use tempfile::TempDir;
 
 const COORDINATOR: &str = env!("CARGO_BIN_EXE_coordinator");
+/// Definitions for three kinds of event.
+const KINDS: &str = "a = \"kind == 'a'\"\nb = \"kind == 'b'\"\nc = \"kind == 'c'\"";
 
 /// A user's working folder.
 struct Folder(TempDir);
