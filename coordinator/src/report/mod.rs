@@ -1,17 +1,27 @@
-//! report
+//! `report.html`: one self-contained page on a run, made from its results folder alone.
+//!
+//! The tables say nothing of single forecasts, so a run first stores `evidence` from the data
+//! beside them. From the folder come the `numbers`, which the `sections` put into words and `draw`.
+//! `scripts/sql/` computes the same numbers independently, and a test holds the two together.
+
+mod columns;
+mod draw;
+mod evidence;
+mod numbers;
+mod sections;
+mod text;
 
 use std::path::{Path, PathBuf};
 
-use portent_forecast::Configuration;
+pub use evidence::store;
 
-use crate::experiment::Experiment;
 use crate::failure::Failure;
-use crate::prepare::Prepared;
+use crate::results::replace;
 
-pub fn store(_: &Path, _: &Experiment, _: &Prepared, _: Option<Configuration>) -> Result<(), Failure> {
-    Ok(())
-}
-
-pub fn render(dir: &Path) -> Result<PathBuf, Failure> {
-    Ok(dir.join("report.html"))
+/// Writes the page into the results folder, and returns its path.
+pub fn render(folder: &Path) -> Result<PathBuf, Failure> {
+    let page = sections::page(&numbers::Run::read(folder)?);
+    let path = folder.join("report.html");
+    replace(&path, page.0.as_bytes())?;
+    Ok(path)
 }

@@ -1,0 +1,104 @@
+//! Summaries over seeds, and how sure they are.
+
+/// Some values, in rising order.
+pub struct Sample(Vec<f64>);
+
+pub struct Interval {
+    pub low: f64,
+    pub high: f64,
+    pub confidence: f64,
+}
+
+impl Sample {
+    /// None without values.
+    pub fn of(values: impl IntoIterator<Item = f64>) -> Option<Self> {
+        let mut values: Vec<f64> = values.into_iter().collect();
+        values.sort_unstable_by(f64::total_cmp);
+        (!values.is_empty()).then_some(Self(values))
+    }
+
+    pub fn size(&self) -> u64 {
+        self.0.len() as u64
+    }
+
+    pub fn count(&self, condition: impl Fn(f64) -> bool) -> u64 {
+        self.0.iter().filter(|&&value| condition(value)).count() as u64
+    }
+
+    /// Interpolated between neighbours, as SQL's `quantile_cont` is.
+    pub fn quantile(&self, share: f64) -> f64 {
+        let place = share * (self.0.len() - 1) as f64;
+        let (below, above) = (self.0[place as usize], self.0[place.ceil() as usize]);
+        below + (above - below) * place.fract()
+    }
+
+    pub fn median(&self) -> f64 {
+        self.quantile(0.5)
+    }
+
+    /// The sign test's interval, which assumes nothing of the distribution: the narrowest pair of
+    /// ranks with 95% confidence. Five values reach 93.75%, and fewer give no interval.
+    pub fn median_interval(&self) -> Option<Interval> {
+        let size = self.0.len();
+        let log_factorial = |n: usize| libm::lgamma(n as f64 + 1.0);
+        let both_tails = |below: usize| {
+            let ways = log_factorial(size) - log_factorial(below) - log_factorial(size - below);
+            2.0 * libm::exp(ways - size as f64 * std::f64::consts::LN_2)
+        };
+        let (mut rank, mut risk) = (0, both_tails(0));
+        while size >= FEWEST_FOR_AN_INTERVAL && risk + both_tails(rank + 1) <= 0.05 {
+            rank += 1;
+            risk += both_tails(rank);
+        }
+        let (low, high) = (self.0[rank], self.0[size - 1 - rank]);
+        (size >= FEWEST_FOR_AN_INTERVAL).then_some(Interval {
+            low,
+            high,
+            confidence: 1.0 - risk,
+        })
+    }
+}
+
+const FEWEST_FOR_AN_INTERVAL: usize = 5;
+
+/// Wilson's score interval for a share.
+pub fn share_interval(hits: u64, tries: u64) -> Option<Interval> {
+    const Z: f64 = 1.959_964;
+    let (hits, size) = (hits as f64, tries as f64);
+    let middle = (hits + Z * Z / 2.0) / (size + Z * Z);
+    let reach = Z / (size + Z * Z) * (hits * (size - hits) / size + Z * Z / 4.0).sqrt();
+    let (low, high) = ((middle - reach).max(0.0), (middle + reach).min(1.0));
+    (tries as usize >= FEWEST_FOR_AN_INTERVAL).then_some(Interval {
+        low,
+        high,
+        confidence: 0.95,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_median_lies_between_the_ranks_of_the_binomial_tables() {
+        let interval = |size: u32| {
+            let interval = Sample::of((1..=size).map(f64::from))?.median_interval()?;
+            Some((
+                interval.low,
+                interval.high,
+                (interval.confidence * 1e4).round(),
+            ))
+        };
+        assert_eq!(interval(4), None);
+        assert_eq!(interval(5), Some((1.0, 5.0, 9_375.0)));
+        assert_eq!(interval(20), Some((6.0, 15.0, 9_586.0)));
+        assert_eq!(interval(100), Some((40.0, 61.0, 9_648.0)));
+    }
+
+    #[test]
+    fn a_share_has_wilsons_interval() {
+        let interval = share_interval(81, 263).unwrap();
+        assert!((interval.low - 0.2553).abs() < 1e-4 && (interval.high - 0.3662).abs() < 1e-4);
+        assert!(share_interval(4, 4).is_none());
+    }
+}
