@@ -1,0 +1,7 @@
+-- Matches per fold, and how many of them were warned of.
+SELECT
+    coalesce(block.fold::TEXT, 'holdout') AS fold,
+    matches,
+    (SELECT count(*) FROM leads() AS warning WHERE warning.fold IS NOT DISTINCT FROM block.fold) AS warned
+FROM blocks() AS block
+ORDER BY block.fold;
