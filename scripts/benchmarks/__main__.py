@@ -15,7 +15,9 @@ ROOT = HERE.parents[1]
 
 def main() -> int:
     known = sorted(path.stem for path in HERE.glob("[a-z]*.py") if "\ndef run(" in path.read_text())
-    parser = argparse.ArgumentParser(prog="scripts/bench", description="Measures the speed targets.")
+    parser = argparse.ArgumentParser(
+        prog="scripts/bench", description="Measures the speed targets."
+    )
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(known)}")
     names = parser.parse_args().names or known
     for name in set(names) - set(known):

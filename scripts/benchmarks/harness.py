@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -56,7 +56,7 @@ class Bench:
         command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
         with subprocess.Popen(command, cwd=self.scratch, stdout=subprocess.PIPE) as server:
             try:
-                log = server.stdout or []
+                log: Iterable[bytes] = server.stdout or []
                 if not any(b"Ready to accept connections" in line for line in log):
                     raise RuntimeError("redis-server did not start")
                 yield f"redis://127.0.0.1:{port}"
