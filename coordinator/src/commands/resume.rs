@@ -21,8 +21,8 @@ pub struct Args {
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     /// Where the run's data lies now, if it has moved: a file or a glob; may be repeated
-    #[arg(long, value_name = "PATH")]
-    data: Vec<PathBuf>,
+    #[arg(long, value_name = "PATH", value_hint = clap::ValueHint::FilePath)]
+    data: Vec<String>,
     #[command(flatten)]
     options: Options,
 }

@@ -3,7 +3,7 @@
 use portent_forecast::Configuration;
 use serde::{Deserialize, Serialize};
 
-use crate::journal::Totals;
+use crate::journal::{Totals, Trial};
 
 /// A holdout MCC this far below the cross-validated one earns a warning.
 const HOLDOUT_GAP: f64 = 0.1;
@@ -28,7 +28,7 @@ pub struct Best {
 }
 
 impl Best {
-    pub fn new(search: &str, index: usize, totals: &Totals) -> Self {
+    fn new(search: &str, index: usize, totals: &Totals) -> Self {
         Self {
             search: search.to_owned(),
             trial: index as u64 + 1,
@@ -47,6 +47,7 @@ impl Best {
 pub struct Standing {
     pub trials: u64,
     pub failed: u64,
+    pub first_error: Option<String>,
     /// Met or not, to say how far `min_precision` is out of reach.
     pub highest_precision: Option<f64>,
     pub best: Option<Box<Best>>,
@@ -57,18 +58,19 @@ impl Standing {
     pub fn count(
         &mut self,
         search: &str,
-        index: usize,
+        trial: &Trial,
         totals: Option<&Totals>,
         min_precision: Option<f64>,
     ) {
         self.trials += 1;
         let Some(totals) = totals else {
             self.failed += 1;
+            self.note_error(trial.result.as_ref().err());
             return;
         };
         self.note_precision(totals.confusion.precision());
         if totals.confusion.meets(min_precision) && self.is_beaten_by(totals.score) {
-            self.best = Some(Box::new(Best::new(search, index, totals)));
+            self.best = Some(Box::new(Best::new(search, trial.index, totals)));
         }
     }
 
@@ -76,6 +78,7 @@ impl Standing {
     pub fn add(&mut self, later: &Self) {
         self.trials += later.trials;
         self.failed += later.failed;
+        self.note_error(later.first_error.as_ref());
         self.note_precision(later.highest_precision);
         if later.score().is_some_and(|score| self.is_beaten_by(score)) {
             self.best.clone_from(&later.best);
@@ -88,6 +91,12 @@ impl Standing {
 
     fn is_beaten_by(&self, score: f64) -> bool {
         Some(score) > self.score()
+    }
+
+    fn note_error(&mut self, error: Option<&String>) {
+        if self.first_error.is_none() {
+            self.first_error = error.cloned();
+        }
     }
 
     fn note_precision(&mut self, precision: Option<f64>) {

@@ -78,7 +78,7 @@ impl<'a> Tables<'a> {
             let trial = trial?;
             let totals = trial.totals(&self.scoring);
             let name = &origin.search.name;
-            standing.count(name, trial.index, totals.as_ref(), self.min_precision);
+            standing.count(name, &trial, totals.as_ref(), self.min_precision);
             let measured = trial.result.iter().flat_map(|result| &result.folds);
             for (index, &fold) in measured.enumerate() {
                 folds.push(FoldRow {

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use crate::failure::printable;
 use crate::results::{Best, Standing, holdout_gap};
 
 type Column = (&'static str, fn(&Best) -> Option<String>);
@@ -69,11 +70,6 @@ pub fn holdout_warning(studies: &[(&str, Standing)]) -> Option<String> {
             gaps.join(", ")
         )
     })
-}
-
-/// Users' text must not steer the terminal.
-pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
 }
 
 fn share(value: f64) -> String {

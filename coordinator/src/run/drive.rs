@@ -16,7 +16,7 @@ use crate::journal::Journal;
 use crate::results::folder;
 use crate::schedule::{Capacity, Scheduler, Task, Turn};
 
-/// How often the bars are drawn, and workers that have joined are noticed.
+/// How often the bars are drawn, and how soon a signal or a new worker is noticed.
 const TICK: Duration = Duration::from_millis(100);
 
 /// A power failure loses about this much work. A shorter run never waits for the disk.
@@ -32,7 +32,6 @@ pub enum Ending {
 enum Message {
     Worker(Event),
     Turn(Turn),
-    Interrupt,
 }
 
 /// Runs trials until none is left or the run must stop. All that finished are then in the journal.
@@ -48,13 +47,10 @@ pub fn drive(
     let (sender, messages) = mpsc::channel();
     let resumable = |failure| run.resumable(failure);
     let pool = pool(run, sender.clone()).map_err(resumable)?;
-    let interrupt = sender.clone();
-    let interrupt = Box::new(move || drop(interrupt.send(Message::Interrupt)));
-    run.machine.signals.handle_next(Some(interrupt));
-    progress.show();
+    progress.show(run.folder);
     let mut flusher = Flusher(None);
     let (mut drawn, mut flushed) = (Instant::now(), Instant::now());
-    let ending = loop {
+    loop {
         while let Some(task) = scheduler.next_task(capacity(&run.machine, &pool)) {
             match task {
                 Task::Job(job, models) => pool.submit(job, models),
@@ -68,7 +64,10 @@ pub fn drive(
         journal.append(&records).map_err(resumable)?;
         records.iter().for_each(|record| progress.count(record));
         if scheduler.is_finished() {
-            break Ending::Finished;
+            return Ok(Ending::Finished);
+        }
+        if run.machine.signals.is_raised() {
+            return Ok(Ending::Interrupted);
         }
         if is_time(&mut drawn, TICK) {
             progress.draw();
@@ -81,14 +80,11 @@ pub fn drive(
             Ok(Message::Worker(Event::Finished(reply))) => {
                 scheduler.finish_job(reply, Timestamp::now());
             }
-            Ok(Message::Worker(Event::Fatal { cause, .. })) => break Ending::Stopped(cause),
+            Ok(Message::Worker(Event::Fatal { cause, .. })) => return Ok(Ending::Stopped(cause)),
             Ok(Message::Turn(turn)) => scheduler.finish_turn(turn)?,
-            Ok(Message::Interrupt) => break Ending::Interrupted,
             Err(_) => {}
         }
-    };
-    run.machine.signals.handle_next(None);
-    Ok(ending)
+    }
 }
 
 fn pool(run: &Run<'_>, sender: Sender<Message>) -> Result<Pool, Failure> {
@@ -130,12 +126,9 @@ struct Flusher(Option<JoinHandle<Result<(), Failure>>>);
 impl Flusher {
     /// Fails if the flush before did, and does nothing if that one is still at work.
     fn begin(&mut self, folder: &Path) -> Result<(), Failure> {
-        if let Some(Ok(result)) = self
-            .0
-            .take_if(|flush| flush.is_finished())
-            .map(JoinHandle::join)
-        {
-            result?;
+        let before = self.0.take_if(|flush| flush.is_finished());
+        if let Some(Ok(Err(failure))) = before.map(JoinHandle::join) {
+            return Err(failure);
         }
         let folder = folder.to_owned();
         self.0

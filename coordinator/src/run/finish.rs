@@ -2,15 +2,14 @@
 
 use std::io::{self, Write};
 
-use jiff::Timestamp;
 use portent_events::model::Model;
 use portent_forecast::Configuration;
 
-use super::Run;
-use super::closing::{self, printable};
+use super::closing;
 use super::drive::{Ending, FLUSH_EVERY};
+use super::{Run, now};
 use crate::experiment::PlannedSearch;
-use crate::failure::Failure;
+use crate::failure::{Failure, printable};
 use crate::journal::Journal;
 use crate::report;
 use crate::results::tables::Tables;
@@ -42,54 +41,40 @@ impl Run<'_> {
         let mut standing = Standing::default();
         studies.iter().for_each(|(_, study)| standing.add(study));
 
-        let (status, cause) = self.verdict(ending, &standing);
-        manifest.status = status;
-        manifest.error = cause.clone().filter(|_| status == Status::Failed);
+        let failure;
+        (manifest.status, manifest.error, failure) = self.verdict(ending, &standing);
         manifest.trials = standing.trials;
         manifest.best = standing.best.as_deref().cloned();
         manifest.warnings = self.warnings(&studies, &standing);
         if is_finished {
-            manifest.finished_at.get_or_insert_with(Timestamp::now);
+            manifest.finished_at.get_or_insert_with(now);
         }
         self.write_files(&manifest)
             .map_err(|failure| self.resumable(failure))?;
 
         // A reader who has left must not turn a failed run's exit code into 0.
         let printed = self.print(&manifest, &closing::table(&studies, has_holdout));
-        match cause {
-            None => Ok(printed?),
-            Some(cause) if is_finished => Err(Failure::run(cause).help(
-                "the tables hold every trial; change the settings that they point to, and run again",
-            )),
-            Some(cause) if status == Status::Failed => Err(self.resumable(Failure::run(cause))),
-            Some(cause) => Err(self.resumable(Failure::interrupted(cause))),
-        }
+        failure.map_or_else(|| Ok(printed?), Err)
     }
 
-    /// The run's status, and its cause unless the run is complete.
-    fn verdict(&self, ending: Ending, standing: &Standing) -> (Status, Option<String>) {
-        let trials = standing.trials;
-        let cause = match ending {
-            Ending::Finished if standing.best.is_some() => return (Status::Complete, None),
+    /// The manifest's `status` and `error`, and what the command fails with.
+    fn verdict(
+        &self,
+        ending: Ending,
+        standing: &Standing,
+    ) -> (Status, Option<String>, Option<Failure>) {
+        let (cause, help) = match ending {
+            Ending::Finished if standing.best.is_some() => return (Status::Complete, None, None),
             Ending::Interrupted => {
-                let cause = format!("interrupted after {trials} trials; the tables hold them");
-                return (Status::Interrupted, Some(cause));
+                let cause = format!("interrupted; the tables hold {} trials", standing.trials);
+                let failure = Failure::interrupted(cause).help(self.how_to_resume());
+                return (Status::Interrupted, None, Some(failure));
             }
-            Ending::Stopped(cause) => cause,
-            Ending::Finished => match self.experiment.score.min_precision {
-                Some(least) if standing.failed < trials => {
-                    let highest = match standing.highest_precision {
-                        Some(precision) => format!("the highest precision is {precision:.3}"),
-                        None => "none made a positive forecast".to_owned(),
-                    };
-                    format!(
-                        "no trial reaches min_precision = {least} ({highest}), so there is no model"
-                    )
-                }
-                _ => "every trial failed, so there is no model".to_owned(),
-            },
+            Ending::Stopped(cause) => (cause, self.how_to_resume()),
+            Ending::Finished => no_model(standing, self.experiment.score.min_precision),
         };
-        (Status::Failed, Some(cause))
+        let failure = Failure::run(&cause).help(help);
+        (Status::Failed, Some(cause), Some(failure))
     }
 
     fn warnings(&self, studies: &[(&str, Standing)], standing: &Standing) -> Vec<String> {
@@ -102,10 +87,10 @@ impl Run<'_> {
                 reading.skipped_rows
             ));
         }
-        if standing.failed > 0 {
+        if let Some(error) = &standing.first_error {
+            let Standing { failed, trials, .. } = standing;
             warnings.push(format!(
-                "{} of {} trials failed. The column `error` of trials.parquet says why",
-                standing.failed, standing.trials
+                "{failed} of {trials} trials failed. The first: {error}"
             ));
         }
         // A holdout without matches has an MCC of 0 whatever the model, and a warning of its own.
@@ -170,4 +155,20 @@ impl Run<'_> {
         text += &format!("Results: {}\n", self.folder.display());
         io::stdout().write_all(printable(&text).as_bytes())
     }
+}
+
+/// Why a finished run has no best trial, and the way out.
+fn no_model(standing: &Standing, min_precision: Option<f64>) -> (String, String) {
+    let Some(least) = min_precision.filter(|_| standing.failed < standing.trials) else {
+        let cause = "every trial failed, so there is no model".to_owned();
+        return (cause, standing.first_error.clone().unwrap_or_default());
+    };
+    let help = match standing.highest_precision {
+        Some(highest) => format!(
+            "the highest precision is {highest:.4}: ask for less, or give the model more features"
+        ),
+        None => "no trial made a positive forecast: allow a lower threshold".to_owned(),
+    };
+    let cause = format!("no trial reaches min_precision = {least}, so there is no model");
+    (cause, help)
 }

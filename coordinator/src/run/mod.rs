@@ -7,11 +7,13 @@ mod finish;
 mod progress;
 mod signals;
 
+use std::env;
 use std::io::{self, Write};
-use std::path::{self, Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 use std::time::Instant;
 
-use jiff::Timestamp;
+use jiff::{Timestamp, Unit};
 use portent_queue::{RedisArgs, RedisUrl};
 use serde_json::json;
 
@@ -43,7 +45,7 @@ pub fn start(
     out: Option<&Path>,
     options: &Options,
 ) -> Result<(), Failure> {
-    let now = Timestamp::now();
+    let began = now();
     // Reading can take minutes, so whatever else may be wrong is said first.
     out.map_or(Ok(()), folder::check_free)?;
     let machine = Machine::new(options)?;
@@ -51,7 +53,8 @@ pub fn start(
         let _ = writeln!(io::stderr(), "{}", experiment.warning(problem));
     }
     let prepared = Prepared::new(experiment)?;
-    let claim = folder::claim(out, &experiment.name, now)?;
+    machine.signals.defer();
+    let claim = folder::claim(out, &experiment.name, began)?;
     let run = Run {
         machine,
         experiment,
@@ -64,7 +67,7 @@ pub fn start(
 }
 
 /// `data` replaces the experiment's paths, unless it is empty.
-pub fn resume(folder: &Path, data: &[PathBuf], options: &Options) -> Result<(), Failure> {
+pub fn resume(folder: &Path, data: &[String], options: &Options) -> Result<(), Failure> {
     let manifest = Manifest::read(folder)?;
     if manifest.version != Manifest::VERSION {
         let (theirs, ours) = (&manifest.version, Manifest::VERSION);
@@ -84,26 +87,34 @@ pub fn resume(folder: &Path, data: &[PathBuf], options: &Options) -> Result<(), 
         ))
         .help("give the original with --data, or start a new run"));
     }
+    let prepared = Prepared::from_dataset(&experiment, dataset)?;
+    machine.signals.defer();
     let run = Run {
         machine,
         experiment: &experiment,
-        prepared: &Prepared::from_dataset(&experiment, dataset)?,
+        prepared: &prepared,
         folder,
     };
     run.carry_out(manifest, lock)
 }
 
-fn stored_experiment(manifest: &Manifest, data: &[PathBuf]) -> Result<Experiment, Failure> {
-    let folder = manifest.experiment_folder.clone().unwrap_or_default();
+fn stored_experiment(manifest: &Manifest, data: &[String]) -> Result<Experiment, Failure> {
     let mut resolved = manifest.experiment.clone();
-    if let Some(paths) = resolved
-        .pointer_mut("/data/path")
-        .filter(|_| !data.is_empty())
-    {
-        let absolute = |path| Ok(path::absolute(path)?.to_string_lossy().into_owned());
-        *paths = data.iter().map(absolute).collect::<Result<_, Failure>>()?;
+    if data.is_empty() {
+        let folder = manifest.experiment_folder.clone().unwrap_or_default();
+        return Experiment::from_resolved(resolved, folder.into());
     }
-    Experiment::from_resolved(resolved, folder.into())
+    let Some(path) = resolved.pointer_mut("/data/path") else {
+        return Err(Failure::input("this run's data is simulated").help("leave out --data"));
+    };
+    *path = data.into();
+    Experiment::from_resolved(resolved, env::current_dir()?)
+}
+
+/// To the microsecond, like every time in the results.
+fn now() -> Timestamp {
+    let now = Timestamp::now();
+    now.round(Unit::Microsecond).unwrap_or(now)
 }
 
 /// The options, put into effect.
@@ -111,7 +122,7 @@ struct Machine {
     threads: usize,
     redis: Option<RedisUrl>,
     writes_report: bool,
-    signals: Signals,
+    signals: Arc<Signals>,
     started: Instant,
 }
 
@@ -195,9 +206,11 @@ impl Run<'_> {
     }
 
     fn resumable(&self, failure: Failure) -> Failure {
+        failure.help(self.how_to_resume())
+    }
+
+    fn how_to_resume(&self) -> String {
         let folder = self.folder.display();
-        failure.help(format_args!(
-            "no finished trial is lost: `coordinator resume {folder}` goes on"
-        ))
+        format!("go on from the journal with `coordinator resume {folder}`")
     }
 }

@@ -1,11 +1,12 @@
 //! How far each study has got, and its best score so far: bars on a terminal, and log lines.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
-use super::closing::printable;
 use crate::experiment::{PlannedSearch, Scoring};
+use crate::failure::printable;
 use crate::journal::Record;
 
 /// With more studies than this, they share one bar.
@@ -100,10 +101,13 @@ impl<'a> Progress<'a> {
     }
 
     /// Puts up the bars, if standard error is a terminal. They go when `self` does.
-    pub fn show(&mut self) {
+    pub fn show(&mut self, folder: &Path) {
         if !io::stderr().is_terminal() {
             return;
         }
+        // It stays on the screen, for whoever must resume the run after a crash.
+        let folder = printable(&folder.to_string_lossy());
+        let _ = writeln!(io::stderr(), "Running in {folder}");
         let bars = MultiProgress::new();
         let style = ProgressStyle::with_template(TEMPLATE).expect("the template is valid");
         let widths = self.lines.iter().map(|line| line.name.chars().count());

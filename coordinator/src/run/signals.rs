@@ -1,43 +1,54 @@
-//! Ctrl-C and SIGTERM. While trials run, the first asks for an orderly stop. At any other moment
-//! the program ends at once, which loses nothing: the journal is always up to date.
+//! Ctrl-C and SIGTERM. Once a run has begun, the first asks for an orderly stop. Before that, or
+//! the second time, the program ends at once, which loses nothing that the journal holds.
 
 use std::io;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 use std::{process, thread};
 
 use tokio::runtime;
 
-type Handler = Box<dyn FnOnce() + Send>;
+/// Signals this close count as one: `timeout`, for one, signals a process and then its group.
+const ECHO: Duration = Duration::from_millis(500);
 
-#[derive(Clone, Default)]
-pub struct Signals(Arc<Mutex<Option<Handler>>>);
+#[derive(Default)]
+pub struct Signals {
+    is_deferred: AtomicBool,
+    is_raised: AtomicBool,
+}
 
 impl Signals {
-    pub fn watch() -> io::Result<Self> {
+    pub fn watch() -> io::Result<Arc<Self>> {
         let runtime = runtime::Builder::new_current_thread().enable_io().build()?;
         let mut next = {
             let _context = runtime.enter();
             listen()?
         };
-        let signals = Self::default();
-        let watched = signals.clone();
-        thread::Builder::new()
-            .name("signals".into())
-            .spawn(move || {
-                loop {
+        let signals = Arc::new(Self::default());
+        let watched = Arc::clone(&signals);
+        thread::Builder::new().spawn(move || {
+            runtime.block_on(next());
+            if watched.is_deferred.load(Relaxed) {
+                watched.is_raised.store(true, Relaxed);
+                let first = Instant::now();
+                while first.elapsed() < ECHO {
                     runtime.block_on(next());
-                    match watched.handle_next(None) {
-                        Some(handler) => handler(),
-                        None => process::exit(130),
-                    }
                 }
-            })?;
+            }
+            process::exit(130)
+        })?;
         Ok(signals)
     }
 
-    /// Says what the next signal does in place of ending the program. Returns what it did before.
-    pub fn handle_next(&self, handler: Option<Handler>) -> Option<Handler> {
-        std::mem::replace(&mut *self.0.lock().ok()?, handler)
+    /// From now on, the first signal only makes [`Self::is_raised`] true.
+    pub fn defer(&self) {
+        self.is_deferred.store(true, Relaxed);
+    }
+
+    pub fn is_raised(&self) -> bool {
+        self.is_raised.load(Relaxed)
     }
 }
 

@@ -52,7 +52,11 @@ fn a_run_outlives_ctrl_c_a_kill_and_a_rival() {
         .coordinator(ENDLESS)
         .exits(2)
         .complains("already holds a run");
-    first.signal("INT");
+    // Twice, as `timeout` does.
+    let twice = Command::new("sh")
+        .args(["-c", "kill -s INT $0 $0", &first.id().to_string()])
+        .status();
+    assert!(twice.unwrap().success());
     let (code, said) = stop(&mut first);
     assert_eq!(code, Some(130), "{said}");
     assert!(said.contains("coordinator resume out"), "{said}");

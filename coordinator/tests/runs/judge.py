@@ -115,6 +115,16 @@ def tables(*folders: str) -> None:
             assert configuration == {key: winner[key] for key in CONFIGURATION.split()}
 
 
+def failures(folder: str) -> None:
+    """The second of two trials failed: it has its configuration and cause, and no figures."""
+    first, failed = read(folder, "trials").to_dicts()
+    assert (failed["status"], failed["max_order"], failed["threshold"]) == ("failed", 12, 0.5)
+    figures = ["tp", "fp", "tn", "fn", "mcc", "nodes", "work", "score", "train_seconds"]
+    assert "2 GB" in failed["error"] and all(failed[name] is None for name in figures)
+    assert failed["best_so_far"] == first["score"] is not None
+    assert set(read(folder, "folds")["trial"]) == {1}
+
+
 def repeats(whole: str, *resumed: str) -> None:
     """The more of its journal a run kept, the more of its trials have their old time."""
     original = read(whole, "trials")["finished_at"]

@@ -179,3 +179,34 @@ fn skipped_rows_are_counted_and_listed() {
         (&1502.into(), &"high".into())
     );
 }
+
+#[test]
+fn a_trial_too_large_fails_and_the_search_goes_on() {
+    let place = Workplace::new();
+    let experiment = r#"
+        name = "large"
+        data = { simulate = { scenario = "cards", events = 20000 } }
+        validation = { folds = 2 }
+        space = { max_order = { low = 1, high = 12 }, threshold = 0.5, p_min = 0.00001, gamma = 0.0001 }
+        study = [{ strategy = "sweep", name = "sweep", values = { max_order = [1, 12] } }]
+        [pattern]
+        match = "[amount > 25] ; [true]{13} ; [amount > 25]"
+        features = ["bins(amount, 10, 50)"]
+        horizon = 15
+        after_match = "continue"
+    "#;
+    place.write("small.toml", experiment);
+    place
+        .run("some", "")
+        .prints("1 of 2 trials failed. The first: ")
+        .prints("2 GB");
+    place.judge("failures some");
+
+    let only_large = "--set study.sweep.values.max_order=[12]";
+    let ended = place.coordinator(&format!("run small.toml --out all {only_large}"));
+    ended
+        .exits(1)
+        .complains("every trial failed")
+        .complains("2 GB");
+    assert!(!place.path("all/model.json").exists());
+}
