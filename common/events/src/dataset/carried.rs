@@ -50,6 +50,16 @@ impl Layout {
         }
     }
 
+    /// The first of a row's values of each type: reading them caches the rest.
+    #[inline]
+    pub fn first_values(&self, carried: &Carried, row: usize) -> impl Copy {
+        (
+            values(&self.numbers, &carried.numbers, row).next(),
+            values(&self.truths, &carried.truths, row).next(),
+            values(&self.texts, &carried.texts, row).next(),
+        )
+    }
+
     #[inline]
     pub fn restore(&self, carried: &Carried, row: usize, registers: &mut Registers) {
         for (node, number) in values(&self.numbers, &carried.numbers, row) {

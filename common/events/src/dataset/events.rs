@@ -1,5 +1,7 @@
 //! The pass over the sorted rows that gives each its sequence and symbol, and finds the matches.
 
+use std::hint::black_box;
+
 use portent_pattern::Problem;
 
 use super::rows::{Reducer, Row, Rows};
@@ -8,12 +10,14 @@ use crate::read::Reading;
 use crate::recognise::{Alphabet, Evaluator, Place};
 use crate::{KeyState, Value};
 
+const ROWS_FETCHED_AHEAD: usize = 256;
+
 pub(super) fn recognise(
     reducer: &Reducer,
     mut rows: Rows,
     reading: Reading,
 ) -> Result<Dataset, Problem> {
-    let sorted = std::mem::take(&mut rows.rows);
+    let mut sorted = std::mem::take(&mut rows.rows);
     let mut pass = Pass {
         reducer,
         evaluator: Evaluator::new(&reducer.recogniser.plan),
@@ -26,14 +30,28 @@ pub(super) fn recognise(
         matches: 0,
         rows,
     };
-    // Collecting reuses the rows' memory, since an event has a row's size.
-    let mut events: Vec<Event> = (sorted.into_iter())
-        .filter_map(|row| pass.step(row).transpose())
-        .collect::<Result<_, TooManySymbols>>()
-        .map_err(|TooManySymbols| {
+    let mut kept = 0;
+    for start in (0..sorted.len()).step_by(ROWS_FETCHED_AHEAD) {
+        let stretch = start..sorted.len().min(start + ROWS_FETCHED_AHEAD);
+        pass.fetch(&sorted[stretch.clone()]);
+        for place in stretch {
+            if let Some(event) = pass.step(sorted[place]) {
+                sorted[kept] = Row::holding(event);
+                kept += 1;
+            }
+        }
+        if pass.alphabet.symbols.len() > MOST_SYMBOLS {
             let plan = &reducer.recogniser.plan;
-            refusal::too_many_symbols(&plan.program, &plan.symbol, &pass.alphabet)
-        })?;
+            return Err(refusal::too_many_symbols(
+                &plan.program,
+                &plan.symbol,
+                &pass.alphabet,
+            ));
+        }
+    }
+    sorted.truncate(kept);
+    // Collecting reuses the rows' memory, since an event has a row's size.
+    let mut events: Vec<Event> = sorted.into_iter().map(Row::event).collect();
     events.shrink_to_fit();
     Ok(Dataset {
         events,
@@ -48,8 +66,6 @@ pub(super) fn recognise(
         name_of_key: pass.name_of_key,
     })
 }
-
-struct TooManySymbols;
 
 #[derive(Clone, Default)]
 struct Key {
@@ -72,38 +88,49 @@ struct Pass<'a> {
 }
 
 impl Pass<'_> {
+    /// Brings what these rows will need into the cache. After a sort, or with many keys, it lies
+    /// scattered, and only in a loop as short as this do the waits for memory overlap.
+    fn fetch(&self, rows: &[Row]) {
+        for row in rows {
+            let (key, index) = (&self.keys[row.key as usize], row.index as usize);
+            black_box((
+                key.sequence,
+                key.state.latest(),
+                self.rows.partial_symbols[index],
+            ));
+            black_box(self.reducer.layout.first_values(&self.rows.carried, index));
+        }
+    }
+
     #[inline]
-    fn step(&mut self, row: Row) -> Result<Option<Event>, TooManySymbols> {
+    fn step(&mut self, row: Row) -> Option<Event> {
         let sequencer = &self.reducer.recogniser.sequencer;
         let previous = match sequencer.place(&mut self.keys[row.key as usize].state, row.time) {
             Place::Kept { previous } => previous,
             Place::Stopped => {
                 self.rows.dropped.stopped += 1;
-                return Ok(None);
+                return None;
             }
             // Once sorted, no row is late.
             Place::Thinned | Place::Late => {
                 self.rows.dropped.thinned += 1;
-                return Ok(None);
+                return None;
             }
         };
         let sequence = self.sequence(row, previous.is_none());
         let symbol = self.symbol(row, previous);
-        if usize::from(symbol) >= MOST_SYMBOLS {
-            return Err(TooManySymbols);
-        }
         let conditions = self.alphabet.symbols[usize::from(symbol)].conditions;
         let state = &mut self.keys[row.key as usize].state;
         let is_match = sequencer.advance(state, conditions).is_match;
         if is_match {
             self.record_match(row);
         }
-        Ok(Some(Event {
+        Some(Event {
             time: row.time,
             sequence,
             symbol,
             is_match,
-        }))
+        })
     }
 
     #[inline]

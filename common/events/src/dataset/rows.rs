@@ -1,13 +1,14 @@
 //! Rows, reduced to the little that is still needed once all that a row alone decides is known.
 
 use portent_pattern::Problem;
-use rayon::slice::ParallelSliceMut;
 
 use super::carried::{Carried, Layout, renumber};
-use super::{Dropped, MOST_SYMBOLS, refusal};
+use super::{Dropped, Event, MOST_SYMBOLS, refusal};
 use crate::Recogniser;
 use crate::read::{Batch, Dictionary};
 use crate::recognise::{Alphabet, Evaluator, Selection, end_of_interval};
+
+const FEWEST_ROWS_TO_SHARE: usize = 20_000;
 
 /// As large as an event, which takes its place.
 #[derive(Clone, Copy)]
@@ -17,6 +18,26 @@ pub(super) struct Row {
     pub key: u32,
     /// The row's place in file order, where the rest of it is kept.
     pub index: u32,
+}
+
+impl Row {
+    /// Parks an event in the room of a row, until [`Row::event`] takes it out.
+    pub fn holding(event: Event) -> Self {
+        Self {
+            time: event.time,
+            key: event.sequence,
+            index: u32::from(event.symbol) << 1 | u32::from(event.is_match),
+        }
+    }
+
+    pub fn event(self) -> Event {
+        Event {
+            time: self.time,
+            sequence: self.key,
+            symbol: (self.index >> 1) as u16,
+            is_match: self.index & 1 == 1,
+        }
+    }
 }
 
 /// The rows of one batch, or of all so far.
@@ -38,10 +59,23 @@ impl Rows {
 
     /// By time, and then file order. A stable sort would need a second copy of the rows.
     pub fn sort(&mut self) {
-        if !self.rows.is_sorted_by_key(|row| row.time) {
-            (self.rows).par_sort_unstable_by_key(|row| (row.time, row.index));
-        }
+        sort(&mut self.rows, rayon::current_num_threads());
     }
+}
+
+/// Gives each thread a range of times, since the standard sort is much quicker than rayon's.
+fn sort(rows: &mut [Row], threads: usize) {
+    // One number compares without a branch.
+    let order = |row: &Row| i128::from(row.time) << 32 | i128::from(row.index);
+    if rows.is_sorted_by_key(order) {
+        return;
+    }
+    if threads < 2 || rows.len() < FEWEST_ROWS_TO_SHARE {
+        return rows.sort_unstable_by_key(order);
+    }
+    let half = threads / 2;
+    let (early, _, late) = rows.select_nth_unstable_by_key(rows.len() / threads * half, order);
+    rayon::join(|| sort(early, half), || sort(late, threads - half));
 }
 
 pub(super) struct Reducer<'a> {
