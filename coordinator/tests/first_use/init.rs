@@ -1,0 +1,156 @@
+use std::fmt::Write;
+
+use crate::{Desk, assert_holds};
+
+/// The starter for a file, which is also saved as e.toml, and what `init` had to say.
+fn init(desk: &Desk, file: &str) -> (toml::Table, String) {
+    let printed = desk.run(&["init", file]);
+    desk.write("e.toml", &printed.out);
+    (printed.out.parse().unwrap(), printed.errors)
+}
+
+/// The columns of a `[data]` setting, joined with commas.
+fn columns(starter: &toml::Table, setting: &str) -> String {
+    match starter["data"].get(setting) {
+        None => String::new(),
+        Some(toml::Value::String(column)) => column.clone(),
+        Some(list) => list.clone().try_into::<Vec<String>>().unwrap().join(","),
+    }
+}
+
+/// A few trials are as much proof as many.
+#[track_caller]
+fn assert_runs(desk: &Desk, more: &[&str]) {
+    let arguments = ["run", "e.toml", "--out", "out", "--no-report"];
+    desk.run(&[&arguments, &["--set", "study.auto.budget=2"][..], more].concat());
+    assert!(desk.0.path().join("out/model.json").is_file());
+}
+
+fn file(header: &str, row: impl Fn(u32) -> String) -> String {
+    (0..60).fold(format!("{header}\n"), |mut file, number| {
+        writeln!(file, "{}", row(number)).unwrap();
+        file
+    })
+}
+
+#[test]
+fn every_public_file_gets_an_experiment_that_runs() {
+    let Some(shared) = portent_testing::shared() else {
+        return;
+    };
+    for (name, key, time) in [
+        ("brest_nari_dynamic_head", "sourcemmsi", "t"),
+        ("brest_one_vessel", "c2", "c1"),
+        ("dma_aisdk_header", "MMSI", "# Timestamp"),
+        ("handbook_200_customers", "CUSTOMER_ID", "TX_DATETIME"),
+        ("nab_machine_temperature", "", "timestamp"),
+        ("noaa_20230101_head", "MMSI", "BaseDateTime"),
+        ("sepsis", "case_id", "timestamp"),
+        ("suez_positions", "ID", "ais_pos_timestamp"),
+        ("tabformer_user0", "User,Card", "Year,Month,Day,Time"),
+    ] {
+        let desk = Desk::new();
+        let path = shared.join(format!("data/{name}.csv"));
+        let (starter, errors) = init(&desk, path.to_str().unwrap());
+        assert_eq!(columns(&starter, "key"), key, "{name}");
+        assert_eq!(columns(&starter, "time"), time, "{name}");
+        assert_eq!(starter["validation"]["holdout"].as_float(), Some(0.2));
+        assert_eq!(starter["score"]["cost_weight"].as_integer(), Some(0));
+        assert_holds(&starter["pattern"]["features"].to_string(), &["bins("]);
+        if name == "dma_aisdk_header" {
+            assert_holds(&errors, &["time_format"]);
+            assert_eq!(desk.attempt(&["check", "e.toml"]).code, 2);
+            assert_runs(&desk, &["--set", "data.time_format=%d/%m/%Y %H:%M:%S"]);
+        } else {
+            assert_eq!(errors, "", "{name}");
+            assert_runs(&desk, &[]);
+        }
+    }
+}
+
+#[test]
+fn keys_and_times_are_guessed_from_names_and_values() {
+    type Row = fn(u32) -> String;
+    let cases: [(&str, Row, &str, &str); 6] = [
+        (
+            "Date,Time,customer_age,deviceId,v",
+            |n| format!("2024-03-01,10:{n:02},{},d{},{}", n % 3, n % 2, n % 7),
+            "deviceId",
+            "Date,Time",
+        ),
+        (
+            "id,when,pump,v",
+            |n| format!("{n},2024-03-01 10:{n:02},P-{},{}", n % 3, n % 7),
+            "pump",
+            "when",
+        ),
+        (
+            "order_id,shop_id,at,v",
+            |n| format!("{n},{},{},{}", n % 4, 1_709_251_200 + n, n % 7),
+            "shop_id",
+            "at",
+        ),
+        (
+            "t,colour",
+            |n| format!("{n},{}", ["red", "red", "blue"][n as usize % 3]),
+            "",
+            "t",
+        ),
+        ("on,off", |n| format!("{},no", n % 4 == 0), "", ""),
+        ("v,w", |_| "1,2".to_owned(), "", ""),
+    ];
+    for (header, row, key, time) in cases {
+        let desk = Desk::new();
+        desk.write("data.csv", &file(header, row));
+        let (starter, errors) = init(&desk, "data.csv");
+        assert_eq!(columns(&starter, "key"), key, "{header}");
+        assert_eq!(columns(&starter, "time"), time, "{header}");
+        assert_eq!(errors, "", "{header}");
+        assert_runs(&desk, &[]);
+    }
+}
+
+#[test]
+fn odd_names_and_values_stay_text() {
+    let header = "\"a`b\"\"\n[score]\\\",\"not\u{1b}[31m\u{7f}\"";
+    let kinds = ["it's", "it's", "\"'\"\"\n[data]\\ #\u{7}\""];
+    let rows: [&dyn Fn(u32) -> String; 2] = [&|n| format!("{},x", n % 7), &|n| {
+        format!("1,{}", kinds[n as usize % 3])
+    }];
+    for row in rows {
+        let desk = Desk::new();
+        let name = "we\"ird' [1] #\\.csv";
+        desk.write(name, &file(header, row));
+        let (starter, errors) = init(&desk, name);
+        assert_eq!(errors, "");
+        assert_ne!(starter["pattern"]["match"].as_str(), Some("[true]"));
+        let text = desk.run(&["init", name]).out + &desk.run(&["check", "e.toml"]).out;
+        assert!(
+            !text.contains(|c: char| c.is_control() && c != '\n'),
+            "{text:?}"
+        );
+        assert_runs(&desk, &[]);
+    }
+}
+
+#[test]
+fn a_bad_row_names_the_setting_that_skips_it() {
+    let desk = Desk::new();
+    let rows = file("t,v", |n| format!("2024-03-01 10:{n:02},{}", n % 7));
+    desk.write("data.csv", &(rows + "2024-0"));
+    let (_, errors) = init(&desk, "data.csv");
+    assert_holds(&errors, &["line 62", "on_bad_row"]);
+    assert_runs(&desk, &["--set", "data.on_bad_row=skip"]);
+}
+
+#[test]
+fn a_file_without_rows_is_refused() {
+    let desk = Desk::new();
+    desk.write("empty.csv", "");
+    desk.write("header.csv", "t,v\n");
+    for name in ["empty.csv", "header.csv", "absent.csv"] {
+        let printed = desk.attempt(&["init", name]);
+        assert_eq!((printed.code, &*printed.out), (2, ""));
+        assert_holds(&printed.errors, &[name]);
+    }
+}
