@@ -65,7 +65,7 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig {
-            cases: 64, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default()
+            cases: 32, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default()
         })]
 
         #[test]

@@ -47,18 +47,34 @@ impl Default for History {
     }
 }
 
-/// The time at which each rule last acted for the key.
+/// The time at which each rule last acted for the key: a linked list, which is one word when empty.
 #[derive(Default, Serialize, Deserialize)]
-pub struct CoolDowns(Box<[(u32, i64)]>);
+pub struct CoolDowns(Option<Box<(u32, i64, CoolDowns)>>);
 
 impl CoolDowns {
     /// Starts the rule's cool-down, unless one is running.
     pub fn try_start(&mut self, rule: u32, time: i64, microseconds: i64) -> bool {
-        match self.0.iter_mut().find(|(listed, _)| *listed == rule) {
-            Some((_, acted)) if time.saturating_sub(*acted) < microseconds => return false,
-            Some((_, acted)) => *acted = time,
-            None => self.0 = [&self.0[..], &[(rule, time)]].concat().into(),
+        match self.0.as_deref_mut() {
+            Some((listed, _, rest)) if *listed != rule => {
+                return rest.try_start(rule, time, microseconds);
+            }
+            Some((_, acted, _)) if time.saturating_sub(*acted) < microseconds => return false,
+            Some((_, acted, _)) => *acted = time,
+            None => self.0 = Some(Box::new((rule, time, Self::default()))),
         }
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_rule_cools_down_on_its_own() {
+        let mut cool_downs = CoolDowns::default();
+        let attempts = [(1, 0), (2, 5), (1, 9), (1, 10), (2, 14), (2, 15), (1, 19)];
+        let acted = attempts.map(|(rule, time)| cool_downs.try_start(rule, time, 10));
+        assert_eq!(acted, [true, true, false, true, false, true, false]);
     }
 }

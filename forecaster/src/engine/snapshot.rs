@@ -3,6 +3,7 @@
 //! A snapshot holds only what changed since the last, so its cost follows the traffic and not the
 //! number of keys.
 
+use compact_str::CompactString;
 use portent_events::Symbol;
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +15,7 @@ use super::table::Slot;
 pub struct Snapshot {
     /// Every stored key is void.
     pub afresh: bool,
-    pub removed: Vec<Box<str>>,
+    pub removed: Vec<CompactString>,
     pub changed: Vec<(String, Vec<u8>)>,
     pub header: Option<String>,
 }

@@ -6,6 +6,7 @@
 use std::hash::BuildHasher;
 use std::mem;
 
+use compact_str::CompactString;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
@@ -15,31 +16,26 @@ pub type Slot = u32;
 /// An entry without a key, which closes the ring: its `older` is the newest key, and its `newer`
 /// the oldest.
 const ANCHOR: Slot = 0;
+/// The `older` of an entry that is not in the ring.
+const FREE: Slot = Slot::MAX;
 
 pub struct Table<T> {
     entries: Vec<Entry<T>>,
     index: HashTable<Slot>,
     hasher: RandomState,
     free: Vec<Slot>,
+    /// The newest key that has not changed since the last checkpoint, or the anchor.
+    saved: Slot,
     /// The keys removed since the last checkpoint. None if nobody takes checkpoints.
-    removed: Option<Vec<Box<str>>>,
+    removed: Option<Vec<CompactString>>,
 }
 
 #[derive(Default)]
 struct Entry<T> {
-    name: Box<str>,
+    name: CompactString,
     value: T,
     older: Slot,
     newer: Slot,
-    status: Status,
-}
-
-#[derive(Default, PartialEq)]
-enum Status {
-    #[default]
-    Free,
-    Changed,
-    Saved,
 }
 
 impl<T: Default> Table<T> {
@@ -49,6 +45,7 @@ impl<T: Default> Table<T> {
             index: HashTable::new(),
             hasher: RandomState::default(),
             free: Vec::new(),
+            saved: ANCHOR,
             removed: checkpointed.then(Vec::new),
         }
     }
@@ -75,7 +72,7 @@ impl<T: Default> Table<T> {
     /// None if the slot holds no key.
     pub fn peek(&self, slot: Slot) -> Option<&T> {
         let entry = self.entries.get(slot as usize)?;
-        (entry.status != Status::Free).then_some(&entry.value)
+        (slot != ANCHOR && entry.older != FREE).then_some(&entry.value)
     }
 
     /// A change made through this is saved only if the slot is also touched.
@@ -84,7 +81,7 @@ impl<T: Default> Table<T> {
     }
 
     pub fn values(&mut self) -> impl Iterator<Item = &mut T> {
-        let live = self.entries.iter_mut().filter(|e| e.status != Status::Free);
+        let live = self.entries[1..].iter_mut().filter(|e| e.older != FREE);
         live.map(|entry| &mut entry.value)
     }
 
@@ -116,6 +113,7 @@ impl<T: Default> Table<T> {
     pub fn remove(&mut self, slot: Slot) -> T {
         self.unlink(slot);
         let Entry { name, value, .. } = mem::take(self.entry(slot));
+        self.entry(slot).older = FREE;
         let hash = self.hasher.hash_one(&*name);
         if let Ok(listed) = self.index.find_entry(hash, |&listed| listed == slot) {
             listed.remove();
@@ -129,17 +127,11 @@ impl<T: Default> Table<T> {
 
     /// Visits the keys that changed since the last call, oldest first, and returns those removed.
     /// A key that was removed and came back is among both.
-    pub fn take_changes(&mut self, mut visit: impl FnMut(&str, &T)) -> Vec<Box<str>> {
-        let mut slot = self.entry(ANCHOR).older;
-        while self.entry(slot).status == Status::Changed {
-            slot = self.entry(slot).older;
-        }
-        slot = self.entry(slot).newer;
-        while slot != ANCHOR {
-            let entry = self.entry(slot);
-            entry.status = Status::Saved;
+    pub fn take_changes(&mut self, mut visit: impl FnMut(&str, &T)) -> Vec<CompactString> {
+        while self.entry(self.saved).newer != ANCHOR {
+            self.saved = self.entry(self.saved).newer;
+            let entry = self.entry(self.saved);
             visit(&entry.name, &entry.value);
-            slot = entry.newer;
         }
         self.removed.as_mut().map(mem::take).unwrap_or_default()
     }
@@ -152,13 +144,16 @@ impl<T: Default> Table<T> {
         let Entry { older, newer, .. } = *self.entry(slot);
         self.entry(older).newer = newer;
         self.entry(newer).older = older;
+        if self.saved == slot {
+            self.saved = older;
+        }
     }
 
     fn link_as_newest(&mut self, slot: Slot) {
         let older = mem::replace(&mut self.entry(ANCHOR).older, slot);
         self.entry(older).newer = slot;
         let entry = self.entry(slot);
-        (entry.older, entry.newer, entry.status) = (older, ANCHOR, Status::Changed);
+        (entry.older, entry.newer) = (older, ANCHOR);
     }
 }
 

@@ -9,6 +9,7 @@ use portent_events::read::Decoded;
 
 use super::metrics::{Counts, Metrics};
 use super::sink::Sink;
+use crate::endpoint::Entry;
 use crate::engine::{Deployment, Engine, LONGEST_KEY, Outcome};
 use crate::failure::Failure;
 use crate::rules::Rules;
@@ -53,8 +54,9 @@ impl Service {
         }
     }
 
-    /// Runs the events. An output's id is `id`, or else its event's number since the start.
-    pub fn take(&mut self, Decoded { batch, bad }: Decoded, id: Option<&str>) {
+    /// Runs the events. An output's id is that of its row in `entries`, or without those
+    /// its event's number since the start.
+    pub fn take(&mut self, Decoded { batch, bad }: Decoded, entries: Option<&[Entry]>) {
         if self.closed {
             return;
         }
@@ -70,7 +72,10 @@ impl Service {
                     if !is_wanted && self.rules.is_none() {
                         continue;
                     }
-                    let id = id.unwrap_or_else(|| digits.format(self.counts.events));
+                    let id = match entries {
+                        Some(entries) => &entries[row].id,
+                        None => digits.format(self.counts.events),
+                    };
                     if is_wanted {
                         output.write(id, &mut self.lines);
                         self.lines.push(b'\n');
@@ -107,7 +112,11 @@ impl Service {
             self.lines.clear();
             written?;
         }
-        (self.counts.tally, self.counts.keys) = (self.engine.tally(), self.engine.live_keys());
+        let (tally, keys) = (self.engine.tally(), self.engine.live_keys());
+        if tally.evicted_keys > 0 && self.counts.tally.evicted_keys == 0 {
+            tracing::warn!("past --max-keys {keys}, the oldest keys lose their partial matches");
+        }
+        (self.counts.tally, self.counts.keys) = (tally, keys);
         self.metrics.publish(self.counts, arrived.elapsed());
         Ok(())
     }
@@ -123,7 +132,11 @@ impl Service {
     /// Changes the model between two events. Returns whether the keys carry over.
     pub fn deploy(&mut self, deployment: &Arc<Deployment>) -> Result<bool, Failure> {
         for sample in self.samples.iter().filter_map(Weak::upgrade) {
-            deployment.decoder(&sample.input, &sample.line, self.sparse)?;
+            let read =
+                |model: &Deployment, sparse| model.decoder(&sample.input, &sample.line, sparse);
+            // A record that leaves out values of the old model's proves nothing about the new.
+            let sparse = self.sparse || read(self.engine.deployment(), false).is_err();
+            read(deployment, sparse)?;
         }
         if let Some(rules) = &self.rules {
             rules.check(&deployment.model)?;

@@ -250,6 +250,24 @@ fn a_bad_redis_entry_is_skipped_even_as_the_first() {
     running.wait_for_metric("events_total", 1);
     running.wait_for_metric(BAD, 2);
     assert_eq!(running.outputs()[0]["id"], ids[1]);
+
+    let mixed = [
+        "1700000005,a,0,0",
+        "",
+        "{\"t\": 1700000005, \"id\": \"b\"}",
+        "1700000005,c,0,0",
+        "1700000005,d,high,0",
+        "1700000005,e,0,0",
+    ];
+    let ids = add_rows(&redis, &mixed.map(String::from));
+    running.wait_for_metric("events_total", 5);
+    running.wait_for_metric(BAD, 4);
+    let found: Vec<Value> = running.outputs()[1..]
+        .iter()
+        .map(|o| o["id"].clone())
+        .collect();
+    assert_eq!(found, [0, 2, 3, 5].map(|entry| ids[entry].as_str()));
+    running.wait_for_log(&format!("entry {}, column x", ids[4]));
 }
 
 #[test]

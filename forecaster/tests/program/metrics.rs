@@ -83,6 +83,7 @@ fn past_the_limit_the_key_that_has_been_silent_longest_goes() {
         .into_iter()
         .filter(|o| o["kind"] == "match");
     assert_eq!(matches.map(|o| o["key"].clone()).collect::<Vec<_>>(), ["a"]);
+    running.wait_for_log("--max-keys 2");
     assert_eq!(running.metric("keys"), 2.0);
     assert_eq!(
         running.metric("forgotten_keys_total{reason=\"evicted\"}"),

@@ -106,7 +106,7 @@ impl<'a> Group<'a> {
         match engine.restore(header.as_deref()).map_err(|_| damaged())? {
             Some(mut restoring) => {
                 let mut scan = cmd("HSCAN");
-                scan.arg(&keys).cursor_arg(0).arg(("COUNT", 10_000));
+                scan.arg(&keys).cursor_arg(0).arg(("COUNT", 1000));
                 for stored in scan.iter::<(String, Vec<u8>)>(&mut self.connection)? {
                     let (name, record) = stored?;
                     if !restoring.add(&name, &record) {

@@ -45,34 +45,50 @@ impl Entries {
             self.prove(&lines, &deployment, service.sparse)?;
         }
 
-        let mut latest = None;
-        for (Entry { id, fields }, line) in entries.iter().zip(lines) {
-            let decoded = match self.decoder(&line, &deployment) {
-                _ if fields.is_empty() => Err("it was deleted before it was done with".into()),
-                Ok(decoder) => Ok(decoder.decode(&line, 1)),
-                Err(failure) => Err(failure.one_line()),
-            };
-            match decoded {
-                Ok(mut decoded) => {
-                    for error in &mut decoded.bad {
-                        (error.file, error.line) = (format!("{}, entry {id}", self.name), None);
-                    }
-                    if !decoded.batch.is_empty() {
-                        latest = Some(line);
-                    }
-                    service.take(decoded, Some(id));
-                }
-                Err(cause) => service.skip(format_args!("{}, entry {id}: {cause}", self.name)),
-            }
-        }
-        if let Some(line) = latest {
-            let input = self.name.clone();
-            self.latest = Some(service.hold(Sample { input, line }));
+        let mut start = 0;
+        for alike in lines.chunk_by(|one, next| is_json(one) == is_json(next)) {
+            self.take_alike(&entries[start..][..alike.len()], alike, service);
+            start += alike.len();
         }
         Ok(())
     }
 
-    /// Refuses a stream whose first entries have some of the model's columns, but none has all.
+    /// Decodes entries of one form together. Rows line up with entries only if none is bad, so
+    /// otherwise the entries are halved until each bad one stands alone.
+    fn take_alike(&mut self, entries: &[Entry], lines: &[Vec<u8>], service: &mut Service) {
+        let decoder = self.decoder(&lines[0], service.engine.deployment());
+        let decoded = decoder.map(|decoder| decoder.decode(&lines.join(&b'\n'), 1));
+        let cause = match decoded {
+            Ok(decoded) if decoded.batch.len() == entries.len() => {
+                service.take(decoded, Some(entries));
+                self.unproven = false;
+                let (input, line) = (self.name.clone(), lines[lines.len() - 1].clone());
+                self.latest = Some(service.hold(Sample { input, line }));
+                return;
+            }
+            _ if entries.len() > 1 => {
+                let half = entries.len() / 2;
+                self.take_alike(&entries[..half], &lines[..half], service);
+                return self.take_alike(&entries[half..], &lines[half..], service);
+            }
+            _ if entries[0].fields.is_empty() => "it was deleted while it was pending".into(),
+            Ok(mut decoded) => match decoded.bad.pop() {
+                Some(mut error) => {
+                    (error.file, error.line) =
+                        (format!("{}, entry {}", self.name, entries[0].id), None);
+                    return service.skip(error);
+                }
+                None => "it is blank, or a header".into(),
+            },
+            Err(failure) => failure.one_line(),
+        };
+        service.skip(format_args!(
+            "{}, entry {}: {cause}",
+            self.name, entries[0].id
+        ));
+    }
+
+    /// Refuses a stream whose first entries name some of the model's columns, but none has all.
     /// An entry with none of them is only a bad event.
     fn prove(
         &mut self,
@@ -85,7 +101,7 @@ impl Entries {
         let names: Vec<_> = names.chain(model.model.columns.keys()).collect();
         let names_one = |line: &&Vec<u8>| {
             let found = |name| memmem::find(line, format!("\"{name}\"").as_bytes()).is_some();
-            !is_json(line) || names.iter().any(found)
+            is_json(line) && names.iter().any(found)
         };
         let mut verdict = Ok(());
         for line in lines.iter().filter(names_one) {
@@ -127,6 +143,9 @@ fn line(Entry { fields, .. }: &Entry) -> Vec<u8> {
             }
         };
         return line.iter().map(unbroken).collect();
+    }
+    if fields.is_empty() {
+        return Vec::new();
     }
     let mut object = Vec::with_capacity(256);
     object.push(b'{');
