@@ -23,7 +23,6 @@ pub(super) struct Account<'a> {
     request: &'a Request,
     is_decided: bool,
     reading: Reading,
-    repeated_times: u64,
     /// Names that no row has had.
     absent: Vec<usize>,
 }
@@ -35,7 +34,6 @@ impl<'a> Account<'a> {
             request,
             is_decided,
             reading: Reading::default(),
-            repeated_times: 0,
             absent,
         }
     }
@@ -76,9 +74,10 @@ impl<'a> Account<'a> {
     }
 
     /// `absent` are the names that none of these rows has.
-    pub fn count(&mut self, rows: u64, repeated_times: u64, absent: &[usize]) {
+    pub fn count(&mut self, rows: u64, mut notes: Vec<String>, absent: &[usize]) {
         self.reading.rows += rows;
-        self.repeated_times += repeated_times;
+        notes.retain(|note| !self.reading.notes.contains(note));
+        self.reading.notes.append(&mut notes);
         self.absent.retain(|slot| absent.contains(slot));
     }
 
@@ -116,12 +115,12 @@ impl<'a> Account<'a> {
                 .request
                 .unknown(slot, &reading.files[0], &reading.format.header));
         }
-        if self.repeated_times > 0 {
-            reading.notes.push(format!(
-                "times in an hour that the clocks of {} repeat were taken as the earlier instant: {} of them",
-                self.request.table.time_zone, self.repeated_times
-            ));
-        }
+        // Those without rows were never opened above.
+        reading.files = pass
+            .sources
+            .iter()
+            .map(|source| source.name.clone())
+            .collect();
         reading.hash = pass.meter.hasher().finalize().to_hex().to_string();
         Ok(self.reading)
     }

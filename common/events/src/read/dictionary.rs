@@ -43,6 +43,28 @@ impl Dictionary {
         self.ids.find(self.hasher.hash_one(text), is_it).copied()
     }
 
+    /// Interns all of `other`, and gives the number here of each of its texts.
+    pub fn absorb(&mut self, other: &Dictionary) -> Vec<u32> {
+        // In a large dictionary a look-up waits for memory three times in a row. Taking each step
+        // for all texts first lets the waits overlap, and leaves what is needed in the cache.
+        if self.len() > 10_000 {
+            let hashes: Vec<u64> = other
+                .iter()
+                .map(|text| self.hasher.hash_one(text.as_bytes()))
+                .collect();
+            let ids: Vec<u32> = hashes
+                .iter()
+                .filter_map(|&hash| self.ids.find(hash, |_| true).copied())
+                .collect();
+            let starts: Vec<usize> = ids.iter().map(|&id| span(&self.ends, id).start).collect();
+            let bytes = starts
+                .iter()
+                .filter_map(|&start| self.texts.as_bytes().get(start));
+            std::hint::black_box(bytes.fold(0, |all, byte| all ^ byte));
+        }
+        other.iter().map(|text| self.intern(text)).collect()
+    }
+
     /// The text's number, which is the next one if it is new.
     #[inline]
     pub fn intern(&mut self, text: &str) -> u32 {

@@ -51,9 +51,11 @@ fn trained_style(request: &Request, format: &Format, layout: &Layout) -> Style {
     }
 }
 
-/// Refuses JSON whose first objects lack a column in use.
-fn require_all(request: &Request, layout: &Layout) -> Result<(), Error> {
-    let lacks = |&slot: &usize| positions_of(&request.names[slot], &layout.header).is_empty();
+/// Refuses JSON whose first objects lack a column in use, unless the training data's did too.
+fn require_all(request: &Request, layout: &Layout, trained: &Format) -> Result<(), Error> {
+    let is_in = |slot: usize, header| !positions_of(&request.names[slot], header).is_empty();
+    let is_sparse = |slot| trained.form == Form::JsonLines && !is_in(slot, &trained.header);
+    let lacks = |&slot: &usize| !is_in(slot, &layout.header) && !is_sparse(slot);
     match (0..request.slots())
         .find(lacks)
         .filter(|_| !layout.header.is_empty())
@@ -97,8 +99,8 @@ impl Reader<'_> {
         let mut lines = Lines::default();
         for chunk in pass.chunks(|_| encoding, style) {
             let (file, chunk) = chunk?;
-            if lines.is_new(&file) && format.form != Form::JsonLines {
-                require_all(request, &file.layout)?;
+            if lines.is_new(&file) {
+                require_all(request, &file.layout, format)?;
             }
             let mut grid = chunk.grid(request, &file.layout, false);
             let converted = convert(request, &file.layout, &file.style, &mut grid);
@@ -147,7 +149,7 @@ impl Decoder {
         let (layout, has_header) =
             Layout::of_line(&request, source, cell::trim(&first_line), format)?;
         if !sparse {
-            require_all(&request, &layout)?;
+            require_all(&request, &layout, format)?;
         }
         let style = trained_style(&request, format, &layout);
         Ok(Decoder {

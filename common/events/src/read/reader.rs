@@ -89,13 +89,13 @@ impl Reader<'_> {
                 let Converted {
                     batch,
                     faults,
-                    repeated_times,
+                    notes,
                 } = convert(request, &file.layout, &file.style, &mut grid);
-                let counts = (batch.len() as u64, repeated_times, grid.line_count);
+                let counts = (batch.len() as u64, notes, grid.line_count);
                 Ok::<_, Error>((file, counts, grid.absent, faults, map(batch)))
             },
             |part| {
-                let (file, (rows, repeated_times, line_count), absent, faults, mapped) = part?;
+                let (file, (rows, notes, line_count), absent, faults, mapped) = part?;
                 if lines.is_new(&file) {
                     account.open(&file)?;
                 }
@@ -103,7 +103,7 @@ impl Reader<'_> {
                 faults
                     .into_iter()
                     .try_for_each(|fault| account.judge(fault, first_line))?;
-                account.count(rows, repeated_times, &absent);
+                account.count(rows, notes, &absent);
                 self.report(pass);
                 Ok::<_, Stop>(fold(mapped?)?)
             },

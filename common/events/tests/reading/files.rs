@@ -209,7 +209,14 @@ fn files_are_taken_once_in_name_order_with_columns_by_name() {
     );
     assert_eq!(
         reading.files,
-        ["1.csv", "2.csv.gz", "3.jsonl", "4.zip/y.csv", "4.zip/z.csv"]
+        [
+            "1.csv",
+            "2.csv.gz",
+            "3.jsonl",
+            "4.zip/y.csv",
+            "4.zip/z.csv",
+            "empty.csv"
+        ]
     );
     refused(
         read_folder(&folder, "path = '*.tsv'", &[]),

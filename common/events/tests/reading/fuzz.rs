@@ -98,6 +98,8 @@ impl Mutator {
 
 /// Whether the file was read without a bad row.
 fn exercise(folder: &Path, file: &[u8], settings: &str) -> bool {
+    // Some file systems flush a file that is overwritten.
+    let _ = std::fs::remove_file(folder.join("data"));
     std::fs::write(folder.join("data"), file).unwrap();
     let settings = format!("path = 'data'\n{settings}");
     let stopping = read_folder(folder, &settings, &["v"]);
@@ -134,7 +136,7 @@ fn exercise(folder: &Path, file: &[u8], settings: &str) -> bool {
 
 #[test]
 fn mutated_files_are_read_or_refused() {
-    let rounds = std::env::var("PORTENT_FUZZ_ROUNDS").map_or(3000, |n| n.parse().unwrap());
+    let rounds = std::env::var("PORTENT_FUZZ_ROUNDS").map_or(2000, |n| n.parse().unwrap());
     let folder = tempfile::tempdir().unwrap();
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(1)

@@ -61,3 +61,10 @@ fn python_s_nan_is_missing() {
     );
     refused(read(file, "", &["w"]), &["line 1", "not a number"]);
 }
+
+#[test]
+fn a_comment_above_the_objects_is_a_bad_row() {
+    let file = "// exported today\n{\"v\": 1}\n";
+    refused(read(file, "", &["v"]), &["line 1", "not one JSON object"]);
+    assert_eq!(rows(read(file, "on_bad_row = 'skip'", &["v"])).len(), 1);
+}

@@ -84,3 +84,21 @@ fn a_file_takes_from_the_model_what_it_cannot_show() {
         assert_eq!(seen, [(vec!["a 2018-06-01 1.234".to_owned()], 1)]);
     }
 }
+
+#[test]
+fn json_must_have_the_keys_that_the_training_data_started_with() {
+    let format = read("{\"v\": 1}\n", "", &["v"]).unwrap().1.format;
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("new"), "{\"w\": 1}\n").unwrap();
+    let table = toml::from_str("path = 'new'").unwrap();
+    let reader = Reader {
+        table: &table,
+        folder: folder.path(),
+        wanted: &wanted(&["v"]),
+        progress: None,
+    };
+    assert!(matches!(
+        reader.stream(&format, |_| true),
+        Err(Error::UnknownColumn { .. })
+    ));
+}

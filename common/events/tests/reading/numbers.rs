@@ -128,3 +128,14 @@ fn truth_values() {
         &["\"2\" is not a truth value"],
     );
 }
+
+#[test]
+fn identifiers_read_as_numbers_get_a_warning() {
+    let notes = |column| {
+        read("v\n9007199254740993\n", "", &[column])
+            .unwrap()
+            .1
+            .notes
+    };
+    assert!(notes("v")[0].contains("rounded") && notes("v:text").is_empty());
+}

@@ -1,5 +1,6 @@
 //! Numbers as people write them: `-4.5`, `1.204,50 €`, `($99)`, `1 234`, `2.5e-3`.
 
+use super::last_digits;
 use crate::read::DecimalMark;
 
 /// Codes and abbreviations that stand beside an amount as a currency sign does.
@@ -11,14 +12,14 @@ const CURRENCIES: [&str; 44] = [
 ];
 
 /// The cell's value, if it is a finite number with this decimal mark.
-#[inline]
+#[inline(always)]
 pub(crate) fn number(cell: &[u8], mark: DecimalMark) -> Option<f64> {
     short_decimal(cell, mark).or_else(|| any_number(cell, mark))
 }
 
 /// The usual case. Up to 15 digits and their power of ten are both exact, so one division rounds
 /// correctly.
-#[inline]
+#[inline(always)]
 fn short_decimal(cell: &[u8], mark: DecimalMark) -> Option<f64> {
     const POWERS: [f64; 15] = [
         1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14,
@@ -28,23 +29,23 @@ fn short_decimal(cell: &[u8], mark: DecimalMark) -> Option<f64> {
     if unsigned.len() > POWERS.len() {
         return None;
     }
-    let mut digits = 0;
-    let mut take = |text: &[u8]| {
-        let run = text.iter().take_while(|byte| byte.is_ascii_digit());
-        run.map(|byte| digits = digits * 10 + i64::from(byte - b'0'))
-            .count()
-    };
-    let whole = take(unsigned);
-    let decimals = match &unsigned[whole..] {
-        _ if whole == 0 => return None,
-        [] => 0,
-        [first, rest @ ..] if *first == mark as u8 && take(rest) == rest.len() => rest.len(),
+    let (mut whole, mut rest) = (0, unsigned);
+    while let [digit @ b'0'..=b'9', after @ ..] = rest {
+        (whole, rest) = (whole * 10 + i64::from(digit - b'0'), after);
+    }
+    let size = match rest {
+        _ if rest.len() == unsigned.len() => return None,
+        [] => whole as f64,
+        [first, decimals @ ..] if *first == mark as u8 => {
+            let (fraction, power) = (last_digits(cell, decimals.len())?, POWERS[decimals.len()]);
+            (whole as f64 * power + fraction as i64 as f64) / power
+        }
         _ => return None,
     };
-    let size = digits as f64 / POWERS[decimals];
     Some(if is_negative { -size } else { size })
 }
 
+#[inline(never)]
 fn any_number(cell: &[u8], mark: DecimalMark) -> Option<f64> {
     let plain = if mark == DecimalMark::Point {
         fast_float2::parse(cell).ok()

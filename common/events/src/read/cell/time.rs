@@ -5,6 +5,7 @@ use std::ops::Range;
 use jiff::fmt::strtime;
 
 use super::calendar::{self, DAY, Label, SECOND, Written};
+use super::last_digits;
 use crate::read::settings::Instants;
 use crate::read::{DataTable, TimeFormat, Zone};
 
@@ -72,42 +73,31 @@ impl<'a> Clock<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(self, cell: &[u8], format: &TimeFormat) -> Result<Instant, Unread> {
-        let count = |unit, likely: Range<i64>| {
-            let microseconds = scaled(cell, unit, self.is_wary).ok_or(Unread::Malformed)?;
-            let is_unlikely = self.is_wary && !likely.contains(&microseconds.saturating_abs());
-            if is_unlikely {
-                Err(Unread::Malformed)
-            } else {
-                Ok(microseconds)
-            }
-        };
         // From 1973 to 2286, where the units cannot be mistaken for each other.
-        let epoch = |unit| count(unit, 100_000_000 * SECOND..10_000_000_000 * SECOND).map(once);
-        let instant = match format {
-            TimeFormat::EpochSeconds => epoch(Unit::Microseconds(SECOND)),
-            TimeFormat::EpochMilliseconds => epoch(Unit::Microseconds(1000)),
-            TimeFormat::EpochMicroseconds => epoch(Unit::Microseconds(1)),
-            TimeFormat::EpochNanoseconds => epoch(Unit::Nanosecond),
-            TimeFormat::Seconds => {
-                count(Unit::Microseconds(SECOND), 0..1_000_000_000 * SECOND).map(once)
-            }
-            // From 1982 to 2050. Days with a fraction are good to about a millisecond.
-            TimeFormat::Spreadsheet => count(Unit::Microseconds(DAY), 30_000 * DAY..55_000 * DAY)
-                .and_then(|days| {
-                    let wall = days.saturating_sub(25_569 * DAY - 500).div_euclid(1000);
-                    self.place(Written {
-                        wall: wall.saturating_mul(1000),
-                        zone: None,
-                    })
-                }),
-            _ => self.place(self.written(cell, format).ok_or(Unread::Malformed)?),
-        }?;
-        PRINTABLE
-            .contains(&instant.microseconds)
-            .then_some(instant)
-            .ok_or(Unread::Malformed)
+        const EPOCH: Range<i64> = 100_000_000 * SECOND..10_000_000_000 * SECOND;
+        let (unit, likely) = match format {
+            TimeFormat::EpochSeconds => (Unit::Microseconds(SECOND), EPOCH),
+            TimeFormat::EpochMilliseconds => (Unit::Microseconds(1000), EPOCH),
+            TimeFormat::EpochMicroseconds => (Unit::Microseconds(1), EPOCH),
+            TimeFormat::EpochNanoseconds => (Unit::Nanosecond, EPOCH),
+            TimeFormat::Seconds => (Unit::Microseconds(SECOND), 0..1_000_000_000 * SECOND),
+            // From 1982 to 2050.
+            TimeFormat::Spreadsheet => (Unit::Microseconds(DAY), 30_000 * DAY..55_000 * DAY),
+            _ => return self.place(self.written(cell, format).ok_or(Unread::Malformed)?),
+        };
+        let count = scaled(cell, unit, self.is_wary)
+            .filter(|count| {
+                PRINTABLE.contains(count) && (!self.is_wary || likely.contains(&count.abs()))
+            })
+            .ok_or(Unread::Malformed)?;
+        if !matches!(format, TimeFormat::Spreadsheet) {
+            return Ok(once(count));
+        }
+        // Days with a fraction are good to about a millisecond.
+        let wall = (count - 25_569 * DAY + 500).div_euclid(1000) * 1000;
+        self.place(Written { wall, zone: None })
     }
 
     /// The formats that read a cell, by their place in `TimeFormat::NAMED`, and what each makes of it.
@@ -272,15 +262,15 @@ enum Unit {
 }
 
 /// A count of units as microseconds, exactly: a float would lose the last digits.
-#[inline]
+#[inline(always)]
 fn scaled(cell: &[u8], unit: Unit, is_wary: bool) -> Option<i64> {
     let unsigned = cell.strip_prefix(b"-").unwrap_or(cell);
-    let (whole, count) = leading_digits(unsigned, 19);
-    let size = match (&unsigned[count..], unit) {
-        _ if count == 0 => return None,
-        ([], Unit::Microseconds(unit)) => i64::try_from(whole).ok()?.checked_mul(unit)?,
-        ([], Unit::Nanosecond) => (whole / 1000) as i64,
-        _ => scaled_fraction(unsigned, unit, is_wary)?,
+    let whole = last_digits(unsigned, unsigned.len().min(19)).filter(|_| unsigned.len() <= 19);
+    let size = match (whole, unit) {
+        _ if !unsigned.first()?.is_ascii_digit() => return None,
+        (Some(whole), Unit::Microseconds(unit)) => i64::try_from(whole).ok()?.checked_mul(unit)?,
+        (Some(whole), Unit::Nanosecond) => (whole / 1000) as i64,
+        (None, _) => scaled_fraction(unsigned, unit, is_wary)?,
     };
     Some(if unsigned.len() < cell.len() {
         -size
@@ -317,15 +307,4 @@ fn scaled_fraction(text: &[u8], unit: Unit, is_wary: bool) -> Option<i64> {
     }
     .try_into()
     .ok()
-}
-
-#[inline]
-fn leading_digits(text: &[u8], most: usize) -> (u64, usize) {
-    let digits = text
-        .iter()
-        .take(most)
-        .take_while(|byte| byte.is_ascii_digit());
-    digits.fold((0, 0), |(value, count), digit| {
-        (value * 10 + u64::from(digit - b'0'), count + 1)
-    })
 }

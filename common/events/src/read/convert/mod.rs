@@ -27,8 +27,8 @@ pub(super) struct Converted {
     pub batch: Batch,
     /// In the order of their lines.
     pub faults: Vec<Fault>,
-    /// How many times fell in an hour that the zone's clocks repeat.
-    pub repeated_times: u64,
+    /// Warnings about values that were read.
+    pub notes: Vec<String>,
 }
 
 pub(super) fn convert(
@@ -48,12 +48,19 @@ pub(super) fn convert(
         keep: vec![true; grid.rows()],
         faults,
     };
-    let (times, repeated_times) = times::read(cells, style, &mut rejects);
+    let mut notes = Vec::new();
+    let times = times::read(cells, style, &mut rejects, &mut notes);
     let keys = texts::keys(cells, &mut rejects);
     let column = |column: usize| match request.wanted[column].kind {
         Type::Text => Column::Texts(texts::read(cells, column, &mut rejects)),
         Type::Truth => Column::Numbers(numbers::truths(cells, column, &mut rejects)),
-        Type::Number => Column::Numbers(numbers::read(cells, column, style, &mut rejects)),
+        Type::Number => Column::Numbers(numbers::read(
+            cells,
+            column,
+            style,
+            &mut rejects,
+            &mut notes,
+        )),
     };
     let columns = (0..request.wanted.len()).map(column).collect();
     let mut batch = Batch {
@@ -69,7 +76,7 @@ pub(super) fn convert(
     Converted {
         batch,
         faults,
-        repeated_times,
+        notes,
     }
 }
 
@@ -83,7 +90,7 @@ pub(super) struct Cells<'a> {
 
 impl<'a> Cells<'a> {
     /// Empty if it stands for "unknown".
-    #[inline]
+    #[inline(always)]
     pub fn get(self, row: usize, slot: usize) -> &'a [u8] {
         let cell = self.grid.cell(row, slot);
         if self.layout.placeholders[slot].hold(cell) {
@@ -94,7 +101,7 @@ impl<'a> Cells<'a> {
     }
 
     /// A row's time as one text. None if a part of it is missing.
-    #[inline]
+    #[inline(always)]
     pub fn time<'j>(self, row: usize, joined: &'j mut Vec<u8>) -> Option<&'j [u8]>
     where
         'a: 'j,

@@ -5,7 +5,13 @@ use crate::read::DecimalMark::{self, Comma, Point};
 use crate::read::error::excerpt;
 use crate::read::{cell, printable};
 
-pub(super) fn read(cells: Cells, column: usize, style: &Style, rejects: &mut Rejects) -> Vec<f64> {
+pub(super) fn read(
+    cells: Cells,
+    column: usize,
+    style: &Style,
+    rejects: &mut Rejects,
+    notes: &mut Vec<String>,
+) -> Vec<f64> {
     let Cells {
         request,
         layout,
@@ -41,6 +47,11 @@ pub(super) fn read(cells: Cells, column: usize, style: &Style, rejects: &mut Rej
             *number = f64::NAN;
         }
     }
+    // Whole numbers of 16 to 20 digits are mostly identifiers, which must not run together.
+    let is_rounded = |number: &f64| (9_007_199_254_740_992.0..1e20).contains(&number.abs());
+    notes.extend(numbers.iter().any(is_rounded).then(|| {
+        format!("`{name}` has numbers of 16 digits or more, which are rounded: compare identifiers as text")
+    }));
     numbers
 }
 

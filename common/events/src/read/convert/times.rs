@@ -4,12 +4,16 @@ use super::{Cells, Complaint, Rejects, Style};
 use crate::read::TimeFormat;
 use crate::read::cell::{Clock, Instant, Unread};
 
-/// The times, and how many of them fell in an hour that the zone's clocks repeat.
-pub(super) fn read(cells: Cells, style: &Style, rejects: &mut Rejects) -> (Vec<i64>, u64) {
+pub(super) fn read(
+    cells: Cells,
+    style: &Style,
+    rejects: &mut Rejects,
+    notes: &mut Vec<String>,
+) -> Vec<i64> {
     let table = &cells.request.table;
-    let (mut times, mut repeated) = (vec![0; cells.grid.rows()], 0);
+    let (mut times, mut has_repeated) = (vec![0; cells.grid.rows()], false);
     if !table.has_time() {
-        return (times, repeated);
+        return times;
     }
     let (clock, column) = (Clock::of(table), table.time.join(", "));
     let mut joined = Vec::new();
@@ -25,12 +29,18 @@ pub(super) fn read(cells: Cells, style: &Style, rejects: &mut Rejects) -> (Vec<i
         match instant.or_else(|why| unforeseen(cells, style, row, cell).ok_or(why)) {
             Ok(instant) => {
                 *time = instant.microseconds;
-                repeated += u64::from(instant.is_repeated);
+                has_repeated |= instant.is_repeated;
             }
             Err(why) => rejects.add(row, &column, cell, complaint(cells, style, cell, why)),
         }
     }
-    (times, repeated)
+    notes.extend(has_repeated.then(|| {
+        let zone = &table.time_zone;
+        format!(
+            "some times came twice in {zone}, as its clocks went back: the earlier instant is taken"
+        )
+    }));
+    times
 }
 
 /// A time that is read although the style does not fit it.

@@ -34,6 +34,13 @@ fn shape(cell: &[u8]) -> (usize, u64) {
     )
 }
 
+fn span(record: &Record, position: usize, extra: &mut Vec<u8>) -> Span {
+    match record.cell(position) {
+        Cow::Borrowed(cell) => Span::within(record.text, cell),
+        Cow::Owned(cell) => Span::appended(record.text, extra, &cell),
+    }
+}
+
 impl Delimited {
     /// `below` are the first rows of data.
     pub fn new(
@@ -89,12 +96,12 @@ impl Delimited {
             match self.is_data(file, record) {
                 Ok(true) => {
                     grid.lines.push(record.line);
-                    grid.cells.extend(positions.iter().map(
-                        |&position| match record.cell(position) {
-                            Cow::Borrowed(cell) => Span::within(&text, cell),
-                            Cow::Owned(cell) => Span::appended(&text, &mut extra, &cell),
-                        },
-                    ));
+                    for &position in &positions {
+                        grid.cells.push(match record.bare_cell(position) {
+                            Some(cell) => Span::within(&text, cell),
+                            None => span(record, position, &mut extra),
+                        });
+                    }
                 }
                 Ok(false) => {}
                 Err(fault) => grid.faults.push(*fault),
@@ -110,14 +117,17 @@ impl Delimited {
     }
 
     /// False for blank rows and repeated headers.
-    #[inline]
+    #[inline(always)]
     fn is_data(&self, file: &str, record: &Record) -> Result<bool, Box<Fault>> {
-        if record.cells.len() == self.width && !record.has_open_quote {
-            let first = record.cell(0);
-            let (byte, length) = shape(&first);
-            if !first.is_empty() && self.name_shapes[byte] & length == 0 {
-                return Ok(true);
-            }
+        let is_no_name = |cell: &[u8]| {
+            let (byte, length) = shape(cell);
+            !cell.is_empty() && self.name_shapes[byte] & length == 0
+        };
+        if record.ends.len() == self.width
+            && !record.has_open_quote
+            && (record.bare_cell(0).is_some_and(is_no_name) || is_no_name(&record.cell(0)))
+        {
+            return Ok(true);
         }
         self.is_data_after_all(file, record)
     }
@@ -132,7 +142,7 @@ impl Delimited {
                 DataError { value, ..error },
             )))
         };
-        let (count, filled) = (record.cells.len(), record.filled());
+        let (count, filled) = (record.ends.len(), record.filled());
         if filled == 0 {
             return Ok(false);
         }

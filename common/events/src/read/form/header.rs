@@ -34,6 +34,16 @@ impl Row {
         self.filled <= header.cells.len() && self.cells.len() >= header.filled
     }
 
+    /// How many of these loosely spelt names it has.
+    fn count(&self, names: &HashSet<String>) -> usize {
+        let found = self
+            .cells
+            .iter()
+            .map(|cell| loosely(cell))
+            .filter(|cell| names.contains(cell));
+        found.collect::<HashSet<_>>().len()
+    }
+
     /// Whether it holds numbers or times, as few headers do.
     pub fn is_data(&self) -> bool {
         self.cells.iter().any(|cell| is_value(cell))
@@ -108,6 +118,22 @@ pub(in crate::read) fn find(
     // Instruments write preambles of hundreds of lines.
     const DEPTHS: [usize; 2] = [40, 2000];
     let names: HashSet<String> = names.iter().map(|name| loosely(name)).collect();
+    // Usually the first row has all the names.
+    for delimiter in candidates(text, given)
+        .into_iter()
+        .filter(|_| names.len() > 1)
+    {
+        if rows(text, delimiter, 1)
+            .first()
+            .is_some_and(|row| row.count(&names) == names.len())
+        {
+            return Some(Top {
+                delimiter,
+                rows: rows(text, delimiter, 40),
+                stray_line: None,
+            });
+        }
+    }
     let mut best = None;
     for depth in DEPTHS {
         let tops = candidates(text, given).into_iter().filter_map(|delimiter| {
@@ -189,8 +215,7 @@ struct Merit {
 impl Merit {
     fn of(rows: &[Row], delimiter: Option<Delimiter>, names: &HashSet<String>) -> Merit {
         let (row, below) = (&rows[0], &rows[1..rows.len().min(20)]);
-        let found: HashSet<_> = row.cells.iter().map(|cell| loosely(cell)).collect();
-        let names = names.intersection(&found).count();
+        let names = row.count(names);
         let fitting = below.iter().filter(|other| other.fits(row)).count();
         let has_holes = row.cells[1..row.filled].iter().any(String::is_empty);
         let is_split = row.filled > 1;

@@ -25,6 +25,19 @@ pub(super) fn starts_object(text: &[u8]) -> bool {
     inside.is_some_and(|inside| matches!(inside.first(), Some(b'"' | b'}')))
 }
 
+/// Whether a text is JSON Lines, though perhaps below a comment, which is then a bad row.
+pub(super) fn is_json(text: &[u8]) -> bool {
+    let is_comment = |line: &[u8]| {
+        ["//", "#", "```"]
+            .iter()
+            .any(|sign| line.starts_with(sign.as_bytes()))
+    };
+    starts_object(text)
+        || lines(text)
+            .find(|line| !line.is_empty() && !is_comment(line))
+            .is_some_and(starts_object)
+}
+
 /// The keys of a text's first objects.
 pub(super) fn header(text: &[u8]) -> Vec<String> {
     let mut keys = Dictionary::default();

@@ -7,7 +7,7 @@ use super::header::{self, Row, Top};
 use super::json;
 use super::records::Splitter;
 use crate::read::error::{excerpt, printable};
-use crate::read::request::{Placeholders, Request, positions_of};
+use crate::read::request::{Placeholders, Request, loosely, positions_of};
 use crate::read::{DataError, DecimalMark, Delimiter, Encoding, Error, Form, Format};
 
 #[derive(Clone)]
@@ -57,42 +57,45 @@ impl Layout {
         head: &[u8],
         known: &[String],
     ) -> Result<Option<Layout>, Error> {
-        if json::starts_object(head) {
+        if json::is_json(head) {
             return Layout::of_json(request, file, head).map(Some);
         }
         refuse_other_forms(file, head)?;
         let table = &request.table;
-        let names = if table.columns.is_empty() {
-            &request.names
+        let (given, columns) = (table.delimiter, &table.columns[..]);
+        let has = |top: &Top, name: &String| !positions_of(name, &top.rows[0].cells).is_empty();
+        let (columns, top) = if columns.is_empty() {
+            let top = header::find(head, given, &request.names);
+            let is_header =
+                |top: &Top| known.is_empty() || request.names.iter().any(|name| has(top, name));
+            (known, top.filter(is_header))
         } else {
-            &table.columns
+            // A file that does have these names as its header is read by that.
+            let start = loosely(&String::from_utf8_lossy(&head[..head.len().min(1024)]));
+            let is_likely = columns.iter().any(|name| start.contains(&loosely(name)));
+            let top = is_likely
+                .then(|| header::find(head, given, columns))
+                .flatten();
+            (
+                columns,
+                top.filter(|top| columns.iter().all(|name| has(top, name))),
+            )
         };
-        let Some(top) = header::find(head, table.delimiter, names) else {
-            return Ok(None);
-        };
-        let first = &top.rows[0];
-        let is_in_first = |name: &String| !positions_of(name, &first.cells).is_empty();
-        let has_header = match &table.columns[..] {
-            [] => known.is_empty() || names.iter().any(is_in_first),
-            columns => columns.iter().all(is_in_first),
-        };
-        if has_header {
+        if let Some(top) = top {
             return Layout::with_header(request, file, head, top).map(Some);
         }
-        let columns = if table.columns.is_empty() {
-            known
-        } else {
-            &table.columns
+        if let Some(top) = header::by_width(head, given, columns.len()) {
+            return Layout::delimited(request, file, top.delimiter, columns, &top.rows).map(Some);
+        }
+        let Some(top) = header::find(head, given, &[]) else {
+            return Ok(None);
         };
-        let Some(rows) = header::by_width(head, table.delimiter, columns.len()) else {
-            let (given, found, file) = (columns.len(), first.cells.len(), printable(file));
-            let message = format!("{given} columns are named, but the rows of {file} have {found}");
-            let help = "name every column, in the file's order";
-            return Err(Problem::new(&["data", "columns"], message)
-                .help(help)
-                .into());
-        };
-        Layout::delimited(request, file, rows.delimiter, columns, &rows.rows).map(Some)
+        let (named, found, file) = (columns.len(), top.rows[0].cells.len(), printable(file));
+        let message = format!("{named} columns are named, but the rows of {file} have {found}");
+        let help = "name every column, in the file's order";
+        Err(Problem::new(&["data", "columns"], message)
+            .help(help)
+            .into())
     }
 
     /// Of input that has a record a line, and whether this first line is a header.
@@ -197,7 +200,7 @@ impl Layout {
     /// The key and the time must be among the first objects' keys. Other columns may come later.
     fn of_json(request: &Request, file: &str, head: &[u8]) -> Result<Layout, Error> {
         let header = json::header(head);
-        if header.is_empty() && head.trim_ascii_start()[1..].starts_with(b"\n") {
+        if header.is_empty() && matches!(head.trim_ascii_start(), [b'{', b'\r' | b'\n', ..]) {
             let error = DataError::new(
                 file,
                 "this JSON is spread over lines, but must have an object a line",

@@ -8,6 +8,7 @@ mod json;
 mod layout;
 mod parquet;
 mod records;
+mod signs;
 mod text;
 
 use std::io::{self, Read};

@@ -9,6 +9,7 @@ use std::ops::{ControlFlow, Range};
 
 use memchr::{memchr, memchr2, memchr3, memrchr2};
 
+use super::signs::Signs;
 use crate::read::{Delimiter, cell};
 
 #[derive(Clone, Copy)]
@@ -21,11 +22,11 @@ pub(in crate::read) struct Splitter {
 
 pub(in crate::read) struct Record<'a> {
     pub text: &'a [u8],
-    pub cells: &'a [Range<u32>],
+    /// Of each cell.
+    pub ends: &'a [u32],
     /// Counted from 0.
     pub line: u32,
     pub start: usize,
-    /// Of its last cell.
     pub end: usize,
     pub has_open_quote: bool,
 }
@@ -90,56 +91,58 @@ impl Splitter {
     /// Visits each record, empty ones too, and returns how many lines it passed.
     #[inline]
     pub fn split(self, text: &[u8], mut visit: impl FnMut(&Record) -> ControlFlow<()>) -> u32 {
-        let keeps_empty = self.separators[0] != b' ';
-        let mut cells = Vec::new();
-        let (mut start, mut cell_start, mut line, mut breaks) = (0, 0, 0, 0);
-        let mut has_open_quote = false;
+        let is_spaced = self.separators[0] == b' ';
         let mut signs = Signs::new(text, self.separators);
-        loop {
-            let at = signs.next();
-            let sign = text.get(at).copied().unwrap_or(b'\n');
-            if sign == b'"' {
+        // The record's cells end at the signs in `kept`, and at those from `from` on.
+        let (mut kept, mut from) = (Vec::new(), 0);
+        let (mut start, mut line, mut breaks, mut has_open_quote) = (0, 0, 0, false);
+        while start < text.len() {
+            let stop = signs.next_stop();
+            let at = signs.positions[stop] as usize;
+            if text.get(at) == Some(&b'"') {
+                kept.extend_from_slice(&signs.positions[from..stop]);
+                from = stop + 1;
                 match self.quote(text, at) {
-                    Some(Quote::Closed(close)) => {
-                        while let next = signs.next()
-                            && next < close
-                        {
-                            breaks += u32::from(ends_line(text, next));
+                    Some(Quote::Closed(close)) => loop {
+                        from = signs.next_stop() + 1;
+                        match signs.positions[from - 1] as usize {
+                            inside if inside < close => {
+                                breaks += u32::from(ends_line(text, inside))
+                            }
+                            _ => break,
                         }
-                    }
+                    },
                     Some(_) => has_open_quote |= !has_quote(&text[at + 1..]),
                     None => {}
                 }
                 continue;
             }
-            if keeps_empty || cell_start < at {
-                cells.push(cell_start as u32..at as u32);
-            }
-            cell_start = at + 1;
-            if sign != b'\n' && sign != b'\r' {
-                continue;
-            }
-            if start >= text.len() {
-                return line;
+            let mut ends = &signs.positions[from..=stop];
+            if is_spaced || !kept.is_empty() {
+                kept.extend_from_slice(ends);
+                let mut next = start as u32;
+                kept.retain(|&end| !is_spaced || std::mem::replace(&mut next, end + 1) < end);
+                ends = &kept;
             }
             let flow = visit(&Record {
                 text,
-                cells: &cells,
+                ends,
                 line,
                 start,
                 end: at,
                 has_open_quote,
             });
             line += 1 + breaks;
-            if flow.is_break() || at >= text.len() {
-                return line;
+            if flow.is_break() {
+                break;
             }
-            if !ends_line(text, at) {
-                cell_start = signs.next() + 1;
+            kept.clear();
+            (start, from, breaks, has_open_quote) = (at + 1, stop + 1, 0, false);
+            if at < text.len() && !ends_line(text, at) {
+                (start, from) = (at + 2, signs.next_stop() + 1);
             }
-            cells.clear();
-            (start, breaks, has_open_quote) = (cell_start, 0, false);
         }
+        line
     }
 
     /// What becomes of the quote at `open`. None if it does not start a cell.
@@ -196,11 +199,25 @@ fn has_quote(rest: &[u8]) -> bool {
 }
 
 impl<'a> Record<'a> {
-    /// A cell, trimmed and out of its quotes. It is borrowed unless it holds a doubled quote.
     #[inline]
+    fn range(&self, position: usize) -> Range<usize> {
+        let before = position
+            .checked_sub(1)
+            .map(|before| self.ends[before] as usize + 1);
+        before.unwrap_or(self.start)..self.ends[position] as usize
+    }
+
+    /// A cell that is filled, and has no blanks or quotes around it.
+    #[inline]
+    pub fn bare_cell(&self, position: usize) -> Option<&'a [u8]> {
+        let cell = &self.text[self.range(position)];
+        let is_bare = |byte: &u8| (b'#'..=b'~').contains(byte);
+        (is_bare(cell.first()?) && is_bare(cell.last()?)).then_some(cell)
+    }
+
+    /// A cell, trimmed and out of its quotes. It is borrowed unless it holds a doubled quote.
     pub fn cell(&self, position: usize) -> Cow<'a, [u8]> {
-        let Range { start, end } = self.cells[position];
-        match cell::trim(&self.text[start as usize..end as usize]) {
+        match cell::trim(&self.text[self.range(position)]) {
             [b'"', inside @ .., b'"'] if !inside.contains(&b'"') => cell::trim(inside).into(),
             whole @ [b'"', inside @ .., b'"'] => undoubled(inside).map_or(whole.into(), Cow::Owned),
             plain => plain.into(),
@@ -209,13 +226,13 @@ impl<'a> Record<'a> {
 
     pub fn names(&self) -> Vec<String> {
         let name = |position| String::from_utf8_lossy(&self.cell(position)).into_owned();
-        (0..self.cells.len()).map(name).collect()
+        (0..self.ends.len()).map(name).collect()
     }
 
     /// How many cells there are up to the last that holds something.
     #[inline]
     pub fn filled(&self) -> usize {
-        (0..self.cells.len())
+        (0..self.ends.len())
             .rfind(|&at| !self.cell(at).is_empty())
             .map_or(0, |last| last + 1)
     }
@@ -231,67 +248,6 @@ fn undoubled(inside: &[u8]) -> Option<Vec<u8>> {
         single.push(byte);
     }
     Some(single)
-}
-
-/// The positions of separators, line ends and quotes, found 64 bytes at a time.
-struct Signs<'a> {
-    text: &'a [u8],
-    separators: [u8; 2],
-    /// The end of the block that `bits` stands for.
-    scanned: usize,
-    bits: u64,
-}
-
-impl<'a> Signs<'a> {
-    fn new(text: &'a [u8], separators: [u8; 2]) -> Signs<'a> {
-        Signs {
-            text,
-            separators,
-            scanned: 0,
-            bits: 0,
-        }
-    }
-
-    /// The text's length once there are no more.
-    #[inline]
-    fn next(&mut self) -> usize {
-        while self.bits == 0 {
-            if self.scanned >= self.text.len() {
-                return self.text.len();
-            }
-            let rest = &self.text[self.scanned..];
-            self.bits = match rest.first_chunk() {
-                Some(block) => signs_in(block, self.separators),
-                None => {
-                    let mut block = [b'0'; 64];
-                    block[..rest.len()].copy_from_slice(rest);
-                    signs_in(&block, self.separators)
-                }
-            };
-            self.scanned += 64;
-        }
-        let at = self.scanned - 64 + self.bits.trailing_zeros() as usize;
-        self.bits &= self.bits - 1;
-        at
-    }
-}
-
-/// Written so that the compiler compares many bytes at once.
-fn signs_in(block: &[u8; 64], [first, second]: [u8; 2]) -> u64 {
-    let mut flags = [0_u8; 64];
-    for (flag, &byte) in flags.iter_mut().zip(block) {
-        let is_separator = (byte == first) | (byte == second);
-        *flag = u8::from(is_separator | (byte == b'\n') | (byte == b'\r') | (byte == b'"'));
-    }
-    // The product gathers the low bits of eight bytes in its top byte.
-    let gather =
-        |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    flags
-        .as_chunks()
-        .0
-        .iter()
-        .rev()
-        .fold(0, |bits, eight| bits << 8 | gather(eight))
 }
 
 #[cfg(test)]
