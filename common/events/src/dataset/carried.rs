@@ -84,12 +84,7 @@ impl Carried {
     pub fn append(&mut self, more: Self) {
         self.numbers.extend(more.numbers);
         self.truths.extend(more.truths);
-        let texts = renumber(&more.dictionary, &mut self.dictionary);
+        let texts = self.dictionary.absorb(&more.dictionary);
         (self.texts).extend(more.texts.iter().map(|&text| texts[text as usize]));
     }
-}
-
-/// Adds the texts of one dictionary to another, and gives their numbers there.
-pub(super) fn renumber(from: &Dictionary, to: &mut Dictionary) -> Vec<u32> {
-    from.iter().map(|text| to.intern(text)).collect()
 }

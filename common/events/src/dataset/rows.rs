@@ -2,7 +2,7 @@
 
 use portent_pattern::Problem;
 
-use super::carried::{Carried, Layout, renumber};
+use super::carried::{Carried, Layout};
 use super::{Dropped, Event, MOST_SYMBOLS, refusal};
 use crate::Recogniser;
 use crate::read::{Batch, Dictionary};
@@ -148,7 +148,7 @@ impl<'a> Reducer<'a> {
             return Err(refusal::too_many_events());
         }
         let first = all.rows.len() as u32;
-        let keys = renumber(&more.keys, &mut all.keys);
+        let keys = all.keys.absorb(&more.keys);
         all.rows.extend(more.rows.iter().map(|row| Row {
             time: row.time,
             key: keys[row.key as usize],

@@ -44,7 +44,7 @@ impl Dictionary {
     }
 
     /// Interns all of `other`, and gives the number here of each of its texts.
-    pub fn absorb(&mut self, other: &Dictionary) -> Vec<u32> {
+    pub(crate) fn absorb(&mut self, other: &Dictionary) -> Vec<u32> {
         // In a large dictionary a look-up waits for memory three times in a row. Taking each step
         // for all texts first lets the waits overlap, and leaves what is needed in the cache.
         if self.len() > 10_000 {
