@@ -25,7 +25,11 @@ pub struct RedisUrl {
 impl RedisUrl {
     /// A blocking connection, for a program that has its own use for the server.
     pub fn connect(&self) -> RedisResult<Connection> {
-        self.client()?.get_connection_with_timeout(CONNECT_TIMEOUT)
+        let connection = self.client()?.get_connection_with_timeout(CONNECT_TIMEOUT);
+        connection.map_err(|error| match self.without_password(&error.to_string()) {
+            safe if safe == error.to_string() => error,
+            safe => (error.kind(), "cannot log in", safe).into(),
+        })
     }
 
     /// The whole URL, for a child process's environment. Never print it.
@@ -132,6 +136,18 @@ mod tests {
         ] {
             assert_eq!(format!("{:?}", text.parse::<RedisUrl>().unwrap()), shown);
         }
+    }
+
+    #[test]
+    fn a_password_that_the_server_quotes_is_not_passed_on() {
+        let without_auth = ["--rename-command", "AUTH", ""];
+        let redis = portent_testing::Redis::start_with("redis-server", &without_auth);
+        let url: RedisUrl = redis.url().replace("//", "//:secret@").parse().unwrap();
+        let error = url.connect().err().unwrap().to_string();
+        assert!(
+            error.contains("***") && !error.contains("secret"),
+            "{error}"
+        );
     }
 
     proptest::proptest! {
