@@ -3,11 +3,11 @@
 use std::env;
 use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::os::unix::fs::{MetadataExt, chown};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use portent_testing::{root, wait_until};
+use portent_testing::{free_port, root, wait_until};
 use tempfile::TempDir;
 
 use crate::rig::{
@@ -60,8 +60,22 @@ impl Project {
             TempDir::new().unwrap(),
         );
         fs::write(folder.path().join("isolation.yml"), ISOLATION).unwrap();
-        fs::create_dir(folder.path().join("results")).unwrap();
-        Some(Self { tool, name, folder })
+        let results = folder.path().join("results");
+        fs::create_dir(&results).unwrap();
+        // Only root may do this, and only for root does the owner prove nothing without it.
+        drop(chown(&results, Some(4242), Some(4242)));
+        let project = Self { tool, name, folder };
+        // Docker's commands are slow to strike, so this run has more trials than the others.
+        let usual = fs::read_to_string(experiment()).unwrap();
+        let longer = usual.replace("gamma = 0.0011", "gamma = 0.0003");
+        assert_ne!(longer, usual);
+        fs::create_dir(project.experiment().parent().unwrap()).unwrap();
+        fs::write(project.experiment(), longer).unwrap();
+        Some(project)
+    }
+
+    fn experiment(&self) -> PathBuf {
+        self.folder.path().join("experiments/longer.toml")
     }
 
     fn image(&self, role: &str) -> String {
@@ -78,8 +92,8 @@ impl Project {
         command.env("BUILD_IMAGE", self.image("build"));
         command.env("RUNTIME_IMAGE", self.image("runtime"));
         command.env("REDIS_IMAGE", self.image("redis"));
-        command.env("PORTENT_EXPERIMENTS", experiment().parent().unwrap());
-        command.env("PORTENT_EXPERIMENT", experiment().file_name().unwrap());
+        command.env("PORTENT_EXPERIMENTS", self.experiment().parent().unwrap());
+        command.env("PORTENT_EXPERIMENT", self.experiment().file_name().unwrap());
         command.env("PORTENT_RESULTS", self.folder.path().join("results"));
         command
     }
@@ -99,10 +113,8 @@ impl Project {
 
 impl Drop for Project {
     fn drop(&mut self) {
-        drop(
-            self.compose(&["down", "--timeout", "0", "--volumes", "--rmi", "local"])
-                .output(),
-        );
+        let mut down = self.compose(&["--profile", "live", "down", "--timeout", "0"]);
+        drop(down.args(["--volumes", "--rmi", "local"]).output());
         // The build's first stage is an image without a name.
         let label = format!("label=stand-in={}", self.image("build"));
         works(&["docker", "image", "prune", "--force", "--filter", &label]);
@@ -121,72 +133,106 @@ fn inspect(container: &str, field: &str) -> String {
     ])
 }
 
+/// Runs a command of `redis-cli` inside the server's container, with the password.
+fn ask(redis: &str, words: &[&str]) -> String {
+    let script = r#"REDISCLI_AUTH=$(cat /data/password) exec redis-cli "$@""#;
+    docker(&[&["exec", redis, "sh", "-c", script, "sh"], words].concat())
+}
+
+fn await_health(container: &str) {
+    wait_until("a healthy container", || {
+        inspect(container, ".State.Health.Status") == "healthy"
+    });
+}
+
+/// One test, because the stages share images and containers that are slow to make.
 #[test]
-fn a_killed_and_a_cut_off_container_change_nothing() {
+fn the_compose_file_survives_a_killed_and_a_cut_off_container() {
     let Some(project) = Project::new() else {
         return;
     };
     stand_ins::build_image(&project.image("build"));
     stand_ins::runtime_image(&project.image("runtime"));
     stand_ins::redis_image(&project.image("redis"));
-    output(&mut project.compose(&["build"]));
+    output(&mut project.compose(&["build", "worker", "coordinator"]));
     output(&mut project.compose(&["up", "--detach", "--scale", "worker=3", "worker"]));
     let redis = project.containers("redis").remove(0);
-    let [killed, cut_off, survivor] = project.containers("worker").try_into().unwrap();
-    let workers = [&*killed, &cut_off, &survivor];
+    let workers: [String; 3] = project.containers("worker").try_into().unwrap();
+    let workers @ [killed, cut_off, survivor] = workers.each_ref().map(String::as_str);
 
-    // The run starts at once, without waiting for Compose to return.
+    // Not waited for, since the run may begin before Compose returns.
     let mut up =
         Logged::spawn(&mut project.compose(&["up", "--detach", "--no-deps", "coordinator"]));
+    pause_in_mid_run(&project, &redis, workers);
+    let network = format!("{}_default", project.name);
+    docker(&["kill", killed]);
+    docker(&["network", "disconnect", &network, cut_off]);
+    up.await_exit(0);
+    let coordinator = project.containers("coordinator").remove(0);
+    let mut visible = [&redis, &coordinator, survivor]
+        .map(|id| docker(&["top", id]))
+        .concat();
+    docker(&["unpause", cut_off, survivor]);
+
+    assert_eq!(docker(&["wait", &coordinator]), "0");
+    let logs = output(&mut project.compose(&["logs", "--no-color"]));
+    for victim in [killed, cut_off] {
+        let reclaimed = |line: &str| line.contains("fell silent") && line.contains(victim);
+        assert!(logs.lines().any(reclaimed), "{logs}");
+    }
+    let run = project.run_folder().unwrap();
+    docker(&["network", "connect", &network, cut_off]);
+    assert_same_as_on_threads(&run, &project.experiment(), &[]);
+    let owner = |path: &Path| fs::metadata(path).unwrap().uid();
+    assert_eq!(owner(&run), owner(&project.folder.path().join("results")));
+
+    let password = docker(&["exec", &redis, "cat", "/data/password"]);
+    visible += &(logs + &docker(&["inspect", &redis, &coordinator, survivor]));
+    assert!(password.len() >= 32 && !visible.contains(&password));
+    assert!(docker(&["exec", &redis, "redis-cli", "ping"]).contains("NOAUTH"));
+    assert_eq!(inspect(&redis, ".HostConfig.PortBindings | len"), "0");
+    assert_eq!(inspect(survivor, ".Config.User"), "65532:65532");
+
+    deploy_the_model(&project, &redis, &run);
+    await_health(survivor);
+    wait_until("the worker to return", || {
+        works(&["docker", "exec", cut_off, "worker", "--health"])
+    });
+}
+
+/// Pauses the workers after some trials, at a moment when the first two hold a job each.
+fn pause_in_mid_run(project: &Project, redis: &str, workers: [&str; 3]) {
     wait_until("the first trials", || {
         project
             .run_folder()
             .is_some_and(|run| journal_length(&run) > SOME_TRIALS)
     });
-    // A worker is named after its host, which is its container's id.
-    wait_until("both victims to be paused with a job", || {
+    wait_until("both victims to hold a job", || {
         docker(&[&["pause"], &workers[..]].concat());
-        let ask = r#"REDISCLI_AUTH=$(cat /data/password) redis-cli EVAL "$0" 0"#;
-        let holders = docker(&["exec", &redis, "sh", "-c", ask, HOLDERS]);
-        let both = holders.contains(&killed) && holders.contains(&cut_off);
+        // A worker is named after its host, which is its container's id.
+        let holders = ask(redis, &["EVAL", HOLDERS, "0"]);
+        let both = workers[..2].iter().all(|worker| holders.contains(worker));
         if !both {
             docker(&[&["unpause"], &workers[..]].concat());
         }
         both
     });
-    let network = format!("{}_default", project.name);
-    docker(&["kill", &killed]);
-    docker(&["network", "disconnect", &network, &cut_off]);
-    docker(&["unpause", &cut_off, &survivor]);
-    up.await_exit(0);
+}
 
-    let coordinator = project.containers("coordinator").remove(0);
-    let password = docker(&["exec", &redis, "cat", "/data/password"]);
-    let mut visible = [&redis, &coordinator, &survivor]
-        .map(|container| docker(&["top", container]))
-        .concat();
-    assert_eq!(docker(&["wait", &coordinator]), "0");
-    let logs = output(&mut project.compose(&["logs", "--no-color"]));
-    for victim in [&killed, &cut_off] {
-        let reclaimed = |line: &str| line.contains("fell silent") && line.contains(victim);
-        assert!(logs.lines().any(reclaimed), "{logs}");
+/// The `live` profile must forecast with the model that the run has just written.
+fn deploy_the_model(project: &Project, redis: &str, run: &Path) {
+    for amount in ["10", "20", "30", "40", "500"] {
+        let command =
+            format!("XADD events * t 1709285400 card 4011 channel online amount {amount}");
+        ask(redis, &command.split(' ').collect::<Vec<_>>());
     }
-    let run = project.run_folder().unwrap();
-    assert_same_as_on_threads(&run, &experiment(), &[]);
-
-    visible += &(logs + &docker(&["inspect", &redis, &coordinator, &survivor]));
-    assert!(password.len() >= 32 && !visible.contains(&password));
-    assert!(docker(&["exec", &redis, "redis-cli", "ping"]).contains("NOAUTH"));
-    assert_eq!(docker(&["port", &redis]), "");
-    assert_eq!(inspect(&survivor, ".Config.User"), "65532:65532");
-    let owner = |path: &std::path::Path| fs::metadata(path).unwrap().uid();
-    assert_eq!(owner(&run), owner(project.folder.path()));
-
-    docker(&["network", "connect", &network, &cut_off]);
-    wait_until("the worker to return", || {
-        works(&["docker", "exec", &cut_off, "worker", "--health"])
+    let mut up = project.compose(&["up", "--detach", "--no-deps", "forecaster"]);
+    output(
+        up.env("PORTENT_MODEL", run)
+            .env("PORTENT_METRICS_PORT", free_port().to_string()),
+    );
+    wait_until("a match", || {
+        ask(redis, &["XRANGE", "forecasts", "-", "+"]).contains("match")
     });
-    wait_until("a healthy worker", || {
-        inspect(&survivor, ".State.Health.Status") == "healthy"
-    });
+    await_health(&project.containers("forecaster")[0]);
 }

@@ -102,7 +102,7 @@ pub fn build_image(image: &str) {
 }
 
 pub fn runtime_image(image: &str) {
-    let tree = Tree::with_tools(&["mkdir", "chown", "stat", "setpriv"]);
+    let tree = Tree::with_tools(&["mkdir", "chown", "stat", "setpriv", "bash", "grep"]);
     PROGRAMS
         .iter()
         .for_each(|name| tree.add_libraries(&program(name)));
