@@ -5,6 +5,7 @@ import json
 import subprocess
 import tempfile
 import time
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -79,7 +80,9 @@ def _scaling(bench: Bench, url: str, rate: float) -> None:
     )
     bench.figure("workers that the highest rate feeds, at 10 ms a trial", rate * 0.01)
     # Cheap trials travel many to a job and these do not, so this is the more cautious figure.
-    busiest = max(two.coordinator.cpu_seconds, two.redis_cpu_seconds)
+    # Reading and counting are over before the first job, so they do not limit it.
+    preparing = bench.measure(bench.program("coordinator"), "check", scale).cpu_seconds
+    busiest = max(two.coordinator.cpu_seconds - preparing, two.redis_cpu_seconds)
     bench.figure(
         "workers on scale.toml until coordinator or Redis fills a core", on_thread / busiest
     )
@@ -135,6 +138,7 @@ def _rq(url: str) -> float:
 def _optuna(url: str) -> float:
     """Seconds for a trial that draws four parameters at random, as ours do, and nothing else."""
     optuna.logging.set_verbosity(optuna.logging.ERROR)
+    warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
     storage = JournalStorage(JournalRedisBackend(url))
     study = optuna.create_study(storage=storage, sampler=optuna.samplers.RandomSampler(1))
     start = time.perf_counter()
