@@ -13,7 +13,7 @@ const TELLING_RATIO: f64 = 1.05;
 pub(crate) struct TrainingSet {
     pub frequencies: Frequencies,
     /// For each string, the highest g at which it is kept; 0 if it never is.
-    pub kept_up_to: Vec<f64>,
+    kept_up_to: Vec<f64>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,23 +59,13 @@ impl TrainingSet {
         }
     }
 
-    /// The strings of up to `max_order` symbols that are common enough.
-    pub fn candidates(
-        &self,
-        strings: &Strings,
-        max_order: u32,
-        p_min: f64,
-    ) -> impl Iterator<Item = usize> {
-        let totals = &self.frequencies.of_string;
-        let least = (p_min * totals[0]).max(1.0);
-        (1..strings.up_to(max_order)).filter(move |&string| totals[string] >= least)
-    }
-
     pub fn select(&self, strings: &Strings, symbols: usize, training: Training) -> Selection {
         let g = least_probability(training.gamma, symbols);
         let mut roles = vec![Role::Unused; strings.up_to(training.max_order)];
         let mut candidates = 0;
-        for string in self.candidates(strings, training.max_order, training.p_min) {
+        let totals = &self.frequencies.of_string;
+        let least = (training.p_min * totals[0]).max(1.0);
+        for string in (1..roles.len()).filter(|&string| totals[string] >= least) {
             candidates += 1;
             if self.kept_up_to[string] >= g {
                 roles[string] = Role::Tree;

@@ -142,38 +142,6 @@ impl Validator {
         mean(self.of_fold.iter().map(|set| work(set) as f64))
     }
 
-    /// The values of `p_min` above which some fold loses a candidate, rising.
-    pub fn p_min_steps(&self, max_order: u32) -> Vec<f64> {
-        self.steps(max_order, 0.0, |set, string| {
-            set.frequencies.of_string[string] / set.frequencies.of_string[0]
-        })
-    }
-
-    /// The values of `gamma` above which some fold stops keeping a candidate, rising.
-    pub fn gamma_steps(&self, max_order: u32, p_min: f64) -> Vec<f64> {
-        self.steps(max_order, p_min, |set, string| set.kept_up_to[string])
-    }
-
-    fn steps(
-        &self,
-        max_order: u32,
-        p_min: f64,
-        step: impl Fn(&TrainingSet, usize) -> f64,
-    ) -> Vec<f64> {
-        let mut steps = Vec::new();
-        for set in &self.of_fold {
-            let candidates = set.candidates(&self.edges.strings, max_order, p_min);
-            steps.extend(
-                candidates
-                    .map(|string| step(set, string))
-                    .filter(|&step| step > 0.0),
-            );
-        }
-        steps.sort_unstable_by(f64::total_cmp);
-        steps.dedup();
-        steps
-    }
-
     fn set(&self, fold: Option<usize>) -> &TrainingSet {
         let all = || {
             training_set(

@@ -262,22 +262,6 @@ proptest! {
     }
 
     #[test]
-    fn work_changes_only_at_the_steps(case in case()) {
-        let validator = Validator::new(case.counts());
-        let Training { max_order, p_min, gamma } = case.training;
-        let next = |steps: Vec<f64>, value: f64| {
-            let step = steps.into_iter().find(|&step| step >= value).unwrap_or(1.0);
-            f64::midpoint(value, step)
-        };
-        let moved = Training {
-            max_order,
-            p_min: next(validator.p_min_steps(max_order), p_min),
-            gamma: next(validator.gamma_steps(max_order, p_min), gamma),
-        };
-        prop_assert_eq!(validator.work(moved), validator.work(case.training));
-    }
-
-    #[test]
     fn damaged_counts_are_refused_or_harmless(case in case(), damage in vec(any::<(prop::sample::Index, u8)>(), 40)) {
         let plain = zstd::decode_all(&case.counts().to_bytes()[..]).unwrap();
         let mut refused = 0;
