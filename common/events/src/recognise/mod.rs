@@ -12,13 +12,13 @@
 
 mod evaluator;
 mod geometry;
+mod lone_condition;
 mod memory;
 mod plan;
 mod registers;
 mod sequence;
 mod stepper;
 mod symbol;
-mod test;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -27,6 +27,7 @@ use portent_forecast::Transitions;
 use portent_pattern::{Automaton, Matcher, Problem, Program, Source};
 
 pub(crate) use evaluator::Evaluator;
+pub use lone_condition::Test;
 pub(crate) use plan::Plan;
 pub(crate) use registers::Registers;
 pub use sequence::KeyState;
@@ -34,7 +35,6 @@ pub(crate) use sequence::{Place, Sequencer, end_of_interval};
 pub use stepper::{Recognised, Step, Stepper};
 pub(crate) use symbol::{Alphabet, Selection};
 pub use symbol::{Symbol, Value};
-pub use test::Test;
 
 use crate::read::{self, DataTable, Wanted};
 use crate::{DefineTable, Error, PatternTable};
