@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::expression::{Checked, Checker, prune};
+use crate::expression::{Checked, Checker, prune, usage};
 use crate::reasoning::{self, Test};
 use crate::syntax::{self, Place, Setting, quoted};
 use crate::{Automaton, Column, Expression, Node, Operation, Problem, Type};
@@ -62,12 +62,14 @@ pub fn compile_with(source: &Source, extra: &[&str]) -> Result<Program, Problem>
         features.push(Expression {
             node: checker.value(&tree)?,
             text: text.trim().to_owned(),
+            span: tree.place.span(),
         });
     }
     let mut extra: Vec<Expression> = (extra.iter())
         .map(|&name| Expression {
             node: checker.name(name, Place::whole(Setting::Columns, name)),
             text: name.to_owned(),
+            span: 0..name.len(),
         })
         .collect();
     let checked = checker.finish();
@@ -150,17 +152,19 @@ impl Program {
         let names = header
             .clone()
             .chain(self.definitions.iter().map(String::as_str));
-        let help = match (nearest(&column.name, names), column.kind) {
+        let help = match (nearest(&column.name, names), word_meant(&column.name)) {
+            (Some(near), Some(word)) => format!("did you mean {}? If not, {word}", quoted(near)),
+            (None, Some(word)) => word,
             (Some(near), _) if crate::quote_name(near) != near => {
                 format!("did you mean {}, with the backticks?", quoted(near))
             }
             (Some(near), _) => format!("did you mean {}?", quoted(near)),
-            (None, kind) => {
+            (None, None) => {
                 let mut listed: Vec<String> = header.map(quoted).collect();
                 if listed.len() > LISTED {
                     listed.splice(LISTED.., ["…".to_owned()]);
                 }
-                let quotes = if kind == Type::Text {
+                let quotes = if column.kind == Type::Text {
                     "; text goes in single quotes"
                 } else {
                     ""
@@ -174,5 +178,14 @@ impl Program {
             message: format!("no column or definition is named {}", quoted(&column.name)),
             help: Some(help),
         }
+    }
+}
+
+/// Help for a name that was meant as a word of the language, and not as a column.
+fn word_meant(name: &str) -> Option<String> {
+    match name.to_lowercase().as_str() {
+        "null" | "none" | "nan" | "na" => Some("test for a missing value with `missing(x)`".into()),
+        truth @ ("true" | "false") => Some(format!("write `{truth}` in lower case")),
+        other => usage(other).map(|usage| format!("the function of that name is written {usage}")),
     }
 }

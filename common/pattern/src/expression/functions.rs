@@ -88,6 +88,10 @@ const fn function(
 }
 
 impl Function {
+    fn named(name: &str) -> Option<&'static Function> {
+        FUNCTIONS.iter().find(|known| known.name() == name)
+    }
+
     fn name(&self) -> &'static str {
         self.usage.split('(').next().unwrap_or(self.usage)
     }
@@ -103,6 +107,11 @@ impl Function {
     }
 }
 
+/// How the function of this name is called, if there is one.
+pub(crate) fn usage(name: &str) -> Option<&'static str> {
+    Function::named(name).map(|function| function.usage)
+}
+
 impl<'a> Checker<'a> {
     pub(super) fn call(
         &mut self,
@@ -110,7 +119,7 @@ impl<'a> Checker<'a> {
         arguments: &[Tree<'a>],
         place: Place<'a>,
     ) -> Result<Operation, Problem> {
-        let Some(function) = FUNCTIONS.iter().find(|known| known.name() == name.text()) else {
+        let Some(function) = Function::named(name.text()) else {
             let names: Vec<&str> = FUNCTIONS.iter().map(Function::name).collect();
             let help = match nearest(name.text(), &names) {
                 Some(near) => format!("did you mean `{near}`?"),

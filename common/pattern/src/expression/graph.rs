@@ -41,6 +41,8 @@ pub struct Column {
 pub struct Expression {
     pub node: NodeId,
     pub text: String,
+    /// Where the text stands in its setting.
+    pub span: Range<usize>,
 }
 
 #[derive(Debug, Clone, PartialEq)]

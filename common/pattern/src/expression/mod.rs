@@ -8,4 +8,5 @@ pub(crate) mod graph;
 mod prune;
 
 pub(crate) use check::{Checked, Checker};
+pub(crate) use functions::usage;
 pub(crate) use prune::prune;

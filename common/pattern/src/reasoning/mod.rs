@@ -37,6 +37,7 @@ impl<'a> Test<'a> {
         Expression {
             node: self.node,
             text: self.place.text().to_owned(),
+            span: self.place.span(),
         }
     }
 }

@@ -249,13 +249,20 @@ pub(super) fn close(cursor: &mut Cursor, sign: &str, wanted: &str) -> Parsed<()>
 fn expected(cursor: &Cursor, wanted: &str) -> Problem {
     let token = cursor.peek();
     let instead = |right: &str| format!("did you mean `{right}`?");
+    let advice = |advice: &str| Some(advice.to_owned());
     let help = match token.place.text() {
         "=" => Some(instead("==")),
-        "<>" => Some(instead("!=")),
+        "<>" | "≠" => Some(instead("!=")),
+        "≤" => Some(instead("<=")),
+        "≥" => Some(instead(">=")),
+        "is" | "IS" => advice("write `missing(x)` or `not missing(x)`, or compare with `==`"),
+        "between" | "BETWEEN" => advice("a range is written `x >= 1 and x <= 5`"),
+        "like" | "LIKE" | "contains" => advice("text is compared whole, with `==`, `!=` or `in`"),
+        "%" | "^" => advice("the arithmetic operators are `+`, `-`, `*` and `/`"),
         "&" | "&&" => Some(instead("and")),
         "|" | "||" => Some(instead("or")),
         "!" => Some(instead("not")),
-        "\"" | "“" | "‘" => Some("text goes in single quotes, as in 'text'".to_owned()),
+        "\"" | "“" | "‘" => advice("text goes in single quotes, as in 'text'"),
         word if KEYWORDS.contains(&word) => None,
         word if token.kind == Kind::Word => Some(nearest(word, ["and", "or", "not", "in"]).map_or(
             "a name with spaces or signs goes in backticks, as in `odd name`".to_owned(),

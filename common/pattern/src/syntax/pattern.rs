@@ -224,6 +224,11 @@ fn expected_pattern(cursor: &Cursor) -> Problem {
     let token = cursor.peek();
     let help = match (token.kind, token.place.text()) {
         (_, "not") => Some("write `[not x]` for one event, or `!P` for a whole stretch".to_owned()),
+        (_, "." | "_") => Some("`[true]` is any one event, and `[true]*` any stretch".to_owned()),
+        (_, "seq" | "SEQ") => Some(
+            "write `[a] ; [b]` for neighbours, or `any([a], [b])` to allow events between"
+                .to_owned(),
+        ),
         (Kind::Sign | Kind::End, _) => None,
         (_, word) => Some(match nearest(word, CALLS.map(|(name, _)| name)) {
             Some(name) => format!("did you mean `{name}`?"),
@@ -238,7 +243,7 @@ fn expected_operator(cursor: &Cursor, closing: &str) -> Problem {
     let help = match cursor.peek().place.text() {
         "and" | "&&" => Some(instead("&")),
         "or" | "||" => Some(instead("|")),
-        "[" | "(" | "!" | "," | "then" | "any" | "next" | "all" => {
+        "[" | "(" | "!" | "," | "-" | "→" | "then" | "any" | "next" | "all" => {
             Some("put `;` between parts that follow each other".to_owned())
         }
         other => nearest(other, ["within"]).map(instead),

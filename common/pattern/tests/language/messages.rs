@@ -38,6 +38,9 @@ fn errors_in_patterns() {
         ("«not» [a]", "`[not x]`"),
         ("any «[»a]", "expected `(`"),
         ("[a] «[»b]", "put `;` between"),
+        ("[a] «-»> [b]", "put `;` between"),
+        ("[a] ; «.»* ; [b]", "`[true]*` any stretch"),
+        ("«SEQ»([a], [b])", "`any([a], [b])`"),
         ("[a] «or» [b]", "did you mean `|`?"),
         ("[a] «witin» 5 events", "did you mean `within`?"),
         ("([a] ; [b]«»", "or `)`"),
@@ -63,6 +66,11 @@ fn errors_in_expressions() {
         ("[a «=» 5]", "did you mean `==`?"),
         ("[a «&&» b]", "did you mean `and`?"),
         ("[a «AND» b]", "did you mean `and`?"),
+        ("[a «≥» 5]", "did you mean `>=`?"),
+        ("[a «is» null]", "`missing(x)`"),
+        ("[a «between» 1 and 5]", "`x >= 1 and x <= 5`"),
+        ("[a «like» 'b%']", "compared whole"),
+        ("[a «%» 2 == 0]", "the arithmetic operators are"),
         ("[«!»a]", "did you mean `not`?"),
         ("[é == «\"»x\"]", "single quotes"),
         ("[a == «'x]»", "expected a closing '"),
@@ -239,6 +247,9 @@ fn an_unknown_column_suggests_a_column_or_a_definition() {
     for (marked, words) in [
         ("[«sped» > 5]", "did you mean `speed`?"),
         ("[«insde»]", "did you mean `inside`?"),
+        ("[«NULL» == speed]", "`missing(x)`"),
+        ("[«True»]", "write `true` in lower case"),
+        ("[«hour» > 5]", "is written hour()"),
         (
             "[«wind_speed» > 5]",
             "did you mean `Wind speed`, with the backticks?",
@@ -259,6 +270,13 @@ fn an_unknown_column_suggests_a_column_or_a_definition() {
             words,
         );
     }
+}
+
+#[test]
+fn a_condition_knows_its_first_place_in_the_pattern() {
+    let program = compiled("[a] ; [ x > 1 ] ; [a]");
+    let spans = program.conditions.iter().map(|c| c.span.clone());
+    assert_eq!(spans.collect::<Vec<_>>(), [1..2, 8..13]);
 }
 
 #[test]
