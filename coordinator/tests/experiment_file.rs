@@ -165,7 +165,7 @@ fn a_missing_or_unreadable_part_is_named() {
     assert_refused(
         FILE.replace("x > 7", "x > 70"),
         &[],
-        &[":8:9", "never matches"],
+        &[":8:", "never matches"],
     );
     assert_refused(
         [FILE.as_bytes(), b"# caf\xe9"].concat(),

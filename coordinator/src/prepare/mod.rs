@@ -162,15 +162,16 @@ fn never_matches(experiment: &Experiment, dataset: &Dataset) -> Problem {
         .conditions
         .iter()
         .enumerate();
-    let help = match conditions.find(|(bit, _)| ever >> bit & 1 == 0) {
-        Some((_, condition)) => format!("[{}] holds for no event", condition.text),
-        None => {
-            "each condition holds somewhere, but never in this order within one sequence".into()
-        }
-    };
     let events = dataset.events.len();
     let message = format!(
         "the pattern never matches in the {events} events, so there is nothing to forecast"
     );
-    Problem::new(&["pattern", "match"], message).help(help)
+    let problem = Problem::new(&["pattern", "match"], message);
+    match conditions.find(|(bit, _)| ever >> bit & 1 == 0) {
+        Some((_, condition)) => problem
+            .at(condition.span.clone())
+            .help(format!("[{}] holds for no event", condition.text)),
+        None => problem
+            .help("each condition holds somewhere, but never in this order within one sequence"),
+    }
 }
