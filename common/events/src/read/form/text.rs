@@ -46,9 +46,7 @@ impl Text {
             self.pending.clear();
             return self.end.replace(Ok(())).transpose().map(|_| None);
         }
-        let mut rest = Vec::with_capacity(CHUNK);
-        rest.extend_from_slice(&self.pending[length..]);
-        self.pending.truncate(length);
+        let rest = self.pending.split_off(length);
         Ok(Some(std::mem::replace(&mut self.pending, rest)))
     }
 
@@ -81,7 +79,8 @@ impl Text {
         if self.end.is_some() || filled >= size {
             return;
         }
-        self.pending.resize(size, 0);
+        let carried = std::mem::replace(&mut self.pending, vec![0; size]);
+        self.pending[..filled].copy_from_slice(&carried);
         while filled < size && self.end.is_none() {
             match self.input.read(&mut self.pending[filled..]) {
                 Ok(0) => self.end = Some(Ok(())),
