@@ -58,19 +58,19 @@ select count(*) from (
 """
 
 
-def sweep(bench: Bench, data: Path) -> tuple[Usage, dict[str, int]]:
+def sweep(bench: Bench, data: Path, *more: str) -> tuple[Usage, dict[str, int]]:
     """What the run took, and its counts of events, keys and matches."""
     experiment, out = bench.scratch / "reading.toml", bench.scratch / "results"
     experiment.write_text(EXPERIMENT)
     coordinator = bench.program("coordinator")
-    usage = bench.measure(coordinator, "run", experiment, "--data", data, "--out", out)
+    usage = bench.measure(coordinator, "run", experiment, "--data", data, "--out", out, *more)
     counts: dict[str, int] = json.loads((out / "manifest.json").read_text())["dataset"]
     shutil.rmtree(out)
     return usage, counts
 
 
-def sweep_seconds(bench: Bench, data: Path) -> float:
-    return sweep(bench, data)[0].seconds
+def sweep_seconds(bench: Bench, data: Path, *more: str) -> float:
+    return sweep(bench, data, *more)[0].seconds
 
 
 def duckdb_seconds(data: Path, matches: int) -> float:
@@ -129,9 +129,11 @@ def growth(bench: Bench, keys: int, is_sorted: bool) -> None:
     small, large = bench.scratch / "small.csv", bench.scratch / "large.csv"
     write_tracks(small, ROWS // 10, keys, is_sorted)
     write_tracks(large, ROWS, keys, is_sorted)
-    usage, _ = sweep(bench, large)
+    # In the smaller file, a million keys have two events each at most.
+    entry = '--set=pattern.match="[not inside] ; [inside]"'
+    usage, _ = sweep(bench, large, entry)
     tenth, whole = side_by_side(
-        3, partial(sweep_seconds, bench, small), partial(sweep_seconds, bench, large)
+        3, partial(sweep_seconds, bench, small, entry), partial(sweep_seconds, bench, large, entry)
     )
     case = f"{keys:,} keys, {'sorted' if is_sorted else 'shuffled'}"
     bench.figure(f"{case}: a sweep", whole, "s")
@@ -141,6 +143,6 @@ def growth(bench: Bench, keys: int, is_sorted: bool) -> None:
 
 def run(bench: Bench) -> None:
     beside_the_others(bench)
-    for keys in (10, 1_000_000):
+    for keys in (10, min(1_000_000, ROWS // 18)):
         for is_sorted in (True, False):
             growth(bench, keys, is_sorted)
