@@ -106,7 +106,8 @@ impl<W: Work> Queue<W> {
 
     /// Offers jobs to the workers of a Redis server, as a run called `name`.
     ///
-    /// Fails if the server cannot be used now. Later outages are logged and waited out.
+    /// Fails if the server turns us away. An outage is logged and waited out, even one that has
+    /// already begun, so [`ping`] first to catch a wrong address.
     pub fn redis(
         url: &RedisUrl,
         name: &str,

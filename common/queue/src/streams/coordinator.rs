@@ -144,11 +144,13 @@ impl<W: Work> Run<W> {
         opened: impl FnOnce(),
         closed: oneshot::Receiver<()>,
     ) -> Result<(), Error> {
-        inspect(&self.url).await?;
-        let session = self.restore().await.map_err(|ended| self.explain(&ended))?;
+        let first = match self.begin().await {
+            Err(error) if !error.passing => return Err(error),
+            first => first,
+        };
         opened();
         tokio::select! {
-            never = self.serve_for_ever(session) => match never {},
+            never = self.serve_for_ever(first) => match never {},
             _ = closed => {}
         }
         if !matches!(timeout(CLOSE_TIMEOUT, self.close()).await, Ok(Ok(()))) {
@@ -157,32 +159,38 @@ impl<W: Work> Run<W> {
         Ok(())
     }
 
+    async fn begin(&mut self) -> Result<Session, Error> {
+        inspect(&self.url).await?;
+        self.restore().await.map_err(|ended| self.explain(&ended))
+    }
+
     fn explain(&self, ended: &Break) -> Error {
         match ended {
             Break::Failed(error) => Error::explain(&self.url, error),
             Break::Forgotten => {
-                Error::lasting(format!("Redis at {} lost part of this run", self.url))
+                Error::passing(format!("Redis at {} lost part of this run", self.url))
             }
         }
     }
 
-    async fn serve_for_ever(&mut self, mut session: Session) -> Infallible {
+    async fn serve_for_ever(&mut self, mut attempt: Result<Session, Error>) -> Infallible {
         let (outage, mut backoff) = (Outage::default(), Backoff::new());
         loop {
-            let began = Instant::now();
-            let Err(mut ended) = self.serve(session).await;
-            if began.elapsed() > SOUND_SESSION {
-                backoff = Backoff::new();
-            }
-            session = loop {
-                outage.report(&self.explain(&ended));
-                backoff.pause().await;
-                match self.restore().await {
-                    Ok(session) => break session,
-                    Err(again) => ended = again,
+            let error = match attempt {
+                Ok(session) => {
+                    outage.end();
+                    let began = Instant::now();
+                    let Err(ended) = self.serve(session).await;
+                    if began.elapsed() > SOUND_SESSION {
+                        backoff = Backoff::new();
+                    }
+                    self.explain(&ended)
                 }
+                Err(error) => error,
             };
-            outage.end();
+            outage.report(&error);
+            backoff.pause().await;
+            attempt = self.restore().await.map_err(|ended| self.explain(&ended));
         }
     }
 

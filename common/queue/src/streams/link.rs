@@ -38,6 +38,13 @@ impl Error {
         }
     }
 
+    pub(super) fn passing(message: String) -> Self {
+        Self {
+            message,
+            passing: true,
+        }
+    }
+
     pub(super) fn explain(url: &RedisUrl, error: &RedisError) -> Self {
         let detail = match (error.code(), error.detail()) {
             (Some(code), Some(detail)) => format!("{code} {detail}"),

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use portent_queue::{JobId, WorkerSettings};
+use portent_queue::{JobId, Queue, WorkerSettings};
 use portent_testing::{Redis, installed, wait_until};
 
 use crate::rig::{
-    Gate, Job, Run, Toy, Worker, await_waiting, command, key, keys, settings, status,
+    Gate, Job, Run, Toy, Worker, await_waiting, command, key, keys, settings, status, url,
 };
 
 fn on_both_servers(case: impl Fn(Redis)) {
@@ -245,6 +245,25 @@ fn a_job_whose_delivery_was_cut_is_delivered_again() {
     );
     gate.open();
     assert_eq!(run.replies(2)[&1], 5);
+}
+
+#[test]
+fn a_run_that_opens_during_an_outage_waits_for_its_end() {
+    let mut redis = Redis::start();
+    redis.kill();
+    let run = Run::on(&redis, &[2]);
+    run.submit(1, Job::Add(5));
+    redis.restart();
+    let _worker = Worker::start(&redis, "worker", 1);
+    assert_eq!(run.finished().reply, 7);
+}
+
+#[test]
+fn a_run_that_is_turned_away_does_not_wait() {
+    let redis = Redis::start_with("redis-server", &["--requirepass", "secret"]);
+    let opened = Queue::<Toy>::redis(&url(&redis), "toy", Toy(Vec::new()), drop);
+    let error = opened.err().unwrap().to_string();
+    assert!(error.contains("needs a password"), "{error}");
 }
 
 #[test]
