@@ -13,7 +13,7 @@ from collections.abc import Callable
 from typing import Any
 
 import optuna
-import skopt  # type: ignore[import-untyped]
+import skopt
 
 BUDGET = 32
 # Portent's default space, which the reference experiments use. Whole bounds mean whole values.
