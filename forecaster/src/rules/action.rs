@@ -11,6 +11,7 @@ use lettre::{Message, SmtpTransport, Transport};
 use redis::Connection;
 use ureq::Agent;
 use ureq::http::{HeaderName, HeaderValue, Uri};
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
 use super::outbox::Notice;
 use crate::endpoint::RedisStream;
@@ -18,6 +19,7 @@ use crate::endpoint::RedisStream;
 const TIMEOUT: Duration = Duration::from_secs(10);
 const LONGEST_KEY_IN_SUBJECT: usize = 64;
 
+#[allow(clippy::large_enum_variant, reason = "there is one for each rule")]
 pub enum Action {
     Webhook(Webhook),
     Mail(Mail),
@@ -77,6 +79,7 @@ impl Webhook {
         )]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let config = Agent::config_builder()
+            .tls_config(TlsConfig::builder().root_certs(authorities()).build())
             .timeout_global(Some(TIMEOUT))
             .http_status_as_error(false)
             // A redirect would send the notice where the file did not say.
@@ -112,6 +115,19 @@ impl Webhook {
             }),
         }
     }
+}
+
+/// Those that the system trusts, which may include a company's own. Failing that, a bundled list.
+fn authorities() -> RootCerts {
+    let found = rustls_native_certs::load_native_certs().certs;
+    if found.is_empty() {
+        return RootCerts::WebPki;
+    }
+    RootCerts::from(
+        found
+            .iter()
+            .map(|der| Certificate::from_der(der).to_owned()),
+    )
 }
 
 pub struct Mail {

@@ -22,6 +22,7 @@ use crate::endpoint::{Address, RedisStream};
 use crate::failure::Failure;
 use crate::lock;
 
+#[allow(clippy::large_enum_variant, reason = "there is only one")]
 pub enum Input {
     /// In any form that training reads.
     File(PathBuf),
