@@ -42,6 +42,8 @@ VERDICTS = ["close", "beats_random", "n0", "max_order", "threshold", "gamma"]
 def run(folder: Path, arguments: list[str]) -> None:
     print(f"running {folder}", file=sys.stderr)
     command = [str(PROGRAM), "run", "--out", str(folder), *arguments]
+    if (folder / "manifest.json").exists():
+        command = [str(PROGRAM), "resume", str(folder)]
     subprocess.run(command, check=True, stdout=sys.stderr)
 
 
@@ -76,7 +78,7 @@ def print_table(title: str, folders: dict[str, Path]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("brest", type=Path, help="brest_one_vessel.csv")
-    parser.add_argument("out", type=Path, help="a new folder for the six runs")
+    parser.add_argument("out", type=Path, help="a folder for the six runs; those in it are resumed")
     parser.add_argument("--seeds", type=int, default=100)
     options = parser.parse_args()
 
