@@ -163,3 +163,15 @@ fn mutated_files_are_read_or_refused() {
         "the mutations leave too little to read: {clean}"
     );
 }
+
+#[test]
+fn damage_that_makes_the_parquet_library_panic_is_an_error() {
+    let whole = parquet();
+    let is_caught = |at: usize| {
+        let mut damaged = whole.clone();
+        damaged[at] = 0x7f;
+        let outcome = crate::read(damaged, KEYED, &["v"]);
+        outcome.is_err_and(|error| error.to_string().contains("its pages are inconsistent"))
+    };
+    assert!((4..300).any(is_caught));
+}

@@ -1,9 +1,11 @@
 //! Parquet: only the columns in use are decoded. Numbers stay numbers; the rest is spelt out, so
 //! that it means what it would in any other file. A struct's fields are `outer.inner`.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Write};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
@@ -104,12 +106,30 @@ impl Parquet {
     }
 }
 
+/// Catches a panic, and keeps it off the terminal. Any other panic is printed as before.
+fn quietly<T>(call: impl FnOnce() -> T) -> Option<T> {
+    thread_local!(static IS_QUIET: Cell<bool> = const { Cell::new(false) });
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let usual = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if !IS_QUIET.get() {
+                usual(info);
+            }
+        }));
+    });
+    IS_QUIET.set(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(call));
+    IS_QUIET.set(false);
+    outcome.ok()
+}
+
 /// The library panics on some damaged files.
 fn guarded<T>(file: &str, call: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, DataError> {
-    let reason = match catch_unwind(AssertUnwindSafe(call)) {
-        Ok(Ok(value)) => return Ok(value),
-        Ok(Err(error)) => error.to_string(),
-        Err(_) => "its pages are inconsistent".to_owned(),
+    let reason = match quietly(call) {
+        Some(Ok(value)) => return Ok(value),
+        Some(Err(error)) => error.to_string(),
+        None => "its pages are inconsistent".to_owned(),
     };
     let help = if reason.contains("brotli") {
         "save it with zstd, snappy, gzip or lz4 compression"
