@@ -5,13 +5,15 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::block::{Block, Mark};
 use super::slots::Slots;
 use super::{BlockCounts, Counts, Plan, TestRow};
 use crate::strings::{Extension, Strings};
 use crate::{Symbol, TooLarge, Transitions};
 
-/// What an edge takes while it is being counted, with its slot.
+/// What a block's edge takes while it is counted and sorted.
 const EDGE_BYTES: usize = 48;
 
 impl Counts {
@@ -43,7 +45,7 @@ impl Counts {
             )
         };
         let counted = blocks
-            .iter()
+            .par_iter()
             .zip(counter.histories)
             .zip(counter.edge_counts);
         let mut blocks: Vec<BlockCounts> = counted
@@ -84,14 +86,14 @@ struct Counter<'a> {
     edge_counts: Vec<Vec<u32>>,
 }
 
-/// A string and a symbol that follows it, which together may survive as a longer string.
+/// A string and a symbol that follows it in one block, which together may survive as a string.
 struct Edge {
     string: Extension,
     /// The longest surviving suffix of that longer string.
     history: u32,
-    in_block: u32,
-    /// N of the longer string, over all blocks.
-    total: u32,
+    count: u32,
+    /// N of the longer string.
+    followed: u32,
 }
 
 impl<'a> Counter<'a> {
@@ -112,72 +114,89 @@ impl<'a> Counter<'a> {
         if self.longest.is_empty() {
             return Ok(());
         }
-        let first_edge = self.longest.end;
-        let (mut edges, in_blocks) = self.count_edges()?;
+        let blocks = self.blocks.par_iter().zip(&mut self.histories);
+        let mut edges: Vec<Vec<Edge>> = blocks
+            .map(|(block, histories)| count_edges(block, histories, &self.longest, self.symbols))
+            .collect();
+        let found: usize = edges.iter().map(Vec::len).sum();
+        TooLarge::check(found * EDGE_BYTES)?;
 
-        let mut sorted: Vec<usize> = (0..edges.len()).collect();
-        sorted.sort_unstable_by_key(|&index| edges[index].string);
+        let mut sorted: Vec<(usize, &mut Edge)> = Vec::with_capacity(found);
+        for (block, edges) in edges.iter_mut().enumerate() {
+            sorted.extend(edges.iter_mut().map(|edge| (block, edge)));
+        }
+        sorted.par_sort_unstable_by_key(|(_, edge)| edge.string);
         self.edges_of_string.resize(self.longest.end as usize, 0);
-        for &index in &sorted {
-            let edge = &mut edges[index];
-            self.edges_of_string[edge.string.prefix as usize] += 1;
-            self.edge_symbols.push(edge.string.newest);
-            if survives(edge.total) {
-                self.strings.push(edge.string);
-                edge.history = self.strings.len() as u32;
+        for alike in sorted.chunk_by_mut(|(_, a), (_, b)| a.string == b.string) {
+            self.add_edge(alike, &survives)?;
+        }
+
+        let first_edge = self.longest.end;
+        let blocks = self.histories.par_iter_mut().zip(&edges);
+        blocks.for_each(|(histories, edges)| {
+            for history in histories {
+                if let Some(index) = history.checked_sub(first_edge) {
+                    *history = edges[index as usize].history;
+                }
             }
-        }
-        for (counts, in_block) in self.edge_counts.iter_mut().zip(in_blocks) {
-            counts.extend(
-                sorted
-                    .iter()
-                    .map(|&index| in_block.get(index).unwrap_or(&0)),
-            );
-        }
-        for history in self.histories.iter_mut().flatten() {
-            if let Some(index) = history.checked_sub(first_edge) {
-                *history = edges[index as usize].history;
-            }
-        }
-        self.longest = self.longest.end..self.strings.len() as u32 + 1;
+        });
+        self.longest = first_edge..self.strings.len() as u32 + 1;
         Ok(())
     }
 
-    /// Finds what follows the longest strings, and how often in each block. Where an edge ends,
-    /// the history becomes the edge's index, counted on from the last string's number.
-    fn count_edges(&mut self) -> Result<(Vec<Edge>, Vec<Vec<u32>>), TooLarge> {
-        let Range { start, end } = self.longest;
-        let mut slots = Slots::new(self.longest.len(), self.symbols);
-        let (mut edges, mut in_blocks) = (Vec::new(), Vec::new());
-        for (block, histories) in self.blocks.iter().zip(&mut self.histories) {
-            let mut prefix = 0;
-            for ((&newest, mark), history) in block.symbols.iter().zip(&block.marks).zip(histories)
-            {
-                let shorter = *history;
-                if prefix >= start {
-                    let index = slots.index((prefix - start, newest.into()), &mut edges, || Edge {
-                        string: Extension { prefix, newest },
-                        history: shorter,
-                        in_block: 0,
-                        total: 0,
-                    });
-                    edges[index].in_block += 1;
-                    edges[index].total += u32::from(!mark.ends_sequence());
-                    *history = end + index as u32;
-                }
-                prefix = if mark.ends_sequence() { 0 } else { shorter };
+    /// Records one edge, from the blocks that have it.
+    fn add_edge(
+        &mut self,
+        in_blocks: &mut [(usize, &mut Edge)],
+        survives: impl Fn(u32) -> bool,
+    ) -> Result<(), TooLarge> {
+        let (string, place) = (in_blocks[0].1.string, self.edge_symbols.len());
+        // A count for each block, and in the validator one for each fold.
+        TooLarge::check(place * self.blocks.len() * 2 * size_of::<u32>())?;
+        self.edges_of_string[string.prefix as usize] += 1;
+        self.edge_symbols.push(string.newest);
+        self.edge_counts
+            .iter_mut()
+            .for_each(|counts| counts.push(0));
+        let has_survived = survives(in_blocks.iter().map(|(_, edge)| edge.followed).sum());
+        self.strings.extend(has_survived.then_some(string));
+        for (block, edge) in in_blocks {
+            self.edge_counts[*block][place] = edge.count;
+            if has_survived {
+                edge.history = self.strings.len() as u32;
             }
-            let all_edges = self.edge_symbols.len() + edges.len();
-            TooLarge::check(edges.len() * EDGE_BYTES + all_edges * self.blocks.len() * 8)?;
-            in_blocks.push(
-                edges
-                    .iter_mut()
-                    .map(|e| std::mem::take(&mut e.in_block))
-                    .collect(),
-            );
         }
-        Ok((edges, in_blocks))
+        Ok(())
     }
+}
+
+/// Finds what follows the longest strings in a block. Where an edge ends, the history becomes the
+/// edge's index, counted on from the last string's number.
+fn count_edges(
+    block: &Block,
+    histories: &mut [u32],
+    longest: &Range<u32>,
+    symbols: usize,
+) -> Vec<Edge> {
+    let mut slots = Slots::new(longest.len(), symbols);
+    let mut edges = Vec::new();
+    let mut prefix = 0;
+    for ((&newest, mark), history) in block.symbols.iter().zip(&block.marks).zip(histories) {
+        let shorter = *history;
+        if let Some(row) = u32::checked_sub(prefix, longest.start) {
+            let index = slots.index((row, newest.into()), &mut edges, || Edge {
+                string: Extension { prefix, newest },
+                history: shorter,
+                count: 0,
+                followed: 0,
+            });
+            edges[index].count += 1;
+            edges[index].followed += u32::from(!mark.ends_sequence());
+            *history = longest.end + index as u32;
+        }
+        prefix = if mark.ends_sequence() { 0 } else { shorter };
+    }
+    edges
 }
 
 /// The longest surviving suffix at each event of a block that was not counted.
