@@ -284,7 +284,8 @@ impl World {
             if scheduler.is_finished() {
                 return true;
             }
-            if dice.below(40) == 0 {
+            // A life must be long enough to take every search up again.
+            if dice.below(8 * self.searches.len()) == 0 {
                 return false;
             }
             assert!(!away.is_empty(), "the scheduler waits for nothing");
