@@ -4,6 +4,8 @@ mod best;
 mod columns;
 pub mod compare;
 pub mod folder;
+#[cfg(test)]
+mod format_1;
 mod manifest;
 mod parquet;
 pub mod tables;

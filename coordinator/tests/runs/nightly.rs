@@ -57,3 +57,40 @@ fn the_workflow_passes_actionlint() {
         .output();
     Ended::from(linted.unwrap()).exits(0);
 }
+
+#[test]
+fn every_shipped_experiment_has_a_baseline_that_opens() {
+    let place = Workplace::new();
+    copy(&root().join("scripts/baseline"), &place.path("baseline"));
+    for file in fs::read_dir(root().join("experiments")).unwrap() {
+        if let Some(name) = file
+            .unwrap()
+            .file_name()
+            .to_str()
+            .unwrap()
+            .strip_suffix(".toml")
+        {
+            let both = format!("baseline/{name} baseline/{name}");
+            place
+                .coordinator(&format!("compare {both} --table trials --table searches"))
+                .exits(0);
+        }
+    }
+}
+
+#[test]
+fn a_folder_of_the_first_format_still_opens() {
+    let place = Workplace::new();
+    copy(
+        &root().join("coordinator/tests/fixtures/format-1"),
+        &place.path("old"),
+    );
+    place.coordinator("report old").exits(0);
+    assert!(place.path("old/report.html").exists());
+    place.run("new", "--study random");
+    let compared = place.coordinator("compare old new").exits(1);
+    compared
+        .prints("The experiment changed")
+        .prints("name is \"fixture\", then \"small\"");
+    portent_events::model::Model::from_json(&place.read("old/model.json")).unwrap();
+}

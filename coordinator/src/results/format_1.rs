@@ -1,0 +1,44 @@
+//! Every version must make the same tables of the first format's journal as its writer did.
+
+use std::fs;
+
+use tempfile::TempDir;
+
+use super::compare::Comparison;
+use super::tables::Tables;
+use super::{Manifest, Table};
+use crate::experiment::{Experiment, Scoring};
+use crate::journal::{self, Journal, Lock};
+
+#[test]
+fn its_journal_still_gives_its_tables() {
+    let kept = portent_testing::root().join("coordinator/tests/fixtures/format-1");
+    let copy = TempDir::new().unwrap();
+    let copy = copy.path();
+    fs::copy(kept.join(journal::FILE_NAME), copy.join(journal::FILE_NAME)).unwrap();
+    let manifest = Manifest::read(&kept).unwrap();
+    let experiment = Experiment::from_resolved(manifest.experiment.clone(), kept.clone()).unwrap();
+    let journal = Journal::open(Lock::take(copy).unwrap(), &manifest.fingerprint(), |_| {});
+    let tables = Tables {
+        run: &manifest.run,
+        experiment: manifest.name(),
+        searches: &experiment.searches(),
+        journal: &journal.unwrap(),
+        scoring: Scoring::new(&experiment.score, manifest.cost_target),
+        min_precision: experiment.score.min_precision,
+        holdout: None,
+    };
+    tables.write(copy).unwrap();
+    for table in Table::ALL {
+        let mut comparison = Comparison::new(table, [&kept, copy]).unwrap();
+        // That one column comes from the data.
+        comparison
+            .differing_columns
+            .retain(|column| column != "holdout_mcc");
+        assert_eq!(comparison.differing_columns, [""; 0], "{table:?}");
+        assert!(
+            comparison.rows > 0 && comparison.parting.is_none(),
+            "{table:?}"
+        );
+    }
+}
