@@ -46,6 +46,9 @@ impl Stop {
                 let _ = asked.0.signalled.set(());
                 asked.request(ending);
                 let _ = tokio::time::timeout(GRACE, next_signal()).await;
+                // On a thread of its own, since the log may go to the same blocked pipe.
+                thread::spawn(|| tracing::warn!("stopping with outputs or notices unwritten"));
+                thread::sleep(Duration::from_millis(100));
                 process::exit(130)
             })
         });

@@ -22,10 +22,12 @@ pub struct Deployment {
 
 impl Deployment {
     pub fn open(path: &Path) -> Result<Self, Failure> {
-        let unusable = |cause: String| {
-            let help = "give the model.json that `coordinator run` wrote into its results folder";
-            Failure::input(path.display(), cause).help(Some(help))
-        };
+        let help = Some("give the model.json that `coordinator run` wrote into its results folder");
+        // A URL is not quoted, since it may hold a password.
+        if path.to_string_lossy().contains("://") {
+            return Err(Failure::input("MODEL", "this is a URL, not a file").help(help));
+        }
+        let unusable = |cause: String| Failure::input(path.display(), cause).help(help);
         let json = fs::read(path).map_err(|error| unusable(error.to_string()))?;
         Self::from_json(&json).map_err(unusable)
     }

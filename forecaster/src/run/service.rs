@@ -56,7 +56,7 @@ impl Service {
 
     /// Runs the events. An output's id is that of its row in `entries`, or without those
     /// its event's number since the start.
-    pub fn take(&mut self, Decoded { batch, bad }: Decoded, entries: Option<&[Entry]>) {
+    pub fn take(&mut self, Decoded { batch, bad, .. }: Decoded, entries: Option<&[Entry]>) {
         if self.closed {
             return;
         }

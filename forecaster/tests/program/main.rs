@@ -1,6 +1,7 @@
 //! The forecaster as its users run it: real processes, real servers on loopback, real files.
 
 mod forecasts;
+mod forms;
 mod inputs;
 mod load;
 mod metrics;

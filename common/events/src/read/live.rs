@@ -16,12 +16,17 @@ use super::{
 pub struct Decoded {
     pub batch: Batch,
     pub bad: Vec<DataError>,
+    /// How many lines stand above a header with the columns in another order, if there is one.
+    /// The rows below it are misread, unless a decoder is opened on it.
+    pub new_header: Option<usize>,
 }
 
 impl Decoded {
     fn new(Converted { batch, faults, .. }: Converted, first_line: u64) -> Decoded {
+        let fatal = faults.iter().find(|f| f.severity == Severity::Fatal);
         Decoded {
             batch,
+            new_header: fatal.and_then(|f| f.error.line).map(|line| line as usize),
             bad: faults
                 .into_iter()
                 .map(|fault| fault.placed(first_line))
@@ -66,10 +71,12 @@ fn require_all(request: &Request, layout: &Layout, trained: &Format) -> Result<(
 }
 
 impl Reader<'_> {
-    /// Reads once, on the calling thread, until `each` returns false.
+    /// Reads once, on the calling thread, until `each` returns false. If `sparse`, the first
+    /// JSON objects may lack a column in use.
     pub fn stream(
         &self,
         format: &Format,
+        sparse: bool,
         mut each: impl FnMut(Decoded) -> bool,
     ) -> Result<(), Error> {
         let request = &Request::for_model(self.table, self.wanted);
@@ -99,7 +106,7 @@ impl Reader<'_> {
         let mut lines = Lines::default();
         for chunk in pass.chunks(|_| encoding, style) {
             let (file, chunk) = chunk?;
-            if lines.is_new(&file) {
+            if lines.is_new(&file) && !sparse {
                 require_all(request, &file.layout, format)?;
             }
             let mut grid = chunk.grid(request, &file.layout, false);

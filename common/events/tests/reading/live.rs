@@ -80,7 +80,7 @@ fn a_file_takes_from_the_model_what_it_cannot_show() {
             seen.push((spell(&decoded.batch), decoded.bad.len()));
             true
         };
-        reader.stream(&trained(), each).unwrap();
+        reader.stream(&trained(), false, each).unwrap();
         assert_eq!(seen, [(vec!["a 2018-06-01 1.234".to_owned()], 1)]);
     }
 }
@@ -98,7 +98,7 @@ fn json_must_have_the_keys_that_the_training_data_started_with() {
         progress: None,
     };
     assert!(matches!(
-        reader.stream(&format, |_| true),
+        reader.stream(&format, false, |_| true),
         Err(Error::UnknownColumn { .. })
     ));
 }

@@ -126,6 +126,11 @@ impl<'a> Group<'a> {
         Ok(position)
     }
 
+    /// A line that showed which columns the stream has.
+    pub fn proof(&mut self) -> Result<Option<Vec<u8>>, Fault> {
+        Ok(self.connection.hget(&self.keys[1], "proof")?)
+    }
+
     /// The next entries: first those that were read before and never acknowledged, then new ones.
     /// With none to give, it waits briefly for some before it returns.
     pub fn read(&mut self) -> Result<Vec<Entry>, Fault> {
@@ -152,6 +157,7 @@ impl<'a> Group<'a> {
         &mut self,
         snapshot: Snapshot,
         notices: Option<String>,
+        proof: Option<Vec<u8>>,
         ids: &[String],
     ) -> Result<(), Fault> {
         let [_, state, keys] = self.keys.clone();
@@ -172,6 +178,7 @@ impl<'a> Group<'a> {
         store.arg((&state, "format", FORMAT));
         store.arg(snapshot.header.map(|header| ("header", header)));
         store.arg(notices.map(|notices| ("outbox", notices)));
+        store.arg(proof.map(|line| ("proof", line)));
         store.arg(ids.last().map(|id| ("position", id)));
         commands.push(store);
         if !ids.is_empty() {

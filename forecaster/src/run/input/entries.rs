@@ -8,6 +8,7 @@ use std::sync::Arc;
 use memchr::memmem;
 use portent_events::read::Decoder;
 
+use super::stream::is_broken_json;
 use crate::endpoint::{Entry, RedisStream};
 use crate::engine::Deployment;
 use crate::failure::Failure;
@@ -21,28 +22,55 @@ pub struct Entries {
     model: String,
     /// Whether the stream has yet to show that it has the model's columns.
     unproven: bool,
+    /// A line with all the model's columns, until a checkpoint takes it. After a restart it tells
+    /// a stream that lacks a column from one whose next entries merely leave out a value.
+    proof: Option<Vec<u8>>,
+    wants_proof: bool,
     latest: Option<Arc<Sample>>,
 }
 
 impl Entries {
-    pub fn new(stream: &RedisStream, is_first_reading: bool) -> Self {
+    /// `stored` is the checkpoint's proof. A process that only reconnects refuses nothing.
+    pub fn new(
+        stream: &RedisStream,
+        stored: Option<Vec<u8>>,
+        has_started: bool,
+        service: &mut Service,
+    ) -> Self {
+        let name = format!("redis:{}", stream.name);
+        let model = service.engine.deployment();
+        let stored = stored.filter(|line| model.decoder(&name, line, false).is_ok());
+        let input = name.clone();
         Self {
-            name: format!("redis:{}", stream.name),
+            name,
             decoders: [None, None],
             model: String::new(),
-            unproven: is_first_reading,
-            latest: None,
+            unproven: stored.is_none() && !has_started,
+            proof: None,
+            wants_proof: true,
+            latest: stored.map(|line| service.hold(Sample { input, line })),
         }
+    }
+
+    pub fn take_proof(&mut self) -> Option<Vec<u8>> {
+        self.proof.take()
     }
 
     pub fn take(&mut self, entries: &[Entry], service: &mut Service) -> Result<(), Failure> {
         let deployment = service.engine.deployment().clone();
         if self.model != deployment.hash {
             (self.decoders, self.model) = ([None, None], deployment.hash.clone());
+            self.wants_proof = true;
         }
         let lines: Vec<_> = entries.iter().map(line).collect();
         if self.unproven {
-            self.prove(&lines, &deployment, service.sparse)?;
+            let last = entries.last().map_or("", |entry| &entry.id);
+            let help = format!(
+                "the entries up to {last} stay pending; once the producer is mended, \
+                 XTRIM or XDEL them"
+            );
+            let verdict = self.prove(&lines, &deployment, service.sparse);
+            verdict.map_err(|failure| failure.help(Some(help)))?;
         }
 
         let mut start = 0;
@@ -63,6 +91,7 @@ impl Entries {
                 service.take(decoded, Some(entries));
                 self.unproven = false;
                 let (input, line) = (self.name.clone(), lines[lines.len() - 1].clone());
+                self.offer_proof(&line, service.engine.deployment());
                 self.latest = Some(service.hold(Sample { input, line }));
                 return;
             }
@@ -88,26 +117,42 @@ impl Entries {
         ));
     }
 
+    fn offer_proof(&mut self, line: &[u8], model: &Deployment) {
+        if self.wants_proof && model.decoder(&self.name, line, false).is_ok() {
+            (self.proof, self.wants_proof) = (Some(line.to_vec()), false);
+        }
+    }
+
     /// Refuses a stream whose first entries name some of the model's columns, but none has all.
-    /// An entry with none of them is only a bad event.
+    /// An entry with none of them is only a bad event. Also refuses a CSV header in another order
+    /// than that of training, by which its rows would be read.
     fn prove(
         &mut self,
         lines: &[Vec<u8>],
         model: &Deployment,
         sparse: bool,
     ) -> Result<(), Failure> {
+        if let Some(first) = lines.first()
+            && let Ok(decoder) = self.decoder(first, model)
+            && decoder.decode(first, 1).new_header.is_some()
+        {
+            let order = model.model.layout.header.join(", ");
+            let cause = format!("a CSV entry needs its columns in the order {order}");
+            return Err(Failure::input(&self.name, cause));
+        }
         let data = &model.model.data;
         let names = data.key.iter().chain(data.time.iter());
         let names: Vec<_> = names.chain(model.model.columns.keys()).collect();
         let names_one = |line: &&Vec<u8>| {
             let found = |name| memmem::find(line, format!("\"{name}\"").as_bytes()).is_some();
-            is_json(line) && names.iter().any(found)
+            is_json(line) && !is_broken_json(line) && names.iter().any(found)
         };
         let mut verdict = Ok(());
         for line in lines.iter().filter(names_one) {
             verdict = model.decoder(&self.name, line, sparse).map(drop);
             if verdict.is_ok() {
                 self.unproven = false;
+                self.offer_proof(line, model);
                 break;
             }
         }

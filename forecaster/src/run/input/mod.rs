@@ -58,6 +58,9 @@ impl Input {
 
 fn read_file(path: &Path, shared: &Shared) -> Result<(), Failure> {
     let name = path.display().to_string();
+    if !name.contains(['*', '?', '[']) {
+        fs::metadata(path).map_err(|error| Failure::input(&name, error))?;
+    }
     let service = &mut *lock(&shared.service);
     let deployment = service.engine.deployment().clone();
     let reader = Reader {
@@ -70,7 +73,7 @@ fn read_file(path: &Path, shared: &Shared) -> Result<(), Failure> {
         progress: None,
     };
     let mut written = Ok(());
-    reader.stream(&deployment.model.layout, |decoded| {
+    reader.stream(&deployment.model.layout, service.sparse, |decoded| {
         let arrived = Instant::now();
         service.take(decoded, None);
         written = service.flush(arrived);
@@ -93,7 +96,9 @@ fn read_pipe<R: Read>(
             let pipe = open().map_err(|error| Failure::input(&name, error))?;
             let buffers = LongBuffers::default();
             stream::read(&name, Lines::new(pipe, &buffers), usize::MAX, &shared)?;
-            lock(&shared.service).end_input(&name)
+            let help = "a pipe takes plain lines of CSV or JSON; give any other form as a file";
+            let ending = lock(&shared.service).end_input(&name);
+            ending.map_err(|failure| failure.help(Some(help)))
         };
         shared.stop.request(read());
     });

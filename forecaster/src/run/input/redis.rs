@@ -72,7 +72,7 @@ impl<'a> Session<'a> {
         service.flush(Instant::now()).map_err(Fault::Fatal)?;
         shared.metrics.set_trouble(Part::Input, None);
 
-        let entries = Entries::new(stream, position.is_none() && !has_started);
+        let entries = Entries::new(stream, group.proof()?, has_started, service);
         let (after, keys) = (position.as_deref(), service.engine.live_keys());
         tracing::info!(after, keys, "{READY}{stream}");
         Ok(Self {
@@ -116,7 +116,8 @@ impl<'a> Session<'a> {
         let notices = service.rules.as_ref().and_then(|r| r.outbox().snapshot());
         drop(service);
         if !self.unacknowledged.is_empty() || !snapshot.is_empty() || notices.is_some() {
-            self.group.commit(snapshot, notices, &self.unacknowledged)?;
+            let (proof, ids) = (self.entries.take_proof(), &self.unacknowledged);
+            self.group.commit(snapshot, notices, proof, ids)?;
         }
         self.unacknowledged.clear();
         self.checkpointed = Instant::now();

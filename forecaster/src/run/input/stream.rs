@@ -1,11 +1,12 @@
-//! A pipe or a TCP client: lines of CSV or JSON, whose first shows which.
+//! A pipe or a TCP client: lines of CSV or JSON. A header, or the first good event, shows which.
 
 use std::io::Read;
 use std::sync::Arc;
 use std::time::Instant;
 
-use memchr::{memchr, memchr_iter};
+use memchr::{memchr_iter, memchr2};
 use portent_events::read::Decoder;
+use serde::de::IgnoredAny;
 
 use super::lines::{Lines, Piece};
 use crate::failure::Failure;
@@ -63,30 +64,63 @@ struct Opened {
 
 impl Stream<'_> {
     fn take(&mut self, mut lines: &[u8], service: &mut Service) -> Result<(), Failure> {
-        while self.opened.is_none() && !lines.is_empty() {
-            let length = memchr(b'\n', lines).map_or(lines.len(), |end| end + 1);
-            let line = &lines[..length];
-            if !line.trim_ascii().is_empty() {
-                let opened = self.open(line, service)?;
-                if !self.opened.insert(opened).decoder.has_header() {
-                    break;
-                }
-            }
-            lines = &lines[length..];
-            self.line_number += 1;
+        while !lines.is_empty() {
+            let taken = match self.opened.take() {
+                Some(opened) => self.take_rows(opened, lines, service)?,
+                None => self.take_first(first_lines(lines, 1), service)?,
+            };
+            self.line_number += memchr_iter(b'\n', taken).count() as u64;
+            lines = &lines[taken.len()..];
         }
-        let Some(opened) = &mut self.opened else {
-            return Ok(());
-        };
+        Ok(())
+    }
 
+    /// A bad line decides nothing, or a feed that was joined in mid-line would stay unreadable.
+    fn take_first<'l>(
+        &mut self,
+        line: &'l [u8],
+        service: &mut Service,
+    ) -> Result<&'l [u8], Failure> {
+        if line.trim_ascii().is_empty() {
+            return Ok(line);
+        }
+        match self.open(line, service) {
+            Ok(opened) if opened.decoder.has_header() => self.opened = Some(opened),
+            Ok(mut opened) => {
+                let decoded = opened.decoder.decode(line, self.line_number);
+                self.opened = (decoded.batch.len() == 1).then_some(opened);
+                service.take(decoded, None);
+            }
+            Err(_) if is_broken_json(line) => service.skip(format_args!(
+                "{}, line {}: it is not a whole JSON object",
+                self.name, self.line_number
+            )),
+            Err(failure) => return Err(failure),
+        }
+        Ok(line)
+    }
+
+    /// Returns the lines taken: all, or those above a header with the columns in another order.
+    fn take_rows<'l>(
+        &mut self,
+        mut opened: Opened,
+        mut lines: &'l [u8],
+        service: &mut Service,
+    ) -> Result<&'l [u8], Failure> {
         let deployment = service.engine.deployment();
         if opened.model != deployment.hash {
             opened.decoder = deployment.decoder(self.name, &opened.first_line.line, true)?;
             opened.model.clone_from(&deployment.hash);
         }
-        service.take(opened.decoder.decode(lines, self.line_number), None);
-        self.line_number += memchr_iter(b'\n', lines).count() as u64;
-        Ok(())
+        let mut decoded = opened.decoder.decode(lines, self.line_number);
+        if let Some(above) = decoded.new_header {
+            lines = first_lines(lines, above);
+            decoded = opened.decoder.decode(lines, self.line_number);
+        } else {
+            self.opened = Some(opened);
+        }
+        service.take(decoded, None);
+        Ok(lines)
     }
 
     fn open(&self, line: &[u8], service: &mut Service) -> Result<Opened, Failure> {
@@ -104,4 +138,21 @@ impl Stream<'_> {
             }),
         })
     }
+}
+
+/// With their ends, which are LF, CR LF or CR.
+fn first_lines(text: &[u8], count: usize) -> &[u8] {
+    let next_start = |start: usize, _| match memchr2(b'\n', b'\r', &text[start..]) {
+        Some(length) if text[start + length..].starts_with(b"\r\n") => start + length + 2,
+        Some(length) => start + length + 1,
+        None => text.len(),
+    };
+    &text[..(0..count).fold(0, next_start)]
+}
+
+pub(super) fn is_broken_json(line: &[u8]) -> bool {
+    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    let line = line.trim_ascii();
+    (line.starts_with(b"{") || line.ends_with(b"}"))
+        && serde_json::from_slice::<IgnoredAny>(line).is_err()
 }

@@ -66,20 +66,19 @@ impl Layout {
         let has = |top: &Top, name: &String| !positions_of(name, &top.rows[0].cells).is_empty();
         let (columns, top) = if columns.is_empty() {
             let top = header::find(head, given, &request.names);
-            let is_header =
-                |top: &Top| known.is_empty() || request.names.iter().any(|name| has(top, name));
+            let is_header = |top: &Top| known.is_empty() || is_header(request, top, known);
             (known, top.filter(is_header))
         } else {
-            // A file that does have these names as its header is read by that.
+            // A file that does have these names as its header is read by that. A model's input
+            // may have any header.
             let start = loosely(&String::from_utf8_lossy(&head[..head.len().min(1024)]));
             let is_likely = columns.iter().any(|name| start.contains(&loosely(name)));
-            let top = is_likely
-                .then(|| header::find(head, given, columns))
-                .flatten();
-            (
-                columns,
-                top.filter(|top| columns.iter().all(|name| has(top, name))),
-            )
+            let top = is_likely.then(|| header::find(head, given, columns));
+            let is_header = |top: &Top| match known {
+                [] => columns.iter().all(|name| has(top, name)),
+                _ => is_header(request, top, known),
+            };
+            (columns, top.flatten().filter(is_header))
         };
         if let Some(top) = top {
             return Layout::with_header(request, file, head, top).map(Some);
@@ -112,16 +111,8 @@ impl Layout {
             ));
         }
         let given = request.table.delimiter;
-        let top = header::find(line, given, &request.names).filter(|top| {
-            let (row, is_named) = (&top.rows[0], |name: &String| {
-                !positions_of(name, &top.rows[0].cells).is_empty()
-            });
-            let is_foreign = row.filled > 1
-                && top.delimiter != Some(Delimiter::SPACES)
-                && request.table.has_time();
-            request.names.iter().all(is_named)
-                || (!row.is_data() && (is_foreign || trained.header.iter().any(is_named)))
-        });
+        let top = header::find(line, given, &request.names)
+            .filter(|top| is_header(request, top, &trained.header));
         let mut layout = match &top {
             Some(top) => {
                 Layout::delimited(request, source, top.delimiter, &top.rows[0].cells, &[])?
@@ -216,6 +207,17 @@ impl Layout {
         }
         Ok(Layout::new(request, file, Form::JsonLines, header))
     }
+}
+
+/// Whether a model's input opens with a header, or with a row of the `trained` columns.
+fn is_header(request: &Request, top: &Top, trained: &[String]) -> bool {
+    let row = &top.rows[0];
+    let is_named = |name: &&String| !positions_of(name, &row.cells).is_empty();
+    // A row of data would have a time in it.
+    let is_foreign =
+        row.filled > 1 && top.delimiter != Some(Delimiter::SPACES) && request.table.has_time();
+    request.names.iter().filter(is_named).count() >= request.names.len().clamp(1, 2)
+        || (!row.is_data() && (is_foreign || trained.iter().any(|name| is_named(&name))))
 }
 
 fn refuse_other_forms(file: &str, head: &[u8]) -> Result<(), DataError> {
