@@ -53,13 +53,34 @@ pub fn check_free(folder: &Path) -> Result<(), Failure> {
             "{shown} already holds a run, and a run is never overwritten"
         ))
         .help(format_args!(
-            "choose another folder with --out, or go on with `coordinator resume {shown}`"
+            "choose another folder with --out, or go on with `{}`",
+            resume_command(folder)
         ))),
         Some(path) => Err(Failure::input(format_args!(
             "{} already exists, and a run would overwrite it",
             path.display()
         ))
         .help("choose another folder with --out")),
+    }
+}
+
+/// What to type to go on with the run in that folder.
+pub fn resume_command(folder: &Path) -> String {
+    format!(
+        "coordinator resume {}",
+        shell_word(&folder.to_string_lossy())
+    )
+}
+
+/// Quoted, if a shell would not take it as it is.
+pub fn shell_word(text: &str) -> String {
+    if text
+        .chars()
+        .all(|c| c.is_alphanumeric() || "/-_.".contains(c))
+    {
+        text.to_owned()
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
     }
 }
 

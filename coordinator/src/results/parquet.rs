@@ -16,7 +16,7 @@ use parquet::basic::{Compression, ZstdLevel};
 use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 
-use super::folder::Draft;
+use super::folder::{Draft, resume_command};
 use crate::failure::Failure;
 
 const BATCH_ROWS: usize = 1024;
@@ -85,8 +85,8 @@ fn damaged(path: &Path, error: impl Display) -> Failure {
 }
 
 fn rewriting(table: &Path) -> String {
-    let folder = table.parent().unwrap_or(table).display();
-    format!("`coordinator resume {folder}` writes the tables from the journal")
+    let command = resume_command(table.parent().unwrap_or(table));
+    format!("`{command}` writes the tables from the journal")
 }
 
 /// A row of a table.

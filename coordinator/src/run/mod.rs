@@ -60,6 +60,7 @@ pub fn start(
         experiment,
         prepared: &prepared,
         folder: &claim.folder,
+        moved_data: &[],
     };
     let manifest = run.manifest(claim.started_at);
     manifest.write(run.folder)?;
@@ -79,13 +80,17 @@ pub fn resume(folder: &Path, data: &[String], options: &Options) -> Result<(), F
     let lock = Lock::take(folder)?;
     let machine = Machine::new(options)?;
     let experiment = stored_experiment(&manifest, data)?;
-    let dataset = experiment.dataset(&[])?;
+    // The data could be read when the run began, so no advice on reading it applies.
+    let way_out = "give the original data with --data, or start a new run";
+    let dataset = experiment
+        .dataset(&[])
+        .map_err(|failure| failure.help(way_out))?;
     if dataset.reading.hash != manifest.data_hash {
         return Err(Failure::input(format_args!(
             "the data has changed since this run began: {}",
             dataset.reading.files.join(", ")
         ))
-        .help("give the original with --data, or start a new run"));
+        .help(way_out));
     }
     let prepared = Prepared::from_dataset(&experiment, dataset)?;
     machine.signals.defer();
@@ -94,6 +99,7 @@ pub fn resume(folder: &Path, data: &[String], options: &Options) -> Result<(), F
         experiment: &experiment,
         prepared: &prepared,
         folder,
+        moved_data: data,
     };
     run.carry_out(manifest, lock)
 }
@@ -153,6 +159,8 @@ struct Run<'a> {
     experiment: &'a Experiment,
     prepared: &'a Prepared,
     folder: &'a Path,
+    /// What `resume --data` gave. The manifest keeps the paths that the run began with.
+    moved_data: &'a [String],
 }
 
 impl Run<'_> {
@@ -210,7 +218,18 @@ impl Run<'_> {
     }
 
     fn how_to_resume(&self) -> String {
-        let folder = self.folder.display();
-        format!("go on from the journal with `coordinator resume {folder}`")
+        let mut command = folder::resume_command(self.folder);
+        for path in self.moved_data {
+            command += &format!(" --data {}", folder::shell_word(path));
+        }
+        let workers = self
+            .machine
+            .redis
+            .as_ref()
+            .map(|_| ", and --redis as before");
+        format!(
+            "go on from the journal with `{command}`{}",
+            workers.unwrap_or_default()
+        )
     }
 }

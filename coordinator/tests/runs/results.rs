@@ -88,6 +88,13 @@ fn nothing_is_overwritten() {
     assert_eq!(place.read("out/trials.parquet"), trials);
     assert_eq!(place.read("out/notes.txt"), b"mine");
 
+    fs::rename(place.path("out"), place.path("Jo's")).unwrap();
+    let quoted = r"coordinator resume 'Jo'\''s'";
+    place
+        .coordinator("run small.toml --out Jo's")
+        .exits(2)
+        .complains(quoted);
+
     place.write("model.json", "mine");
     place
         .coordinator("run small.toml --out .")

@@ -92,7 +92,8 @@ fn changed_data_is_refused_and_moved_data_is_found() {
     place
         .coordinator("resume cut")
         .exits(2)
-        .complains("events.csv");
+        .complains("events.csv")
+        .complains("--data");
     place.write_events(|row| row as u32 / 3 % 11);
     place
         .coordinator("resume cut")
