@@ -154,3 +154,20 @@ fn a_file_without_rows_is_refused() {
         assert_holds(&printed.errors, &[name]);
     }
 }
+
+#[test]
+fn months_are_the_time_only_if_named_so_and_nothing_is_finer() {
+    let guess = |header: &str, first: fn(u32) -> String| {
+        let desk = Desk::new();
+        let row = |n| format!("{},{}-{:02},{}", first(n), 2020 + n / 12, n % 12 + 1, n % 7);
+        desk.write("d.csv", &file(header, row));
+        columns(&init(&desk, "d.csv").0, "time")
+    };
+    let year = |n: u32| (2001 + n).to_string();
+    assert_eq!(guess("built,month,v", year), "month");
+    assert_eq!(guess("built,expires,v", year), "");
+    assert_eq!(
+        guess("at,date,v", |n| format!("2024-03-13 10:{n:02}")),
+        "at"
+    );
+}

@@ -56,6 +56,8 @@ pub struct Times {
     pub last: i64,
     /// The share of rows that are not before the previous one.
     pub in_order: f64,
+    /// The cells name only months or years.
+    pub lacks_days: bool,
     /// Empty if the format is clear. Otherwise the rest is by the first of these.
     pub choices: Vec<TimeFormat>,
 }
@@ -222,6 +224,7 @@ impl Times {
             first: *times.iter().min()?,
             last: *times.iter().max()?,
             in_order: 1.0 - steps_back as f64 / times.len() as f64,
+            lacks_days: *format == TimeFormat::Month,
             choices: if formats.len() > 1 {
                 evidence.settings()
             } else {

@@ -36,6 +36,10 @@ fn every_layout_gives_the_clean_rows() {
         "id,t,V,v\na,2024-03-01,0,9.5\nb,2024-03-02,0,1\n",
         "id,note,t,v\na,\"x, \"\"y\"\"\nb,z,2024-03-05,7\n\",2024-03-01,9.5\nb,5\" nail,2024-03-02,1\n",
         "id,note,t,v\na,\"Big\" Joe,2024-03-01,9.5\nb,a;b;c;d;e|f|g,2024-03-02,1\n",
+        " id | t | v\n----+---+---\n a | 2024-03-01 | 9.5\n b | 2024-03-02 | 1\n(2 rows)\n",
+        "id,t,v\n--,-,-\na,2024-03-01,9.5\nb,2024-03-02,1\n\n(2 rows affected)\n",
+        "| id | t | v |\n|:--|---|--:|\n| a | 2024-03-01 | 9.5 |\n| b | 2024-03-02 | 1 |\n",
+        "\"id\" \"t\" \"v\"\n\"1\" \"a\" 2024-03-01 9.5\n\"2\" \"b\" 2024-03-02 1\n",
         &long,
     ] {
         assert_eq!(read(file, KEYED, &["v"]).expect(file).0, CLEAN, "{file:?}");
@@ -201,4 +205,19 @@ fn keys_of_several_columns_stay_apart() {
 fn a_line_has_a_limit() {
     let file = format!("id,t,v\na,2024-03-01,1\n{}\n", "x".repeat(17 << 20));
     refused(read(file, KEYED, &["v"]), &["line 3", "16 MB"]);
+}
+
+#[test]
+fn what_may_have_lost_rows_or_keys_gets_a_warning() {
+    let notes = |file: &str| read(file, "key = 'id'", &["v"]).unwrap().1.notes.concat();
+    assert!(notes("id,v,x\na,1,\"big\nb,2,y\nc,3,12\"\n").contains("look like rows"));
+    assert_eq!(notes("id,v,x\na,1,\"12 Quay\nBrest, France\"\n"), "");
+    assert!(notes("id,v\n1.23457E+15,1\n").contains("may have become one"));
+    assert!(notes("{\"id\":1,\"v\":1}\n{\"id\":1,\"V\":2}\n").contains("\"V\""));
+}
+
+#[test]
+fn a_unit_does_not_make_western_text_polish() {
+    let outcome = read(b"id,\xb5g/m\xb3\na,5\n", "key = 'id'", &["µg/m³"]);
+    assert_eq!(rows(outcome), ["a 1970-01-01 5"]);
 }

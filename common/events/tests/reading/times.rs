@@ -53,6 +53,8 @@ fn one_instant_in_many_spellings() {
         "13 Mar 2024 15:04:05",
         "13-MAR-24 03.04.05.000000 PM",
         "13MAR2024:15:04:05",
+        "Mar 13 2024  3:04:05:000PM",
+        "\u{200e}2024-03-13 15:04:05\u{200b}",
         "13/Mar/2024:08:04:05 -0700",
         "13. März 2024 15:04:05",
         "2024-Mar-13 15:04:05",
@@ -87,6 +89,7 @@ fn edges_of_the_clock() {
         ("1710288000.123456", "2024-03-13T00:00:00.123456Z"),
         ("1710288000123456789", "2024-03-13T00:00:00.123456Z"),
         ("-631152000", "1950-01-01"),
+        ("13/03/2024 15h04", "2024-03-13T15:04:00Z"),
         ("20240313", "2024-03-13"),
         ("20240313.0", "2024-03-13"),
         ("202403131504", "2024-03-13T15:04:00Z"),
@@ -102,7 +105,9 @@ fn what_is_no_time_is_refused() {
     for cell in [
         "2024-02-30",
         "2024-13-01",
-        "2024-03",
+        "2024-03-1",
+        "2024-03-13 15:04.5",
+        "2024-03-13 15:04:05:12",
         "2024-03-13 1",
         "2024-03-13 25:00",
         "2024-03-13 13:00 PM",
@@ -272,6 +277,8 @@ fn several_columns_make_one_time() {
         ("a,b\n13/03/2024,3:00 PM\n", "'a', 'b'"),
         ("a,b\n20240313,150000\n", "'a', 'b'"),
         ("a,b\n2024-03-13,15\n", "'a', 'b'"),
+        ("a,b\n2024-03-13 00:00:00.000,15:00:00\n", "'a', 'b'"),
+        ("a,b\n3/13/2024 12:00:00 AM,3:00 PM\n", "'a', 'b'"),
         ("a,b,c,d\n2024,3,13,15:00\n", "'a', 'b', 'c', 'd'"),
         ("a,b,c,d\n13,March,2024.0,15\n", "'a', 'b', 'c', 'd'"),
         (
@@ -341,4 +348,41 @@ fn the_period_is_in_the_table_s_zone() {
             .check()
             .is_err()
     );
+}
+
+#[test]
+fn months_and_years_are_not_seconds() {
+    for cell in ["2024-03", "202403", "03/2024", "March 2024", "2024-Mar"] {
+        assert_eq!(times(&[cell], ""), ["2024-03-01"], "{cell}");
+    }
+    assert_eq!(times(&["1999", "2024"], ""), ["1999-01-01", "2024-01-01"]);
+    assert_eq!(times(&["2024", "2100"], "")[0], "1970-01-01T00:33:44Z");
+    refused(read_times(&["200312"], ""), &["time_format = \"month\""]);
+    for cut in ["2024-03", "2024"] {
+        refused(
+            read_times(&["2024-03-13", cut], ""),
+            &["line 3", "on_bad_row"],
+        );
+    }
+}
+
+#[test]
+fn a_packed_time_may_have_lost_its_leading_zeros() {
+    let file = "d,h\n2024-03-13,15\n2024-03-13,130\n2024-03-13,1530\n";
+    let joined = "time = ['d', 'h']\non_bad_row = 'skip'\n";
+    let line = "time_format = \"%Y-%m-%d %H%M\"";
+    refused(read(file, joined, &[]), &["line 3", line]);
+    assert_eq!(
+        rows(read(file, &format!("{joined}{line}"), &[])),
+        ["00:15", "01:30", "15:30"].map(|clock| format!(" 2024-03-13T{clock}:00Z"))
+    );
+    assert_eq!(times(&["10124"], "time_format = '%d%m%y'"), ["2024-01-01"]);
+    refused(read_times(&["2024-03-13"], line), &["does not fit"]);
+}
+
+#[test]
+fn nanoseconds_that_may_be_ticks_get_a_warning() {
+    let notes = |cell| read_times(&[cell], "").unwrap().1.notes;
+    assert!(notes("638459390450000000")[0].contains("ticks"));
+    assert!(notes("1710342245000000000").is_empty());
 }

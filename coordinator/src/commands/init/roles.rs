@@ -89,6 +89,11 @@ fn time<'a>(columns: &[&'a Profile]) -> Vec<&'a Profile> {
         let is_recent = RECENT.contains(&times.first) && RECENT.contains(&times.last);
         let is_in_order = times.in_order > 0.9 && column.distinct > 1;
         let rank = match column.kind {
+            // Most years and months say when a thing was built, or expires.
+            _ if times.lacks_days => {
+                let is_period = column.kind == Type::Text && words(&column.name) == ["month"];
+                (name.is_some() || is_period).then_some(2)?
+            }
             Type::Text if !is_clock(column) => 0,
             Type::Number if is_recent && (name.is_some() || is_in_order) => 0,
             Type::Number if name.is_some() && is_in_order => 1,

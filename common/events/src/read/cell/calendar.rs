@@ -76,6 +76,10 @@ pub(super) enum Label<'a> {
 
 /// `is_joined`: the text is several cells, so hour, minute and second may stand apart.
 pub(super) fn parse<'a>(text: &'a str, order: &TimeFormat, is_joined: bool) -> Option<Written<'a>> {
+    // Whoever pads the month pads the day, so 2024-03-1 was cut short.
+    if matches!(text.as_bytes(), [_, _, _, _, b'-', b'0', _, b'-', _]) {
+        return None;
+    }
     let mut cursor = Cursor(text);
     cursor.attempt(Cursor::weekday);
     let (date, time) = match cursor.attempt(Cursor::month) {
@@ -91,6 +95,9 @@ pub(super) fn parse<'a>(text: &'a str, order: &TimeFormat, is_joined: bool) -> O
         None if *order == TimeFormat::Compact => cursor.compact()?,
         None => (cursor.date(order)?, None),
     };
+    if is_joined {
+        cursor.attempt(Cursor::idle_midnight);
+    }
     let time = time.or_else(|| cursor.attempt(|cursor| cursor.before_clock()?.clock(is_joined)));
     let zone = match time {
         Some(_) => cursor.attempt(Cursor::zone),
@@ -99,6 +106,30 @@ pub(super) fn parse<'a>(text: &'a str, order: &TimeFormat, is_joined: bool) -> O
     cursor.0.is_empty().then(|| Written {
         wall: midnight(date) + time.unwrap_or(0),
         zone,
+    })
+}
+
+/// The start of a month or a year: `2024-03`, `202403`, `03/2024`, `March 2024`, `2024`.
+pub(super) fn parse_month(text: &str) -> Option<Written<'_>> {
+    let mut cursor = Cursor(text.strip_suffix(".0").unwrap_or(text));
+    let month = |cursor: &mut Cursor| {
+        (cursor.attempt(Cursor::month)).or_else(|| cursor.attempt(Cursor::small))
+    };
+    // With a point, 2024.10 may be a number.
+    let gap = |cursor: &mut Cursor| cursor.take_any(&["-", "/", " "]).then_some(());
+    let (year, month) = match month(&mut cursor) {
+        Some(month) => (gap(&mut cursor).and(cursor.digits())?.0, month),
+        None => match cursor.digits()? {
+            (both, 6) => (both / 100, both % 100),
+            (year, 4) if cursor.0.is_empty() => (year, 1),
+            (year, 4) => (year, gap(&mut cursor).and(month(&mut cursor))?),
+            _ => return None,
+        },
+    };
+    let date = date(year, month, 1).filter(|_| is_recent(year) && cursor.0.is_empty())?;
+    Some(Written {
+        wall: midnight(date),
+        zone: None,
     })
 }
 
@@ -334,6 +365,14 @@ impl<'a> Cursor<'a> {
         Some((date, (count > 8).then_some(time + fraction.unwrap_or(0))))
     }
 
+    /// Databases give a column of dates a midnight, even if the clock has a column of its own.
+    fn idle_midnight(&mut self) -> Option<()> {
+        let is_midnight = self.before_clock()?.clock(false)? == 0;
+        let mut rest = *self;
+        rest.before_clock()?.clock(false).filter(|_| is_midnight)?;
+        Some(())
+    }
+
     fn before_clock(&mut self) -> Option<&mut Self> {
         let before = self.0.len();
         self.take_any(&["T", ":", "_", ","]);
@@ -344,9 +383,15 @@ impl<'a> Cursor<'a> {
     /// The time of day, in microseconds.
     fn clock(&mut self, is_joined: bool) -> Option<i64> {
         let (first, count) = self.digits()?;
+        // One sign sets off both fields: 15:04.5 is not five seconds past.
+        let sign = if self.0.starts_with(['.', 'h']) {
+            &self.0[..1]
+        } else {
+            ":"
+        };
         let mut field = || {
             self.attempt(|cursor| {
-                let is_set_off = cursor.take_any(&[":", "."]) || (is_joined && cursor.take(" "));
+                let is_set_off = cursor.take(sign) || (is_joined && cursor.take(" "));
                 cursor.small().filter(|_| is_set_off)
             })
         };
@@ -370,8 +415,13 @@ impl<'a> Cursor<'a> {
     }
 
     fn fraction(&mut self) -> Option<i64> {
-        self.take_any(&[".", ","]).then_some(())?;
+        let has_colon = self.0.starts_with(':');
+        self.take_any(&[".", ",", ":"]).then_some(())?;
         let digits = self.take_while(|c| c.is_ascii_digit());
+        // SQL Server puts milliseconds after a colon. Two digits there count a video's frames.
+        if has_colon && digits.len() != 3 {
+            return None;
+        }
         let padded = digits.bytes().chain([b'0'; 6]).take(6);
         (!digits.is_empty())
             .then(|| padded.fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0')))

@@ -8,8 +8,8 @@ pub(crate) use calendar::offset_seconds;
 pub(crate) use number::number;
 pub(crate) use time::{Clock, Instant, Unread};
 
-/// Drops the blanks around a cell, with the no-break spaces, byte-order marks, NULs and
-/// end-of-file marks that exports leave.
+/// Drops the blanks around a cell, with the no-break and zero-width spaces, marks of byte order
+/// and direction, NULs and end-of-file marks that exports leave.
 #[inline]
 pub(crate) fn trim(cell: &[u8]) -> &[u8] {
     match cell {
@@ -19,7 +19,8 @@ pub(crate) fn trim(cell: &[u8]) -> &[u8] {
 }
 
 fn trim_blanks(cell: &[u8]) -> &[u8] {
-    let is_blank = |c: char| c.is_whitespace() || matches!(c, '\0' | '\x1a' | '\u{feff}');
+    let is_blank =
+        |c: char| c.is_whitespace() || "\0\x1a\u{200b}\u{200e}\u{200f}\u{feff}".contains(c);
     match str::from_utf8(cell) {
         Ok(text) => text.trim_matches(is_blank).as_bytes(),
         Err(_) => cell.trim_ascii(),

@@ -63,6 +63,13 @@ fn adorned(mut text: &str, mark: DecimalMark) -> Option<f64> {
     let (mut sign, mut has_currency) = (None, false);
     loop {
         text = text.trim();
+        // In the prices `12,-` and `12.--`, dashes stand for no cents.
+        if let Some(whole) = (text.trim_end_matches(MINUS)).strip_suffix(char::from(mark as u8))
+            && text.ends_with(MINUS)
+            && whole.ends_with(|c: char| c.is_ascii_digit())
+        {
+            text = whole;
+        }
         let negative = (text
             .strip_prefix(MINUS)
             .or_else(|| text.strip_suffix(MINUS)))
@@ -73,6 +80,9 @@ fn adorned(mut text: &str, mark: DecimalMark) -> Option<f64> {
             (sign, text) = (Some(1.0), rest);
         } else if !has_currency && let Some(rest) = without_currency(text) {
             (has_currency, text) = (true, rest);
+        } else if text.is_empty() && has_currency && sign == Some(-1.0) {
+            // The accounting format of spreadsheets shows zero as `$ -`.
+            return Some(0.0);
         } else {
             return Some(sign.unwrap_or(1.0) * grouped(text, mark)?);
         }
@@ -161,6 +171,12 @@ mod tests {
             ("1\u{a0}204,5", (None, Some(1204.5))),
             ("1.234.567", (None, Some(1_234_567.0))),
             ("2,5E-1", (None, Some(0.25))),
+            ("12,-", (None, Some(12.0))),
+            ("1.200,-- €", (None, Some(1200.0))),
+            ("-12,-", (None, Some(-12.0))),
+            ("Fr. 12.–", (Some(12.0), None)),
+            ("12,50-", (None, Some(-12.5))),
+            ("$ -", both(0.0)),
         ] {
             let cell = text.as_bytes();
             assert_eq!(

@@ -102,7 +102,7 @@ impl<'a> Clock<'a> {
 
     /// The formats that read a cell, by their place in `TimeFormat::NAMED`, and what each makes of it.
     pub fn readings(self, cell: &[u8]) -> impl Iterator<Item = (usize, Instant)> {
-        const FIRST_COUNT: usize = 5;
+        const FIRST_COUNT: usize = 6;
         let is_count = cell
             .iter()
             .all(|byte| matches!(byte, b'0'..=b'9' | b'+'..=b'.' | b'e' | b'E'));
@@ -143,7 +143,15 @@ impl<'a> Clock<'a> {
 
     fn written<'c>(self, cell: &'c [u8], format: &TimeFormat) -> Option<Written<'c>> {
         if let TimeFormat::Pattern(pattern) = format {
-            return by_pattern(cell, pattern);
+            return match with_lost_zeros(cell, pattern) {
+                Some(padded) => by_pattern(&padded, pattern)
+                    .filter(|written| written.zone.is_none())
+                    .map(|Written { wall, .. }| Written { wall, zone: None }),
+                None => by_pattern(cell, pattern),
+            };
+        }
+        if *format == TimeFormat::Month {
+            return calendar::parse_month(str::from_utf8(cell).ok()?);
         }
         let utc = cell.strip_suffix(b"Z");
         match calendar::parse_usual(utc.unwrap_or(cell)) {
@@ -198,6 +206,25 @@ fn once(microseconds: i64) -> Instant {
         microseconds,
         is_repeated: false,
     }
+}
+
+/// A column of numbers drops leading zeros, so under `%H%M`, 130 is 01:30 and not 13:00. None if
+/// the cell's last word has lost none.
+fn with_lost_zeros(cell: &[u8], pattern: &str) -> Option<Vec<u8>> {
+    let width = |field: &[u8]| match field {
+        b"%Y" => Some(4),
+        b"%y" | b"%m" | b"%d" | b"%H" | b"%M" | b"%S" => Some(2),
+        _ => None,
+    };
+    let fields = pattern.rsplit(' ').next()?;
+    let width: usize = fields.as_bytes().chunks(2).map(width).sum::<Option<_>>()?;
+    let digits = cell.rsplit(|&byte| byte == b' ').next()?;
+    let is_packed = fields.len() > 2 && !fields.starts_with("%Y");
+    if !is_packed || digits.len() >= width || !digits.iter().all(u8::is_ascii_digit) {
+        return None;
+    }
+    let start = &cell[..cell.len() - digits.len()];
+    Some([start, &b"0".repeat(width - digits.len()), digits].concat())
 }
 
 fn by_pattern<'c>(cell: &'c [u8], pattern: &str) -> Option<Written<'c>> {

@@ -48,9 +48,9 @@ pub(super) fn convert(
         keep: vec![true; grid.rows()],
         faults,
     };
-    let mut notes = Vec::new();
+    let mut notes = grid.notes.clone();
     let times = times::read(cells, style, &mut rejects, &mut notes);
-    let keys = texts::keys(cells, &mut rejects);
+    let keys = texts::keys(cells, &mut rejects, &mut notes);
     let column = |column: usize| match request.wanted[column].kind {
         Type::Text => Column::Texts(texts::read(cells, column, &mut rejects)),
         Type::Truth => Column::Numbers(numbers::truths(cells, column, &mut rejects)),

@@ -16,7 +16,7 @@ pub(super) fn read(cells: Cells, column: usize, rejects: &mut Rejects) -> Texts 
     texts
 }
 
-pub(super) fn keys(cells: Cells, rejects: &mut Rejects) -> Texts {
+pub(super) fn keys(cells: Cells, rejects: &mut Rejects, notes: &mut Vec<String>) -> Texts {
     let (rows, slots) = (cells.grid.rows(), cells.request.key_slots());
     let mut keys = Texts::default();
     if slots.is_empty() {
@@ -35,7 +35,29 @@ pub(super) fn keys(cells: Cells, rejects: &mut Rejects) -> Texts {
         intern(&mut keys, key, row, &name, rejects)
     };
     keys.ids = (0..rows).map(id).collect();
+    notes.extend(keys.dictionary.iter().any(is_rounded).then(|| {
+        format!(
+            "column {name} has keys written like 1.23457E+15, so different keys may have become \
+             one: export the data again, with that column as text"
+        )
+    }));
     keys
+}
+
+/// Whether a key looks as a long number does after a spreadsheet, or R, has saved it.
+fn is_rounded(key: &str) -> bool {
+    matches!(
+        key.as_bytes(),
+        [
+            b'1'..=b'9',
+            b'.' | b',',
+            ..,
+            b'E' | b'e',
+            b'+',
+            b'1'..=b'9',
+            b'0'..=b'9'
+        ]
+    )
 }
 
 /// Empty if every part is.

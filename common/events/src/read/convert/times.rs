@@ -3,6 +3,7 @@
 use super::{Cells, Complaint, Rejects, Style};
 use crate::read::TimeFormat;
 use crate::read::cell::{Clock, Instant, Unread};
+use crate::read::form::Severity;
 
 pub(super) fn read(
     cells: Cells,
@@ -40,6 +41,17 @@ pub(super) fn read(
             "some times came twice in {zone}, as its clocks went back: the earlier instant is taken"
         )
     }));
+    // Both count tenths of a microsecond, and so pass for nanoseconds in 1974 or 1990.
+    const YEAR_1991: i64 = 662_688_000_000_000;
+    let may_be_ticks = table.time_format.is_none()
+        && style.time == Some(TimeFormat::EpochNanoseconds)
+        && times.iter().any(|time| (1..YEAR_1991).contains(time));
+    notes.extend(may_be_ticks.then(|| {
+        format!(
+            "column {column} is read as nanoseconds since 1970, which gives times before 1991: \
+             if it holds .NET ticks or Windows file times, save it as dates"
+        )
+    }));
     times
 }
 
@@ -64,6 +76,17 @@ fn unforeseen(cells: Cells, style: &Style, row: usize, cell: &[u8]) -> Option<In
 fn complaint(cells: Cells, style: &Style, cell: &[u8], why: Unread) -> Complaint {
     let table = &cells.request.table;
     let (clock, is_detected) = (Clock::of(table), table.time_format.is_none());
+    // If 930 is half past nine then 15 is not an hour, so skipping would leave wrong times.
+    let last = cell.rsplit(|&byte| byte == b' ').next().unwrap_or(cell);
+    let is_packed = matches!(last.len(), 3 | 5) && last.iter().all(u8::is_ascii_digit);
+    if is_packed && is_detected && table.time.len() > 1 && !style.is_live {
+        let clock = if last.len() == 3 { "%H%M" } else { "%H%M%S" };
+        let help = format!("say how times are written, such as time_format = \"%Y-%m-%d {clock}\"");
+        return Complaint {
+            severity: Severity::Fatal,
+            ..Complaint::new("seems to end in a clock time without its leading zeros").help(help)
+        };
+    }
     let has_reading = is_detected && clock.readings(cell).next().is_some();
     let why = match clock.read(cell, &TimeFormat::Written) {
         Err(plainly) if why == Unread::Malformed && is_detected => plainly,

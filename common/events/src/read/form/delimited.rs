@@ -34,6 +34,15 @@ fn shape(cell: &[u8]) -> (usize, u64) {
     )
 }
 
+/// What a database prints below a result: `(12 rows)`, `(1 row affected)`.
+fn is_row_count(cell: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(cell);
+    let parts = text.strip_prefix('(').and_then(|text| text.split_once(' '));
+    parts.is_some_and(|(count, words)| {
+        count.parse::<u64>().is_ok() && words.starts_with("row") && words.ends_with(')')
+    })
+}
+
 fn span(record: &Record, position: usize, extra: &mut Vec<u8>) -> Span {
     match record.cell(position) {
         Cow::Borrowed(cell) => Span::within(record.text, cell),
@@ -96,6 +105,12 @@ impl Delimited {
             match self.is_data(file, record) {
                 Ok(true) => {
                     grid.lines.push(record.line);
+                    if record.breaks > 0 && self.splitter.may_hide_rows(record) {
+                        grid.notes = vec![format!(
+                            "{file}: a quoted cell spans lines that look like rows, and they are \
+                             read as its text: if they are rows, remove the stray quotes"
+                        )];
+                    }
                     for &position in &positions {
                         grid.cells.push(match record.bare_cell(position) {
                             Some(cell) => Span::within(&text, cell),
@@ -116,7 +131,7 @@ impl Delimited {
         }
     }
 
-    /// False for blank rows and repeated headers.
+    /// False for blank rows, repeated headers and counts of rows.
     #[inline(always)]
     fn is_data(&self, file: &str, record: &Record) -> Result<bool, Box<Fault>> {
         let is_no_name = |cell: &[u8]| {
@@ -143,7 +158,7 @@ impl Delimited {
             )))
         };
         let (count, filled) = (record.ends.len(), record.filled());
-        if filled == 0 {
+        if filled == 0 || (count == 1 && self.width > 1 && is_row_count(&record.cell(0))) {
             return Ok(false);
         }
         let name = |position| loosely(&String::from_utf8_lossy(&record.cell(position)));

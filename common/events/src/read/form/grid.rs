@@ -17,6 +17,8 @@ pub(in crate::read) struct Grid {
     /// Names that no row has. Only JSON can lack one in part of a file.
     pub absent: Vec<usize>,
     pub faults: Vec<Fault>,
+    /// Warnings about rows that were read.
+    pub notes: Vec<String>,
 }
 
 /// A trimmed cell's place in the text.

@@ -44,6 +44,12 @@ impl Row {
         found.collect::<HashSet<_>>().len()
     }
 
+    /// Whether it only underlines a header, as databases and Markdown do.
+    pub fn is_rule(&self) -> bool {
+        let is_drawn = |cell: &String| cell.chars().all(|c| "-=+: ".contains(c));
+        self.cells.iter().all(is_drawn) && self.cells.iter().any(|cell| cell.contains("--"))
+    }
+
     /// Whether it holds numbers or times, as few headers do.
     pub fn is_data(&self) -> bool {
         self.cells.iter().any(|cell| is_value(cell))
@@ -51,6 +57,19 @@ impl Row {
 }
 
 impl Top {
+    /// R starts each row with its number in quotes, and gives that column no place in the header.
+    pub fn has_row_names(&self, text: &[u8]) -> bool {
+        let (first, below) = (&self.rows[0], &self.rows[1..]);
+        let is_named = |row: &Row| {
+            row.cells.len() == first.cells.len() + 1
+                && text[row.start] == b'"'
+                && row.cells[0].parse::<u64>().is_ok()
+        };
+        let is_quoted = text[first.start] == b'"' && first.filled == first.cells.len();
+        let is_full = below.iter().any(|row| row.filled == row.cells.len());
+        is_quoted && is_full && below.iter().all(is_named)
+    }
+
     /// Whether the first row is data. A header may hold years, but then it has a word above some
     /// column of values, or just counts its columns.
     pub fn lacks_names(&self) -> bool {

@@ -175,9 +175,18 @@ impl Layout {
                 ))
             }));
         }
-        let mut layout = Layout::delimited(request, file, top.delimiter, &first.cells, below)?;
-        // The header itself is passed over like any repetition of it.
-        layout.preamble = (first.start, first.line.into());
+        let mut header = first.cells.clone();
+        let (start, below) = match below {
+            [rule, next, ..] if rule.is_rule() => (next, &below[1..]),
+            [next, ..] if top.has_row_names(head) => {
+                header.insert(0, String::new());
+                (next, below)
+            }
+            // The header itself is passed over like any repetition of it.
+            _ => (first, below),
+        };
+        let mut layout = Layout::delimited(request, file, top.delimiter, &header, below)?;
+        layout.preamble = (start.start, start.line.into());
         layout.lacks_names = lacks_names;
         layout.notes.extend(top.stray_line.map(|line| {
             format!(
@@ -205,7 +214,17 @@ impl Layout {
         {
             return Err(request.unknown(slot, file, &header));
         }
-        Ok(Layout::new(request, file, Form::JsonLines, header))
+        let twin = |name: &String| {
+            let own = &header[*positions_of(name, &header).first()?];
+            let other = (header.iter()).find(|key| *key != own && loosely(key) == loosely(own))?;
+            Some(format!(
+                "{file}: {own:?} is read, and {other:?} is taken for another column"
+            ))
+        };
+        Ok(Layout {
+            notes: request.names.iter().filter_map(twin).collect(),
+            ..Layout::new(request, file, Form::JsonLines, header)
+        })
     }
 }
 

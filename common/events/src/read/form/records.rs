@@ -26,6 +26,8 @@ pub(in crate::read) struct Record<'a> {
     pub ends: &'a [u32],
     /// Counted from 0.
     pub line: u32,
+    /// How many line breaks its quoted cells hold.
+    pub breaks: u32,
     pub start: usize,
     pub end: usize,
     pub has_open_quote: bool,
@@ -128,6 +130,7 @@ impl Splitter {
                 text,
                 ends,
                 line,
+                breaks,
                 start,
                 end: at,
                 has_open_quote,
@@ -143,6 +146,15 @@ impl Splitter {
             }
         }
         line
+    }
+
+    /// Whether each line of a record would have all of its cells, if quotes meant nothing.
+    #[cold]
+    pub fn may_hide_rows(self, record: &Record) -> bool {
+        let separators = |line: &[u8]| memchr::memchr_iter(self.separators[0], line).count();
+        let lines = record.text[record.start..record.end].split(|byte| b"\r\n".contains(byte));
+        let mut filled = lines.filter(|line| !line.is_empty());
+        record.ends.len() > 2 && filled.all(|line| separators(line) + 1 == record.ends.len())
     }
 
     /// What becomes of the quote at `open`. None if it does not start a cell.

@@ -165,6 +165,8 @@ pub enum TimeFormat {
     MonthFirst,
     /// With a year of two digits.
     YearFirst,
+    /// A month or a year, without a day.
+    Month,
     EpochSeconds,
     EpochMilliseconds,
     EpochMicroseconds,
@@ -184,12 +186,13 @@ stored_as_text!(
 
 impl TimeFormat {
     /// Those that are detected, with their names, the likelier first.
-    pub(crate) const NAMED: [(TimeFormat, &str); 11] = [
+    pub(crate) const NAMED: [(TimeFormat, &str); 12] = [
         (TimeFormat::Written, "iso_8601"),
         (TimeFormat::Compact, "compact"),
         (TimeFormat::DayFirst, "day_first"),
         (TimeFormat::MonthFirst, "month_first"),
         (TimeFormat::YearFirst, "year_first"),
+        (TimeFormat::Month, "month"),
         (TimeFormat::EpochSeconds, "epoch_seconds"),
         (TimeFormat::EpochMilliseconds, "epoch_milliseconds"),
         (TimeFormat::EpochMicroseconds, "epoch_microseconds"),

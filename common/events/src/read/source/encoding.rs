@@ -77,6 +77,8 @@ fn looks_western(word: &[u8]) -> bool {
             || "’‘“”–…°²´µ€£®™\u{a0}".contains(c)
             || (('À'..='ü').contains(&c) && !"ÐÝÞð".contains(c))
     };
+    // Elsewhere, ³ is more likely the Polish ł.
+    let word = word.strip_suffix(b"m\xb3").unwrap_or(word);
     let has_run = word
         .windows(3)
         .any(|run| run.iter().all(|byte| !byte.is_ascii()));
