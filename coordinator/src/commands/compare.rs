@@ -70,9 +70,10 @@ fn describe(table: Table, comparison: &Comparison, lines: &mut Vec<String>) {
     lines.push(match (comparison.differing_rows, &comparison.parting) {
         (0, None) => format!("{name}: the same in all {rows} rows"),
         (0, Some(_)) => format!("{name}: the rows differ"),
-        (differing, _) => {
+        (differing, parting) => {
+            let first = parting.as_ref().map_or("", |_| "the first ");
             let columns = comparison.differing_columns.join(", ");
-            format!("{name}: {differing} of {rows} rows differ, in {columns}")
+            format!("{name}: {differing} of {first}{rows} rows differ, in {columns}")
         }
     });
     lines.extend(comparison.cells.iter().map(|cell| format!("  {cell}")));

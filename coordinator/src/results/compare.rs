@@ -217,7 +217,6 @@ fn walk(path: &str, first: &Value, second: &Value, found: &mut Vec<String>) {
     } else if first != second {
         let show = |value: &Value| match value {
             Value::Null => "not set".to_owned(),
-            Value::Object(_) => "set".to_owned(),
             _ => value.to_string(),
         };
         found.push(format!("{path} is {}, then {}", show(first), show(second)));

@@ -7,6 +7,9 @@ use crate::results::{Best, Standing, holdout_gap};
 
 type Column = (&'static str, fn(&Best) -> Option<String>);
 
+/// With fewer matches than this, a holdout's MCC is largely chance.
+const FEW_MATCHES: u64 = 10;
+
 const HOLDOUT: &str = "holdout MCC";
 
 const COLUMNS: [Column; 9] = [
@@ -56,17 +59,21 @@ pub fn table(studies: &[(&str, Standing)], has_holdout: bool) -> String {
 }
 
 /// A warning if any study's best does much worse on the holdout than in cross-validation.
-pub fn holdout_warning(studies: &[(&str, Standing)]) -> Option<String> {
+pub fn holdout_warning(studies: &[(&str, Standing)], matches: u64) -> Option<String> {
     let gap = |(study, standing): &(&str, Standing)| {
         let best = standing.best.as_ref()?;
         let (mcc, holdout) = (best.mcc, best.holdout_mcc?);
         holdout_gap(mcc, holdout).then(|| format!("{study} from {mcc:.2} to {holdout:.2}"))
     };
     let gaps: Vec<_> = studies.iter().filter_map(gap).collect();
+    let advice = if matches < FEW_MATCHES {
+        "That is too few to say which figure to believe"
+    } else {
+        "A search picks by the cross-validated MCC, so expect the holdout's on new data"
+    };
     (!gaps.is_empty()).then(|| {
         format!(
-            "MCC falls on the holdout: {}. A search picks by the cross-validated MCC, \
-             so expect the holdout's on new data",
+            "MCC falls on the holdout: {}. Matches in the holdout: {matches}. {advice}",
             gaps.join(", ")
         )
     })

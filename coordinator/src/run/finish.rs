@@ -94,8 +94,8 @@ impl Run<'_> {
             ));
         }
         // A holdout without matches has an MCC of 0 whatever the model, and a warning of its own.
-        if self.prepared.holdout_matches != Some(0) {
-            warnings.extend(closing::holdout_warning(studies));
+        if let Some(matches @ 1..) = self.prepared.holdout_matches {
+            warnings.extend(closing::holdout_warning(studies, matches));
         }
         warnings
     }
