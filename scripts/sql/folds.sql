@@ -2,6 +2,6 @@
 SELECT
     coalesce(block.fold::TEXT, 'holdout') AS fold,
     matches,
-    (SELECT count(*) FROM leads() AS warning WHERE warning.fold IS NOT DISTINCT FROM block.fold) AS warned
+    (SELECT coalesce(sum(warning.matches), 0) FROM leads() AS warning WHERE warning.fold IS NOT DISTINCT FROM block.fold) AS warned
 FROM blocks() AS block
 ORDER BY block.fold;

@@ -7,7 +7,10 @@ WITH model AS (
 ),
 baseline AS (SELECT part, mcc_of(tp, fp, tn, fn) AS rule_mcc FROM confusions() WHERE judge = 'rule'),
 totals AS (SELECT part, sum(COLUMNS('matches|alarms')) FROM blocks() GROUP BY part),
-warnings AS (SELECT part, count(*) AS warned, median(COLUMNS('lead_')) FROM leads() GROUP BY part),
+warnings AS (
+    SELECT part, count(*) AS warned, median(COLUMNS('lead_'))
+    FROM leads(), range(matches) GROUP BY part
+),
 measures AS (
     SELECT * REPLACE (coalesce(warned, 0) AS warned), coalesce(warned, 0) / nullif(matches, 0) AS warned_share
     FROM totals JOIN model USING (part) JOIN baseline USING (part) LEFT JOIN warnings USING (part)

@@ -100,7 +100,7 @@ def compare_facts(facts: list[list[str]]) -> Iterator[str]:
     values = {row["fact"]: row["value"] for name in queries for row in query(name)}
     for name, text in facts:
         value = values.get(name)
-        is_score = len(text.partition(".")[2]) == 4 and text[-1].isdigit()
+        is_score = value is not None and len(text.partition(".")[2]) == 4 and text[-1].isdigit()
         if not (agrees(text, value) or is_score and abs(float(text) - value) <= 0.0000501):
             yield f"{name}: the page has {text}, and the query {value}"
 

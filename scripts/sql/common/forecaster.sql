@@ -52,7 +52,12 @@ CREATE MACRO confusions() AS TABLE
         part, judge,
         sum(if(positive, followed, 0)) AS tp, sum(if(positive, not_followed, 0)) AS fp,
         sum(if(positive, 0, not_followed)) AS tn, sum(if(positive, 0, followed)) AS fn
-    FROM judged GROUP BY ALL;
+    FROM (
+        -- A part in which every event is a match has no forecasts, and counts of zero.
+        FROM judged UNION ALL BY NAME
+        SELECT part, unnest(['model', 'rule']) AS judge, 0 AS followed, 0 AS not_followed FROM blocks()
+    )
+    GROUP BY ALL;
 
 -- The figures name symbols like a spreadsheet's columns: A to Z, then AA.
 CREATE MACRO letter(symbol) AS concat(

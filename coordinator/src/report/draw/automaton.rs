@@ -104,10 +104,10 @@ pub fn automaton(automaton: &Automaton) -> Drawing {
         drawing.label((x, y), "middle", 11.0, &label);
     }
     for (index, state) in states.iter().enumerate() {
-        let (x, colour) = (px(x(index)), if state.is_match { COLOURS[1] } else { INK });
+        let (x, colour) = (x(index), if state.is_match { COLOURS[1] } else { INK });
         drawing.add(html! {
-            circle cx=(x) cy=(row) r=(RADIUS) fill="#fff" stroke=(colour) stroke-width="1.4" {}
-            @if state.is_match { circle cx=(x) cy=(row) r=(RADIUS - 3.0) fill="none" stroke=(colour) {} }
+            circle cx=(px(x)) cy=(row) r=(RADIUS) fill="#fff" stroke=(colour) stroke-width="1.4" {}
+            @if state.is_match { circle cx=(px(x)) cy=(row) r=(RADIUS - 3.0) fill="none" stroke=(colour) {} }
         });
         drawing.label((x, row), "middle", 12.0, &state.state.to_string());
     }

@@ -8,7 +8,7 @@ pub mod seeds;
 pub mod style;
 pub mod tree;
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 
 use maud::{Markup, PreEscaped, Render, html};
 
@@ -25,9 +25,25 @@ fn text_width(text: &str) -> f64 {
     text.chars().count() as f64 * CHARACTER
 }
 
-/// A coordinate, rounded to keep the page small.
-fn px(value: f64) -> f64 {
-    (value * 10.0).round() / 10.0
+/// A coordinate in tenths, which keeps the page small and is quicker to print than a float.
+#[derive(Clone, Copy)]
+struct Pixels(i32);
+
+fn px(value: f64) -> Pixels {
+    Pixels((value * 10.0).round() as i32)
+}
+
+impl fmt::Display for Pixels {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (sign, tenths) = (if self.0 < 0 { "-" } else { "" }, self.0.unsigned_abs());
+        write!(formatter, "{sign}{}.{}", tenths / 10, tenths % 10)
+    }
+}
+
+impl Render for Pixels {
+    fn render_to(&self, buffer: &mut String) {
+        let _ = write!(buffer, "{self}");
+    }
 }
 
 #[derive(Default)]
@@ -138,13 +154,19 @@ fn path(points: impl IntoIterator<Item = (f64, f64)>) -> String {
 }
 
 /// A mark's values, a line each, named like the columns of its query in `scripts/sql/`.
-#[derive(Default, Clone)]
+#[derive(Clone)]
 pub struct Hover(String);
+
+impl Default for Hover {
+    fn default() -> Self {
+        Self(String::with_capacity(128))
+    }
+}
 
 impl Hover {
     pub fn text(mut self, name: &str, text: &str) -> Self {
         let separator = if self.0.is_empty() { "" } else { "\n" };
-        self.0.extend([separator, name, ": ", &clip(text, 400)]);
+        self.0.extend([separator, name, ": ", text]);
         self
     }
 
@@ -154,7 +176,9 @@ impl Hover {
 }
 
 impl Render for Hover {
-    fn render(&self) -> Markup {
-        html! { title { (self.0) } }
+    fn render_to(&self, buffer: &mut String) {
+        buffer.push_str("<title>");
+        self.0.render_to(buffer);
+        buffer.push_str("</title>");
     }
 }

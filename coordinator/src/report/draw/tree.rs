@@ -15,6 +15,8 @@ const TOP: f64 = 22.0;
 const INDENT: f64 = 16.0;
 /// The colours on which a letter must be dark.
 const PALE: [&str; 3] = [COLOURS[3], COLOURS[4], COLOURS[5]];
+/// The width of a bar that has room for its letter.
+const LETTERED: f64 = 14.0;
 const BARS: (f64, f64) = (130.0, WIDTH - 72.0);
 
 /// A, B, … Z, AA, AB and so on, like a spreadsheet's columns.
@@ -94,7 +96,21 @@ pub fn tree(forecaster: &Forecaster) -> Drawing {
         bar(&mut drawing, branch, y(row), colour);
     }
 
-    let named = branches.iter().flat_map(|branch| &branch.string);
+    // The key explains every letter that shows, here or with the waiting times.
+    let lettered = branches.iter().flat_map(|branch| {
+        let least = branch.events() as f64 * LETTERED / (BARS.1 - BARS.0);
+        branch
+            .next
+            .iter()
+            .filter(move |next| next.events as f64 > least)
+            .map(|next| &next.symbol)
+    });
+    let waited = forecaster.waits.iter().flat_map(|wait| &wait.context);
+    let named = branches
+        .iter()
+        .flat_map(|branch| &branch.string)
+        .chain(lettered)
+        .chain(waited);
     for &symbol in named.chain(&coloured).collect::<BTreeSet<_>>() {
         let meaning = forecaster
             .symbols
@@ -140,7 +156,7 @@ fn bar(
         if x > BARS.0 {
             drawing.stroke([(x, y - 6.5), (x, y + 6.5)], "#fff", 0.5, None);
         }
-        if width > 14.0 {
+        if width > LETTERED {
             drawing.add(html! {
                 text x=(px(x + width / 2.0)) y=(px(y + 3.5)) text-anchor="middle" font-size="10"
                     fill=[colour.filter(|colour| !PALE.contains(colour)).map(|_| "#fff")] pointer-events="none" { (letter(next.symbol)) }

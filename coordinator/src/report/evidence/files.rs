@@ -50,6 +50,7 @@ impl Evidence {
                     ("fold", wholes(rows, |row| row.fold)),
                     ("lead_events", wholes(rows, |row| Some(row.events))),
                     ("lead_seconds", numbers(rows, |row| row.seconds)),
+                    ("matches", wholes(rows, |row| Some(row.matches as i64))),
                 ],
             )?;
         }
@@ -108,12 +109,14 @@ fn read_forecasts(path: &Path) -> Result<Vec<Alike>, Failure> {
 fn read_leads(path: &Path) -> Result<Vec<Lead>, Failure> {
     let mut leads = Vec::new();
     for batch in read_table(path)? {
-        let [fold, events]: [Wholes; 2] = columns(&batch, ["fold", "lead_events"])?;
+        let [fold, events, matches]: [Wholes; 3] =
+            columns(&batch, ["fold", "lead_events", "matches"])?;
         let [seconds]: [Numbers; 1] = columns(&batch, ["lead_seconds"])?;
         leads.extend((0..batch.num_rows()).map(|row| Lead {
             fold: cell(fold, row),
             events: events.value(row),
             seconds: finite(seconds, row),
+            matches: matches.value(row).unsigned_abs(),
         }));
     }
     Ok(leads)

@@ -8,6 +8,7 @@ mod sketch;
 use std::path::Path;
 
 use portent_forecast::{Configuration, Forecasts, Symbol, Tree};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use sketch::{Automaton, Branch, Wait};
@@ -67,12 +68,14 @@ pub struct Alike {
     pub not_followed: u64,
 }
 
-/// How long before a match its first true warning came.
+/// The matches of a block whose first true warning came equally long before them.
 #[derive(Debug, PartialEq)]
 pub struct Lead {
     pub fold: Fold,
     pub events: i64,
+    /// To four significant digits, which bounds how many leads there can be.
     pub seconds: Option<f64>,
+    pub matches: u64,
 }
 
 /// Stores the evidence on the run's best configuration, or without one just the automaton.
@@ -107,25 +110,33 @@ impl Forecaster {
             let symbol = &prepared.dataset.symbols[usize::from(symbol)];
             clip(&experiment.recogniser.describe(symbol), 400)
         };
-        let (mut blocks, mut forecasts, mut leads) = (Vec::new(), Vec::new(), Vec::new());
-        let mut examine = |part, fold, model: &Forecasts| {
-            let mut tally = replay::Tally::new(
-                fold,
-                configuration.threshold,
-                horizon,
-                prepared.dataset.has_time,
-            );
+        let examine = |part, fold, model: &Forecasts| {
+            let has_time = prepared.dataset.has_time;
+            let mut tally = replay::Tally::new(fold, configuration.threshold, horizon, has_time);
             prepared.replay(experiment, part, |sequence| {
                 tally.add(sequence, replay::probabilities(model))
             });
-            blocks.push(tally.finish(&mut forecasts, &mut leads));
+            tally
         };
-        for fold in 0..prepared.validator.folds() {
-            examine(Part::Fold(fold), Some(fold as i64), &train(Some(fold))?.1);
+        let examine_fold = |&fold: &usize| -> Result<replay::Tally, Failure> {
+            Ok(examine(
+                Part::Fold(fold),
+                Some(fold as i64),
+                &train(Some(fold))?.1,
+            ))
+        };
+        let (mut blocks, mut forecasts, mut leads) = (Vec::new(), Vec::new(), Vec::new());
+        // A replay copies its block, so all folds at once would double the run's memory.
+        let folds = Vec::from_iter(0..prepared.validator.folds());
+        for some in folds.chunks((folds.len() * 2 / 5).max(1)) {
+            let tallies: Vec<_> = some.par_iter().map(examine_fold).collect();
+            for tally in tallies {
+                blocks.push(tally?.finish(&mut forecasts, &mut leads));
+            }
         }
         let (tree, model) = train(None)?;
         if prepared.holdout_matches.is_some() {
-            examine(Part::Holdout, None, &model);
+            blocks.push(examine(Part::Holdout, None, &model).finish(&mut forecasts, &mut leads));
         }
         Ok(Self {
             configuration,

@@ -23,7 +23,8 @@ pub struct Tally {
     block: Block,
     /// By symbol and the probability's bits: forecasts that no match followed, and that one did.
     forecasts: HashMap<(Option<Symbol>, u64), [u64; 2]>,
-    leads: Vec<Lead>,
+    /// Matches by their lead in events and in microseconds.
+    leads: HashMap<(usize, i64), u64>,
 }
 
 impl Tally {
@@ -38,7 +39,7 @@ impl Tally {
             has_time,
             block,
             forecasts: HashMap::default(),
-            leads: Vec::new(),
+            leads: HashMap::default(),
         }
     }
 
@@ -82,11 +83,10 @@ impl Tally {
             };
             self.block.false_alarms -= u64::from(std::mem::take(&mut is_false));
             if !std::mem::replace(&mut has_warned, true) {
-                self.leads.push(Lead {
-                    fold: self.block.fold,
-                    events: distance as i64,
-                    seconds: self.has_time.then(|| (time - event.time) as f64 / 1e6),
-                });
+                *self
+                    .leads
+                    .entry((distance, four_digits(time - event.time)))
+                    .or_default() += 1;
             }
         }
     }
@@ -105,9 +105,25 @@ impl Tally {
                     not_followed,
                 }),
         );
-        leads.extend(self.leads);
+        let mut groups: Vec<_> = self.leads.into_iter().collect();
+        groups.sort_unstable();
+        leads.extend(
+            groups
+                .into_iter()
+                .map(|((events, microseconds), matches)| Lead {
+                    fold: self.block.fold,
+                    events: events as i64,
+                    seconds: self.has_time.then_some(microseconds as f64 / 1e6),
+                    matches,
+                }),
+        );
         self.block
     }
+}
+
+fn four_digits(value: i64) -> i64 {
+    let unit = 10i64.pow(value.max(1).ilog10().saturating_sub(3));
+    (value + unit / 2) / unit * unit
 }
 
 #[cfg(test)]
@@ -147,7 +163,8 @@ mod tests {
             [Lead {
                 fold: None,
                 events: 3,
-                seconds: Some(180.0)
+                seconds: Some(180.0),
+                matches: 1
             }]
         );
     }
@@ -169,13 +186,14 @@ mod tests {
                 let reach = (1..=horizon.min(at)).take_while(|back| story[at - back] != b'M');
                 reach.filter(|back| story[at - back] == b'+').max()
             };
-            let expected: Vec<usize> = places.iter().filter(|&&at| story[at] == b'M').filter_map(lead).collect();
+            let mut expected: Vec<usize> = places.iter().filter(|&&at| story[at] == b'M').filter_map(lead).collect();
+            expected.sort_unstable();
             let followed = places.iter().filter(|&&at| story[at] != b'M' && is_true(at));
 
             let (block, forecasts, leads) = tally(str::from_utf8(&story).unwrap(), horizon);
             prop_assert_eq!(block.false_alarms as usize, false_alarms.count());
             prop_assert_eq!(block.alarms as usize, runs.count());
-            prop_assert_eq!(leads.iter().map(|lead| lead.events as usize).collect::<Vec<_>>(), expected);
+            prop_assert_eq!(leads.iter().flat_map(|lead| vec![lead.events as usize; lead.matches as usize]).collect::<Vec<_>>(), expected);
             prop_assert_eq!(forecasts.iter().map(|alike| alike.followed as usize).sum::<usize>(), followed.count());
         }
     }

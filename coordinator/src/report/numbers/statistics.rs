@@ -61,6 +61,21 @@ impl Sample {
 
 const FEWEST_FOR_AN_INTERVAL: usize = 5;
 
+/// The median of values that each come with how often they occur.
+pub fn median_of_repeats(repeats: impl Iterator<Item = (f64, u64)>) -> Option<f64> {
+    let mut repeats: Vec<(f64, u64)> = repeats.collect();
+    repeats.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let size: u64 = repeats.iter().map(|repeat| repeat.1).sum();
+    let nth = |rank: u64| {
+        let mut passed = 0;
+        repeats.iter().find_map(|&(value, times)| {
+            passed += times;
+            (passed > rank).then_some(value)
+        })
+    };
+    Some(nth(size.checked_sub(1)? / 2)?.midpoint(nth(size / 2)?))
+}
+
 /// Wilson's score interval for a share.
 pub fn share_interval(hits: u64, tries: u64) -> Option<Interval> {
     const Z: f64 = 1.959_964;

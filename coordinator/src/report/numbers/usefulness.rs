@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use portent_forecast::{Confusion, Symbol};
 
-use super::statistics::Sample;
+use super::statistics::median_of_repeats;
 use crate::report::evidence::{Alike, Block, Fold, Forecaster};
 
 pub struct Usefulness {
@@ -23,9 +23,10 @@ pub struct Performance {
     pub sudden_matches: u64,
     pub alarms: u64,
     pub false_alarms: u64,
-    /// A value for each match that was warned of.
-    pub lead_events: Option<Sample>,
-    pub lead_seconds: Option<Sample>,
+    pub warned: u64,
+    /// Medians over the matches that were warned of.
+    pub lead_events: Option<f64>,
+    pub lead_seconds: Option<f64>,
     /// At falling probabilities: the counts if that one and all above were positive.
     pub curve: Vec<(f64, Confusion)>,
     pub calibration: Vec<Tenth>,
@@ -85,15 +86,16 @@ impl Performance {
             sudden_matches: total(|block| block.sudden_matches),
             alarms: total(|block| block.alarms),
             false_alarms: total(|block| block.false_alarms),
-            lead_events: Sample::of(leads.clone().map(|lead| lead.events as f64)),
-            lead_seconds: Sample::of(leads.filter_map(|lead| lead.seconds)),
+            warned: leads.clone().map(|lead| lead.matches).sum(),
+            lead_events: median_of_repeats(
+                leads.clone().map(|lead| (lead.events as f64, lead.matches)),
+            ),
+            lead_seconds: median_of_repeats(
+                leads.filter_map(|lead| Some((lead.seconds?, lead.matches))),
+            ),
             calibration: calibration(&forecasts),
             curve: curve(forecasts),
         }
-    }
-
-    pub fn warned(&self) -> u64 {
-        self.lead_events.as_ref().map_or(0, Sample::size)
     }
 
     pub fn beats_the_rule(&self) -> bool {

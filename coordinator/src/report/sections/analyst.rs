@@ -21,7 +21,7 @@ pub fn section(run: &Run) -> Markup {
     };
     html! {
         p {
-            "These figures are for the best configuration. In cross-validation, each fold’s model forecasts on events that it was not trained on. "
+            "These figures are for the best configuration. In cross-validation, each fold’s model forecasts on events that it was not trained on, and a match that spans two folds is in neither. "
             "A match is " em { "warned of" } " if a positive forecast came at most " (counted(run.horizon(), "event"))
             " before it, and after the previous match; the first such forecast gives the " em { "lead" } ". An "
             em { "alarm" } " is an unbroken run of positive forecasts, and it is false if none of them came true."
@@ -66,15 +66,15 @@ fn measures(usefulness: &Usefulness) -> Markup {
             "sudden_matches",
             |part| (part.sudden_matches > 0).then(|| count(part.sudden_matches)),
         ),
-        ("… warned of", "warned", |part| Some(count(part.warned()))),
+        ("… warned of", "warned", |part| Some(count(part.warned))),
         ("… as a share", "warned_share", |part| {
-            (part.matches > 0).then(|| percent(part.warned() as f64 / part.matches as f64))
+            (part.matches > 0).then(|| percent(part.warned as f64 / part.matches as f64))
         }),
         ("Median lead, in events", "lead_events", |part| {
-            Some(number(part.lead_events.as_ref()?.median()))
+            Some(number(part.lead_events?))
         }),
         ("Median lead, in time", "lead_seconds", |part| {
-            Some(duration(part.lead_seconds.as_ref()?.median()))
+            Some(duration(part.lead_seconds?))
         }),
         ("Alarms", "alarms", |part| Some(count(part.alarms))),
         ("… false", "false_alarms", |part| {
@@ -222,7 +222,7 @@ fn folds(run: &Run, forecaster: &Forecaster) -> Markup {
     forecaster
         .leads
         .iter()
-        .for_each(|lead| *warned.entry(lead.fold).or_default() += 1.0);
+        .for_each(|lead| *warned.entry(lead.fold).or_default() += lead.matches as f64);
     let blocks = &forecaster.blocks;
     let x = match blocks.len() {
         ..=8 => Axis::categories("fold", blocks.iter().map(|block| name(block.fold))),
@@ -258,7 +258,7 @@ fn leads(run: &Run, forecaster: &Forecaster) -> Option<Markup> {
     for lead in forecaster.leads.iter().filter(|lead| lead.fold.is_some()) {
         *bars
             .entry(lead.events - (lead.events - 1) % width)
-            .or_default() += 1.0;
+            .or_default() += lead.matches as f64;
     }
     let last = (run.horizon() as i64).max(bars.last_key_value()?.0 + width - 1);
     let x = Axis::wholes("lead, in events", 1.0, last as f64);

@@ -30,7 +30,7 @@ fn automaton(run: &Run, automaton: &Automaton) -> Markup {
     }
     if automaton.all_states > automaton.states.len() as u64 {
         caption += &format!(
-            " Of its {} states, these are nearest the start.",
+            " Of its {} states, these are nearest the start; edges to the others are left out.",
             count(automaton.all_states)
         );
     }
@@ -90,7 +90,7 @@ fn waiting_times(run: &Run, forecaster: &Forecaster) -> Option<Markup> {
         );
     }
     let caption = "When the final model expects the next match, in common situations from the surest to the least likely (the paper’s figure 3). \
-                   A curve’s sum is the forecast’s probability.";
+                   A curve’s sum is the forecast’s probability, and the letters are those of the tree.";
     let drawing = chart.finish();
     Some(figure(
         run,

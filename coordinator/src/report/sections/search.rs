@@ -45,7 +45,7 @@ fn studies(run: &Run, values: impl Fn(&Group) -> BySeed) -> Vec<Series> {
         .map(|(index, group)| Series {
             label: group.study.clone(),
             style: Style::nth(index),
-            hover: Hover::default().text("study", &group.study),
+            hover: Hover::default().text("study", &clip(&group.study, 200)),
             values: values(group),
         });
     series.filter(|series| !series.values.is_empty()).collect()
@@ -283,7 +283,7 @@ fn convergence(run: &Run) -> Option<Markup> {
 
 fn best_so_far(run: &Run) -> Option<Markup> {
     let curve = |group: &Group| {
-        let hover = Hover::default().text("study", &group.study);
+        let hover = Hover::default().text("study", &clip(&group.study, 200));
         let mut curve = Curve::of(
             run,
             &group.searches,
@@ -312,13 +312,13 @@ fn table(run: &Run) -> Markup {
     let (groups, sweep) = (&run.searches.groups, run.searches.sweep_score());
     let optional = |value: Option<i64>| value.map_or("–".into(), |value| value.to_string());
     html! {
+        p.quiet.caption {
+            "The best score of a search, over the seeds."
+            @if let Some(sweep) = sweep { " The sweep’s is " (fact("sweep_score", score(sweep))) "." }
+            @if groups.len() > MOST_ROWS { " These are the first " (MOST_ROWS) " of " (groups.len()) " rows." }
+        }
         div.scroll {
             table {
-                caption {
-                    "The best score of a search, over the seeds."
-                    @if let Some(sweep) = sweep { " The sweep’s is " (fact("sweep_score", score(sweep))) "." }
-                    @if groups.len() > MOST_ROWS { " These are the first " (MOST_ROWS) " of " (groups.len()) " rows." }
-                }
                 tr {
                     @for heading in ["study", "budget", "n0", "seeds", "lowest", "median", "highest"] { th scope="col" { (heading) } }
                     @if sweep.is_some() { th scope="col" { "reach the sweep" } }

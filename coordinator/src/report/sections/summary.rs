@@ -190,12 +190,12 @@ fn tiles(validation: &Performance) -> Markup {
     html! {
         ul.tiles {
             @if validation.matches > 0 {
-                @let share = percent(validation.warned() as f64 / validation.matches as f64);
+                @let share = percent(validation.warned as f64 / validation.matches as f64);
                 (tile("validation_warned_share", share, format!("of {} warned of", counted(validation.matches, "match"))))
             }
-            @if let Some(lead) = &validation.lead_events {
-                @let time = validation.lead_seconds.as_ref().map(|lead| format!(" ({})", duration(lead.median())));
-                (tile("validation_lead_events", number(lead.median()), format!("events ahead{}, at the median", time.unwrap_or_default())))
+            @if let Some(lead) = validation.lead_events {
+                @let time = validation.lead_seconds.map(|lead| format!(" ({})", duration(lead)));
+                (tile("validation_lead_events", number(lead), format!("events ahead{}, at the median", time.unwrap_or_default())))
             }
             (tile("validation_false_alarms", count(validation.false_alarms), format!("false among {}", counted(validation.alarms, "alarm"))))
         }
