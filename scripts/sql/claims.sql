@@ -26,8 +26,10 @@ wins AS (
 
 swept AS (FROM trials() SEMI JOIN sweep() USING (search)),
 places AS (
-    SELECT 'swept' AS source, max_order, threshold, gamma, score FROM swept
-    WHERE coalesce(precision, -1) >= coalesce(setting('score.min_precision')::DOUBLE, -1)
+    SELECT
+        'swept' AS source, max_order, threshold, gamma,
+        if(coalesce(precision, -1) >= coalesce(setting('score.min_precision')::DOUBLE, -1), score, '-inf'::DOUBLE) AS score
+    FROM swept WHERE status = 'ok'
     UNION ALL SELECT 'guided', max_order, threshold, gamma, score FROM optimiser()
 ),
 regions AS (

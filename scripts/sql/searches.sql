@@ -2,7 +2,7 @@
 WITH groups AS (
     SELECT
         row_number() OVER (ORDER BY min(file_row_number)) AS row,
-        count(*) AS seeds, min(score) AS lowest, median(score) AS median, max(score) AS highest,
+        count(score) AS seeds, min(score) AS lowest, median(score) AS median, max(score) AS highest,
         count_if(score >= sweep_score()) AS reached
     FROM seeded() GROUP BY study, n0, budget
 )

@@ -257,6 +257,18 @@ fn a_model_that_cannot_beat_the_present_symbol_is_called_no_better() {
 }
 
 #[test]
+fn a_claim_fails_where_no_trial_in_its_range_is_precise_enough() {
+    let sweep = format!("{SMALL_SWEEP}values = {{ threshold = [0.1, 0.55] }}")
+        .replace("threshold = 0.25, ", "");
+    let place = Place::new(&format!("{PORT}{sweep}"));
+    place.run("--set score.min_precision=0.5 --set pattern.features=['bins(km,6,7,8,9,10)']");
+    let page = place.sound_page();
+    assert_eq!(page.facts["threshold"], "Does not hold");
+    page.says("no trial there is precise enough");
+    page.says("among those with a precision of at least 50.0%");
+}
+
+#[test]
 fn a_run_without_a_model_still_shows_its_trials() {
     let place = Place::new(&format!("{PORT}{SMALL_SWEEP}{}", studies(2, 3, "2")));
     let settings = "--set score.min_precision=1 --set pattern.features=[]";

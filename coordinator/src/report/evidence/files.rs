@@ -109,14 +109,15 @@ fn read_forecasts(path: &Path) -> Result<Vec<Alike>, Failure> {
 fn read_leads(path: &Path) -> Result<Vec<Lead>, Failure> {
     let mut leads = Vec::new();
     for batch in read_table(path)? {
-        let [fold, events, matches]: [Wholes; 3] =
-            columns(&batch, ["fold", "lead_events", "matches"])?;
+        let [fold, events]: [Wholes; 2] = columns(&batch, ["fold", "lead_events"])?;
+        // Without this column, a row is one match.
+        let matches: Option<[Wholes; 1]> = columns(&batch, ["matches"]).ok();
         let [seconds]: [Numbers; 1] = columns(&batch, ["lead_seconds"])?;
         leads.extend((0..batch.num_rows()).map(|row| Lead {
             fold: cell(fold, row),
             events: events.value(row),
             seconds: finite(seconds, row),
-            matches: matches.value(row).unsigned_abs(),
+            matches: matches.map_or(1, |[matches]| matches.value(row).unsigned_abs()),
         }));
     }
     Ok(leads)

@@ -55,7 +55,7 @@ impl Run {
         // A run that is under way, or was killed, has no tables yet.
         if !run.is_cut_short() || Table::ALL.iter().all(|table| table.path(folder).exists()) {
             run.searches = Searches::read(folder)?;
-            let min_precision = run.setting("/score/min_precision").as_f64();
+            let min_precision = run.min_precision();
             run.trials = Trials::read(folder, &run.searches, run.cost_column(), min_precision)?;
             if let Some(optimiser) = run.searches.optimiser() {
                 run.surface = Grid::of_surface(folder, &optimiser.searches[0].name)?;
@@ -78,6 +78,10 @@ impl Run {
 
     pub fn is_simulated(&self) -> bool {
         !self.setting("/data/simulate").is_null()
+    }
+
+    pub fn min_precision(&self) -> Option<f64> {
+        self.setting("/score/min_precision").as_f64()
     }
 
     pub fn horizon(&self) -> u64 {

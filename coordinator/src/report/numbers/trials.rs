@@ -75,12 +75,13 @@ impl Trials {
                 }
                 if let Some(grid) = trials.sweep.as_mut().filter(|_| sweep == Some(search)) {
                     grid.add(place, score);
-                    if min_precision.is_none_or(|least| finite(precision, row) >= Some(least)) {
-                        trials
-                            .regions
-                            .iter_mut()
-                            .for_each(|region| region.add(place, score));
-                    }
+                    let qualifies =
+                        min_precision.is_none_or(|least| finite(precision, row) >= Some(least));
+                    let score = if qualifies { score } else { f64::NEG_INFINITY };
+                    trials
+                        .regions
+                        .iter_mut()
+                        .for_each(|region| region.add(place, score));
                 }
             }
         }
@@ -93,6 +94,7 @@ pub struct Region {
     pub axis: usize,
     pub low: f64,
     pub high: f64,
+    /// None without trials, and minus infinity if none of them reaches `min_precision`.
     pub inside: Option<f64>,
     pub outside: Option<f64>,
 }

@@ -47,6 +47,9 @@ pub fn section(run: &Run, claims: &[Claim]) -> Markup {
                 "The paper is " cite { "Optimizing Complex Event Forecasting" } ". It made these claims of its own data and engine. On this run’s "
                 @if run.is_simulated() { "simulated " } "data, "
                 (tally(claims)) "."
+                @if run.min_precision().is_some() {
+                    " Only trials that reach " code { "min_precision" } " count, and a seed without one has no part in a median or a gain."
+                }
             }
             ul.claims {
                 @for claim in claims {
@@ -193,6 +196,10 @@ fn best_region(run: &Run, region: &Region) -> Option<Claim> {
             format!("above the middle of the range, {},", number(region.low)),
         ),
     };
+    let side = |side, best: f64| match best.is_finite() {
+        true => fact(&format!("{name}_{side}"), score(best)),
+        false => html! { "none, as no trial there is precise enough" },
+    };
     let guided = run
         .searches
         .optimiser()
@@ -204,8 +211,8 @@ fn best_region(run: &Run, region: &Region) -> Option<Claim> {
         holds: inside > outside,
         evidence: html! {
             "The sweep’s best has " code { (name) } " = " (fact(&format!("{name}_best"), number(best[region.axis])))
-            ". Its highest score " (place) " is " (fact(&format!("{name}_inside"), score(inside)))
-            ", and elsewhere " (fact(&format!("{name}_outside"), score(outside))) "."
+            ". Its highest score " (place) " is " (side("inside", inside))
+            ", and elsewhere " (side("outside", outside)) "."
             @if !guided.is_empty() {
                 " The guided search ends there on " (seeds(name, guided.iter().filter(agrees).count() as u64, guided.len() as u64)) "."
             }

@@ -313,7 +313,7 @@ fn table(run: &Run) -> Markup {
     let optional = |value: Option<i64>| value.map_or("–".into(), |value| value.to_string());
     html! {
         p.quiet.caption {
-            "The best score of a search, over the seeds."
+            "The best score of a search, over the seeds that found a qualifying trial."
             @if let Some(sweep) = sweep { " The sweep’s is " (fact("sweep_score", score(sweep))) "." }
             @if groups.len() > MOST_ROWS { " These are the first " (MOST_ROWS) " of " (groups.len()) " rows." }
         }
@@ -329,7 +329,11 @@ fn table(run: &Run) -> Markup {
                         th scope="row" { (clip(&group.study, 60)) }
                         td { (group.budget) }
                         td { (optional(group.n0)) }
-                        (cell("seeds", count(group.searches.len() as u64)))
+                        @let (all, scored) = (group.searches.len(), group.by_seed(Search::score).len());
+                        td {
+                            (fact(&format!("row_{row}_seeds"), count(scored as u64)))
+                            @if scored < all { " of " (count(all as u64)) }
+                        }
                         @if let Some(scores) = Sample::of(group.searches.iter().filter_map(Search::score)) {
                             @for (name, share) in [("lowest", 0.0), ("median", 0.5), ("highest", 1.0)] {
                                 (cell(name, score(scores.quantile(share))))

@@ -11,6 +11,9 @@ use crate::report::text::{
 };
 use crate::results::{Best, Status, holdout_gap};
 
+/// A holdout with fewer gets no verdict.
+const FEWEST_MATCHES: u64 = 10;
+
 pub fn section(run: &Run, claims: &[Claim]) -> Markup {
     let manifest = &run.manifest;
     html! {
@@ -24,7 +27,7 @@ pub fn section(run: &Run, claims: &[Claim]) -> Markup {
                 dt { "How good it is" }
                 dd {
                     @match &run.forecaster {
-                        Some((_, usefulness)) => (verdict(usefulness)),
+                        Some((_, usefulness)) => (verdict(run, usefulness)),
                         None => p {
                             "Its MCC is " (score(best.mcc)) " in cross-validation"
                             @if let Some(mcc) = best.holdout_mcc { ", and " (score(mcc)) " on the holdout" }
@@ -136,7 +139,9 @@ fn configuration(run: &Run, best: &Best) -> Markup {
         p {
             "Remember up to " (counted(chosen.max_order.into(), "event")) ", and forecast a match when its probability is above "
             (number(chosen.threshold)) ". Of " (counted(run.manifest.trials, "trial")) ", trial " (count(best.trial))
-            " of " code { (best.search) } " scored highest, with " (fact("best_score", score(best.score)))
+            " of " code { (best.search) } " scored highest"
+            @if let Some(least) = run.min_precision() { " among those with a precision of at least " (percent(least)) }
+            ", with " (fact("best_score", score(best.score)))
             ". The score weighs accuracy against the cost of training."
         }
         pre {
@@ -146,21 +151,25 @@ fn configuration(run: &Run, best: &Best) -> Markup {
     }
 }
 
-fn verdict(usefulness: &Usefulness) -> Markup {
+fn verdict(run: &Run, usefulness: &Usefulness) -> Markup {
     let validation = &usefulness.validation;
     let mcc = validation.confusion.mcc();
     html! {
         p {
             "In cross-validation its MCC is " (fact("validation_mcc", score(mcc))) ", where 1 is perfect and 0 is guessing. "
             (against_the_rule(validation))
+            @if !validation.beats_the_rule() && !validation.rule.meets(run.min_precision()) {
+                " That rule falls short of the precision asked for."
+            }
         }
         p {
             @if let Some(holdout) = &usefulness.holdout {
                 @let held_out = holdout.confusion.mcc();
-                @if holdout.matches == 0 {
-                    "The holdout has no match, so it cannot confirm this."
+                "On the holdout, which no search saw, its MCC is " (fact("holdout_mcc", score(held_out)))
+                ", with " (counted(holdout.matches, "match")) ". "
+                @if holdout.matches < FEWEST_MATCHES {
+                    "That is too few to judge by."
                 } @else {
-                    "On the holdout, which no search saw, its MCC is " (fact("holdout_mcc", score(held_out))) ". "
                     @if holdout_gap(mcc, held_out) { strong { "That is far lower: expect this figure on new data." } " " }
                     (against_the_rule(holdout))
                 }
@@ -188,6 +197,7 @@ fn against_the_rule(performance: &Performance) -> Markup {
 fn tiles(validation: &Performance) -> Markup {
     let tile = |name, value, words: String| html! { li { b { (fact(name, value)) } (words) } };
     html! {
+        p.quiet.caption { "In cross-validation:" }
         ul.tiles {
             @if validation.matches > 0 {
                 @let share = percent(validation.warned as f64 / validation.matches as f64);
