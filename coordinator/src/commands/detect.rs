@@ -7,7 +7,7 @@ use portent_events::read::write_cell;
 use portent_events::{Dataset, Value, write_time};
 
 use crate::experiment::ExperimentArgs;
-use crate::failure::Failure;
+use crate::failure::{Failure, printable};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -37,6 +37,16 @@ pub fn run(args: Args) -> Result<(), Failure> {
         .build()
         .map_err(|error| Failure::input(error).help("ask for fewer --threads"))?
         .install(|| experiment.dataset(&columns))?;
+    let (reading, mut errors) = (&dataset.reading, io::stderr());
+    for note in &reading.notes {
+        writeln!(errors, "warning: {}", printable(note))?;
+    }
+    if let skipped @ 1.. = reading.skipped_rows {
+        writeln!(
+            errors,
+            "warning: bad rows skipped: {skipped}. `coordinator check` lists the first"
+        )?;
+    }
 
     let mut out = BufWriter::new(io::stdout().lock());
     write_matches(&mut out, &dataset, &columns)?;

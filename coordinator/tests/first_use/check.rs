@@ -110,3 +110,13 @@ fn graphviz_draws_the_automaton_without_any_data() {
     assert_eq!((drawn.code, &*drawn.errors), (0, ""));
     assert_holds(&drawn.out, &["<svg", "w &gt; 1"]);
 }
+
+#[test]
+fn check_and_detect_pass_on_what_reading_warns_of() {
+    let file = file() + "1,23457E+15;1709251200;1;1\ncut;17\n";
+    let data = format!("{KEYED}\non_bad_row = 'skip'");
+    let desk = Desk::with(&file, &data, "match = '[v == 8]'");
+    let errors = |command| desk.run(&[command, "e.toml"]).errors;
+    assert_holds(&errors("check"), &["may have become one"]);
+    assert_holds(&errors("detect"), &["may have become one", "skipped: 1"]);
+}

@@ -6,7 +6,7 @@ mod tally;
 use std::io::{self, Write};
 
 use crate::experiment::ExperimentArgs;
-use crate::failure::Failure;
+use crate::failure::{Failure, printable};
 use crate::prepare::Prepared;
 use tally::Tally;
 
@@ -54,6 +54,9 @@ pub fn run(args: Args) -> Result<(), Failure> {
         writeln!(out, "{}", sections::data(&experiment, &dataset))?;
         writeln!(out, "{}", sections::symbols(program, &dataset, &tally))?;
         writeln!(out, "{}", sections::automaton(&program.automaton))?;
+    }
+    for note in &dataset.reading.notes {
+        writeln!(errors, "warning: {}", printable(note))?;
     }
     for problem in tally.warnings(program) {
         writeln!(errors, "{}", experiment.warning(&problem))?;
