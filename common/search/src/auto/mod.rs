@@ -12,6 +12,7 @@ mod opening;
 mod outlook;
 mod shape;
 
+use std::f64::consts::LN_2;
 use std::sync::Arc;
 
 use ladder::{Candidate, Ladder};
@@ -87,9 +88,11 @@ impl Auto {
     fn choose(&mut self, outlook: &Outlook, standing: Standing) -> Option<(Candidate, f64)> {
         self.replenish();
         let rate = |candidate: &Candidate| {
-            let merit = self
-                .acquisition
-                .merit(outlook.predict(candidate), 0.0, standing);
+            let merit = self.acquisition.merit(
+                outlook.predict(candidate),
+                outlook.log_chance(candidate),
+                standing,
+            );
             (candidate.work < self.least_failed_work, merit)
         };
         // If there are too many to rate, one from each group of neighbours is.
@@ -154,7 +157,7 @@ impl Guide for Auto {
                 self.take(candidate),
                 self.acquisition.prediction(score, merit),
             ));
-            standing.record(score.mean, true);
+            standing.record(score.mean, outlook.log_chance(&candidate) > -LN_2);
             outlook.mcc.believe(&candidate.shape);
         }
         round
@@ -171,7 +174,11 @@ impl Guide for Auto {
             return;
         };
         let score_of_cost = outcome.score - self.knowledge.mcc_weight() * outcome.mcc;
-        if outcome.meets(self.min_precision) {
+        let is_eligible = outcome.meets(self.min_precision);
+        if self.min_precision.is_some() {
+            self.evidence.observe_eligibility(&candidate, is_eligible);
+        }
+        if is_eligible {
             self.evidence
                 .observe(&candidate, outcome.mcc, score_of_cost);
             self.standing.record(outcome.score, true);

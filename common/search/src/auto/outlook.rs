@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::ladder::Candidate;
 use super::shape::Shape;
+use crate::acquisition::log_cdf;
 use crate::gaussian::{Belief, Normal, Prior};
 use crate::surrogate::{Expectation, Posterior, Surrogate};
 use crate::{Kernel, Knowledge};
@@ -23,6 +24,12 @@ const MCC: Expectation = Expectation {
     },
     least_sd: 0.055,
     pessimism: 0.0,
+};
+/// For 1 where a model meets `min_precision` and −1 where not. However many have missed it, an
+/// unlike tree still may meet it.
+const ELIGIBILITY: Expectation = Expectation {
+    least_sd: 1.0,
+    ..MCC
 };
 /// For the score of a cost that is a time. Clocks are noisy.
 const TIME: Expectation = Expectation {
@@ -48,6 +55,7 @@ pub(super) struct Evidence {
     /// The MCC, less the gain expected of the tree's size.
     mcc: Surrogate<Shape>,
     time: Surrogate<[f64; 4]>,
+    eligibility: Surrogate<Shape>,
 }
 
 /// Predicts from the trials so far.
@@ -55,6 +63,7 @@ pub(super) struct Outlook {
     knowledge: Arc<dyn Knowledge>,
     pub(super) mcc: Posterior<Shape>,
     time: Option<Posterior<[f64; 4]>>,
+    eligibility: Option<Posterior<Shape>>,
 }
 
 impl Evidence {
@@ -63,6 +72,7 @@ impl Evidence {
             knowledge,
             mcc: Surrogate::new(kernel, MCC),
             time: Surrogate::new(kernel, TIME),
+            eligibility: Surrogate::new(kernel, ELIGIBILITY),
         }
     }
 
@@ -74,12 +84,18 @@ impl Evidence {
         }
     }
 
+    pub(super) fn observe_eligibility(&mut self, candidate: &Candidate, is_eligible: bool) {
+        self.eligibility
+            .observe(candidate.shape, if is_eligible { 1.0 } else { -1.0 });
+    }
+
     /// `None` until a trial has succeeded.
     pub(super) fn outlook(&self) -> Option<Outlook> {
         Some(Outlook {
             knowledge: Arc::clone(&self.knowledge),
             mcc: self.mcc.posterior()?.clone(),
             time: self.time.posterior().cloned(),
+            eligibility: self.eligibility.posterior().cloned(),
         })
     }
 }
@@ -95,6 +111,15 @@ impl Outlook {
             mean: self.score(candidate, mcc.mean),
             sd: sd.max(LEAST_SD),
         }
+    }
+
+    /// The logarithm of the probability that a candidate meets `min_precision`. Without it, cheap
+    /// models that never do would look better than costly ones that barely do.
+    pub(super) fn log_chance(&self, candidate: &Candidate) -> f64 {
+        self.eligibility.as_ref().map_or(0.0, |eligibility| {
+            let Normal { mean, sd } = eligibility.predict(&candidate.shape);
+            log_cdf(mean / (JUMPINESS * sd))
+        })
     }
 
     /// The mean alone, which is much cheaper.

@@ -159,3 +159,38 @@ fn where_only_the_cost_counts_it_starts_with_the_cheapest() {
     );
     assert_eq!(record.best_score(), record.trials[0].outcome.unwrap().score);
 }
+
+#[test]
+fn cheap_models_that_miss_min_precision_do_not_hold_it_back() {
+    // Only trees with one rare, deep string are precise enough, and their MCC is next to nothing.
+    let is_precise = |model: &Point| strings(model).contains(&(4, 3));
+    for seed in 1..=5 {
+        let plan = Plan::auto(&Space::default(), seed, 16, Guidance::default()).unwrap();
+        let trees = Trees {
+            mcc_weight: 0.1,
+            ..usual()
+        };
+        let record = search_with(&plan, Some(0.8), Arc::new(trees), |model| {
+            let (mcc, precision) = if is_precise(model) {
+                (0.01, 0.9)
+            } else {
+                (0.3, 0.4)
+            };
+            let score = 0.1 * mcc + score_of_cost(work(model));
+            Some(Outcome {
+                threshold: 0.5,
+                score,
+                mcc,
+                precision: Some(precision),
+            })
+        });
+        let cheapest = Point {
+            max_order: 4,
+            threshold: None,
+            p_min: 0.0004,
+            gamma: 0.01,
+        };
+        let found = record.estimate.expect("a trial is precise enough").point;
+        assert!(work(&found) < 1.1 * work(&cheapest), "seed {seed}");
+    }
+}
