@@ -35,7 +35,7 @@ type Decisions = Vec<(Encoding, Style)>;
 impl Reader<'_> {
     /// Maps batches in parallel, on as many threads as rayon's current pool has, and folds the
     /// results in file order while reading goes on. It may begin again from a new `start()`.
-    pub fn read<S: Send, T>(
+    pub fn read<S: Send, T: Send>(
         &self,
         start: impl Fn() -> S,
         map: impl Fn(Batch) -> Result<T, Error> + Sync,
@@ -66,7 +66,7 @@ impl Reader<'_> {
     }
 
     /// Without decisions, it goes by guesses and stops at the first doubt.
-    fn attempt<T>(
+    fn attempt<T: Send>(
         &self,
         pass: &Pass,
         decisions: Option<&Decisions>,

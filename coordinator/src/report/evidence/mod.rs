@@ -126,15 +126,22 @@ impl Forecaster {
             ))
         };
         let (mut blocks, mut forecasts, mut leads) = (Vec::new(), Vec::new(), Vec::new());
-        // A replay copies its block, so all folds at once would double the run's memory.
-        let folds = Vec::from_iter(0..prepared.validator.folds());
-        for some in folds.chunks((folds.len() * 2 / 5).max(1)) {
-            let tallies: Vec<_> = some.par_iter().map(examine_fold).collect();
-            for tally in tallies {
-                blocks.push(tally?.finish(&mut forecasts, &mut leads));
-            }
-        }
         let (tree, model) = train(None)?;
+        let examine_folds = || -> Result<(), Failure> {
+            // A replay copies its block, so all folds at once would double the run's memory.
+            let folds = Vec::from_iter(0..prepared.validator.folds());
+            for some in folds.chunks((folds.len() * 2 / 5).max(1)) {
+                let tallies: Vec<_> = some.par_iter().map(examine_fold).collect();
+                for tally in tallies {
+                    blocks.push(tally?.finish(&mut forecasts, &mut leads));
+                }
+            }
+            Ok(())
+        };
+        let (examined, waits) = rayon::join(examine_folds, || {
+            Wait::examples(experiment, prepared, &model)
+        });
+        examined?;
         if prepared.holdout_matches.is_some() {
             blocks.push(examine(Part::Holdout, None, &model).finish(&mut forecasts, &mut leads));
         }
@@ -143,7 +150,7 @@ impl Forecaster {
             symbols: prepared.alphabet.iter().map(describe).collect(),
             nodes: tree.nodes.len() as u64,
             tree: Branch::top_of(&tree),
-            waits: Wait::examples(experiment, prepared, &model),
+            waits,
             blocks,
             forecasts,
             leads,
