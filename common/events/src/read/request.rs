@@ -130,6 +130,10 @@ pub(super) struct Placeholders {
 }
 
 impl Placeholders {
+    pub fn is_empty(&self) -> bool {
+        self.texts.is_empty()
+    }
+
     #[inline]
     pub fn hold(&self, cell: &[u8]) -> bool {
         self.texts.iter().any(|text| text.as_bytes() == cell)

@@ -1,6 +1,6 @@
 //! Numbers as people write them: `-4.5`, `1.204,50 €`, `($99)`, `1 234`, `2.5e-3`.
 
-use super::last_digits;
+use super::Short;
 use crate::read::DecimalMark;
 
 /// Codes and abbreviations that stand beside an amount as a currency sign does.
@@ -12,40 +12,11 @@ const CURRENCIES: [&str; 44] = [
 ];
 
 /// The cell's value, if it is a finite number with this decimal mark.
-#[inline(always)]
 pub(crate) fn number(cell: &[u8], mark: DecimalMark) -> Option<f64> {
-    short_decimal(cell, mark).or_else(|| any_number(cell, mark))
+    let usual = Short::copy(cell, &mut [0; _]).and_then(|cell| cell.decimal(mark));
+    usual.or_else(|| any_number(cell, mark))
 }
 
-/// The usual case. Up to 15 digits and their power of ten are both exact, so one division rounds
-/// correctly.
-#[inline(always)]
-fn short_decimal(cell: &[u8], mark: DecimalMark) -> Option<f64> {
-    const POWERS: [f64; 15] = [
-        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14,
-    ];
-    let is_negative = *cell.first()? == b'-';
-    let unsigned = &cell[usize::from(is_negative)..];
-    if unsigned.len() > POWERS.len() {
-        return None;
-    }
-    let (mut whole, mut rest) = (0, unsigned);
-    while let [digit @ b'0'..=b'9', after @ ..] = rest {
-        (whole, rest) = (whole * 10 + i64::from(digit - b'0'), after);
-    }
-    let size = match rest {
-        _ if rest.len() == unsigned.len() => return None,
-        [] => whole as f64,
-        [first, decimals @ ..] if *first == mark as u8 => {
-            let (fraction, power) = (last_digits(cell, decimals.len())?, POWERS[decimals.len()]);
-            (whole as f64 * power + fraction as i64 as f64) / power
-        }
-        _ => return None,
-    };
-    Some(if is_negative { -size } else { size })
-}
-
-#[inline(never)]
 fn any_number(cell: &[u8], mark: DecimalMark) -> Option<f64> {
     let plain = if mark == DecimalMark::Point {
         fast_float2::parse(cell).ok()

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use jiff::fmt::strtime;
 
+use super::Short;
 use super::calendar::{self, DAY, Label, SECOND, Written};
-use super::last_digits;
 use crate::read::settings::Instants;
 use crate::read::{DataTable, TimeFormat, Zone};
 
@@ -75,17 +75,8 @@ impl<'a> Clock<'a> {
 
     #[inline(always)]
     pub fn read(self, cell: &[u8], format: &TimeFormat) -> Result<Instant, Unread> {
-        // From 1973 to 2286, where the units cannot be mistaken for each other.
-        const EPOCH: Range<i64> = 100_000_000 * SECOND..10_000_000_000 * SECOND;
-        let (unit, likely) = match format {
-            TimeFormat::EpochSeconds => (Unit::Microseconds(SECOND), EPOCH),
-            TimeFormat::EpochMilliseconds => (Unit::Microseconds(1000), EPOCH),
-            TimeFormat::EpochMicroseconds => (Unit::Microseconds(1), EPOCH),
-            TimeFormat::EpochNanoseconds => (Unit::Nanosecond, EPOCH),
-            TimeFormat::Seconds => (Unit::Microseconds(SECOND), 0..1_000_000_000 * SECOND),
-            // From 1982 to 2050.
-            TimeFormat::Spreadsheet => (Unit::Microseconds(DAY), 30_000 * DAY..55_000 * DAY),
-            _ => return self.place(self.written(cell, format).ok_or(Unread::Malformed)?),
+        let Some((unit, likely)) = counted(format) else {
+            return self.place(self.written(cell, format).ok_or(Unread::Malformed)?);
         };
         let count = scaled(cell, unit, self.is_wary)
             .filter(|count| {
@@ -98,6 +89,14 @@ impl<'a> Clock<'a> {
         // Days with a fraction are good to about a millisecond.
         let wall = (count - 25_569 * DAY + 500).div_euclid(1000) * 1000;
         self.place(Written { wall, zone: None })
+    }
+
+    /// A quicker way to read the usual cells of an epoch format. It leaves the rest to `read`.
+    pub fn whole_counts(format: &TimeFormat) -> Option<impl Fn(Short) -> Option<i64> + use<>> {
+        let (Unit::Microseconds(unit @ ..=SECOND), likely) = counted(format)? else {
+            return None;
+        };
+        Some(move |cell: Short| (cell.whole()?.checked_mul(unit)).filter(|at| likely.contains(at)))
     }
 
     /// The formats that read a cell, by their place in `TimeFormat::NAMED`, and what each makes of it.
@@ -288,12 +287,28 @@ enum Unit {
     Nanosecond,
 }
 
+/// The unit of a format that counts, and the instants that are likely in it.
+#[inline(always)]
+fn counted(format: &TimeFormat) -> Option<(Unit, Range<i64>)> {
+    // From 1973 to 2286, where the units cannot be mistaken for each other.
+    const EPOCH: Range<i64> = 100_000_000 * SECOND..10_000_000_000 * SECOND;
+    Some(match format {
+        TimeFormat::EpochSeconds => (Unit::Microseconds(SECOND), EPOCH),
+        TimeFormat::EpochMilliseconds => (Unit::Microseconds(1000), EPOCH),
+        TimeFormat::EpochMicroseconds => (Unit::Microseconds(1), EPOCH),
+        TimeFormat::EpochNanoseconds => (Unit::Nanosecond, EPOCH),
+        TimeFormat::Seconds => (Unit::Microseconds(SECOND), 0..1_000_000_000 * SECOND),
+        // From 1982 to 2050.
+        TimeFormat::Spreadsheet => (Unit::Microseconds(DAY), 30_000 * DAY..55_000 * DAY),
+        _ => return None,
+    })
+}
+
 /// A count of units as microseconds, exactly: a float would lose the last digits.
 #[inline(always)]
 fn scaled(cell: &[u8], unit: Unit, is_wary: bool) -> Option<i64> {
     let unsigned = cell.strip_prefix(b"-").unwrap_or(cell);
-    let whole = last_digits(unsigned, unsigned.len().min(19)).filter(|_| unsigned.len() <= 19);
-    let size = match (whole, unit) {
+    let size = match (whole(unsigned), unit) {
         _ if !unsigned.first()?.is_ascii_digit() => return None,
         (Some(whole), Unit::Microseconds(unit)) => i64::try_from(whole).ok()?.checked_mul(unit)?,
         (Some(whole), Unit::Nanosecond) => (whole / 1000) as i64,
@@ -304,6 +319,16 @@ fn scaled(cell: &[u8], unit: Unit, is_wary: bool) -> Option<i64> {
     } else {
         size
     })
+}
+
+/// The value of up to 19 digits.
+#[inline]
+fn whole(digits: &[u8]) -> Option<u64> {
+    let add = |value, byte: &u8| {
+        byte.is_ascii_digit()
+            .then(|| value * 10 + u64::from(byte - b'0'))
+    };
+    (digits.len() <= 19).then(|| digits.iter().try_fold(0, add))?
 }
 
 fn scaled_fraction(text: &[u8], unit: Unit, is_wary: bool) -> Option<i64> {

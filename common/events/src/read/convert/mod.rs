@@ -7,8 +7,9 @@ mod times;
 
 use portent_pattern::Type;
 
+use super::cell::Short;
 use super::error::excerpt;
-use super::form::{Fault, Grid, Layout, Severity};
+use super::form::{Fault, Grid, Layout, Severity, Span};
 use super::request::Request;
 use super::{Batch, Column, DataError, DecimalMark, TimeFormat};
 
@@ -98,6 +99,49 @@ impl<'a> Cells<'a> {
         } else {
             cell
         }
+    }
+
+    /// Reads a column: its short cells with `quickly`, and all that this leaves with `carefully`,
+    /// which is given the row.
+    #[inline(always)]
+    pub fn column<T: Default + Clone>(
+        self,
+        slot: usize,
+        quickly: impl Fn(Short) -> Option<T>,
+        carefully: &mut dyn FnMut(usize) -> T,
+    ) -> Vec<T> {
+        let mut values = vec![T::default(); self.grid.rows()];
+        let mut left = Vec::new();
+        for (row, (value, cell)) in values.iter_mut().zip(self.shorts(slot)).enumerate() {
+            match cell.and_then(&quickly) {
+                Some(read) => *value = read,
+                None => left.push(row),
+            }
+        }
+        left.into_iter()
+            .for_each(|row| values[row] = carefully(row));
+        values
+    }
+
+    /// For each row, its cell if that is short, and neither typed nor a stand-in for "unknown".
+    #[inline(always)]
+    pub fn shorts(self, slot: usize) -> impl ExactSizeIterator<Item = Option<Short<'a>>> {
+        let (text, placeholders) = (&self.grid.text[..], &self.layout.placeholders[slot]);
+        let has_placeholders = !placeholders.is_empty();
+        let short = move |row: &[Span]| {
+            let Span {
+                start,
+                end,
+                is_typed,
+            } = row[slot];
+            let cell = Short::at_end_of(text.get(..end as usize)?, (end - start) as usize)?;
+            let is_special = is_typed || (has_placeholders && placeholders.hold(cell.bytes()));
+            (!is_special).then_some(cell)
+        };
+        self.grid
+            .cells
+            .chunks_exact(self.grid.width.max(1))
+            .map(short)
     }
 
     /// A row's time as one text. None if a part of it is missing.

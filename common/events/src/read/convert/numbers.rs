@@ -22,7 +22,7 @@ pub(super) fn read(
     // Until the mark is known, only the signs that custom explains may pass.
     let is_in_doubt =
         |&byte: &u8| byte == b',' || (byte == b'.' && layout.customary_mark().is_none());
-    let number = |row| {
+    let mut number = |row| {
         let cell = cells.get(row, slot);
         let number = match mark {
             _ if cell.is_empty() => Some(f64::NAN),
@@ -40,7 +40,10 @@ pub(super) fn read(
     };
     let mut numbers: Vec<_> = match grid.numbers.iter().find(|(stored, _)| *stored == slot) {
         Some((_, numbers)) => numbers.clone(),
-        None => (0..grid.rows()).map(number).collect(),
+        None => match mark.or(layout.customary_mark().and(Some(Point))) {
+            Some(mark) => cells.column(slot, |cell| cell.decimal(mark), &mut number),
+            None => cells.column(slot, |cell| Some(cell.whole()? as f64), &mut number),
+        },
     };
     for placeholder in &layout.placeholders[slot].numbers {
         for number in numbers.iter_mut().filter(|number| *number == placeholder) {

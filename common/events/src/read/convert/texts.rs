@@ -1,9 +1,13 @@
 //! Columns of text, the key among them.
 
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Cells, Complaint, Rejects};
 use crate::read::Texts;
+use crate::read::cell::Short;
 
 pub(super) fn read(cells: Cells, column: usize, rejects: &mut Rejects) -> Texts {
     let (slot, name) = (
@@ -11,8 +15,8 @@ pub(super) fn read(cells: Cells, column: usize, rejects: &mut Rejects) -> Texts 
         &cells.request.wanted[column].name,
     );
     let mut texts = Texts::default();
-    let id = |row| intern(&mut texts, cells.get(row, slot), row, name, rejects);
-    texts.ids = (0..cells.grid.rows()).map(id).collect();
+    let mut id = |row| intern(&mut texts, cells.get(row, slot), row, name, rejects);
+    texts.ids = remembering(cells, slot, &mut id);
     texts
 }
 
@@ -24,7 +28,7 @@ pub(super) fn keys(cells: Cells, rejects: &mut Rejects, notes: &mut Vec<String>)
         return keys;
     }
     let (name, mut joined) = (cells.request.table.key.join(", "), Vec::new());
-    let id = |row| {
+    let mut id = |row| {
         let key = match slots.len() {
             1 => cells.get(row, slots.start),
             _ => join(slots.clone().map(|slot| cells.get(row, slot)), &mut joined),
@@ -34,7 +38,10 @@ pub(super) fn keys(cells: Cells, rejects: &mut Rejects, notes: &mut Vec<String>)
         }
         intern(&mut keys, key, row, &name, rejects)
     };
-    keys.ids = (0..rows).map(id).collect();
+    keys.ids = match slots.len() {
+        1 => remembering(cells, slots.start, &mut id),
+        _ => (0..rows).map(id).collect(),
+    };
     notes.extend(keys.dictionary.iter().any(is_rounded).then(|| {
         format!(
             "column {name} has keys written like 1.23457E+15, so different keys may have become \
@@ -42,6 +49,26 @@ pub(super) fn keys(cells: Cells, rejects: &mut Rejects, notes: &mut Vec<String>)
         )
     }));
     keys
+}
+
+/// Asks for the id of each row, unless a recent row had the same short cell.
+fn remembering(cells: Cells, slot: usize, id: &mut dyn FnMut(usize) -> u32) -> Vec<u32> {
+    const MOST_REMEMBERED: usize = 1024;
+    let size = cells.grid.rows().next_power_of_two().min(MOST_REMEMBERED);
+    let (mut recent, hasher) = (vec![(0, 0); size], FixedState::default());
+    // Bytes that are not text must reject their row each time.
+    const NOT_ASCII: u128 = u128::from_le_bytes([0x80; 16]);
+    let id = |(row, cell): (usize, Option<Short>)| match cell.map(Short::identity) {
+        Some(cell) if cell & NOT_ASCII == 0 => {
+            let known = &mut recent[hasher.hash_one(cell) as usize & (size - 1)];
+            if known.0 != cell {
+                *known = (cell, id(row));
+            }
+            known.1
+        }
+        _ => id(row),
+    };
+    cells.shorts(slot).enumerate().map(id).collect()
 }
 
 /// Whether a key looks as a long number does after a spreadsheet, or R, has saved it.

@@ -12,16 +12,15 @@ pub(super) fn read(
     notes: &mut Vec<String>,
 ) -> Vec<i64> {
     let table = &cells.request.table;
-    let (mut times, mut has_repeated) = (vec![0; cells.grid.rows()], false);
     if !table.has_time() {
-        return times;
+        return vec![0; cells.grid.rows()];
     }
     let (clock, column) = (Clock::of(table), table.time.join(", "));
-    let mut joined = Vec::new();
-    for (row, time) in times.iter_mut().enumerate() {
+    let (mut joined, mut has_repeated) = (Vec::new(), false);
+    let mut time = |row| {
         let Some(cell) = cells.time(row, &mut joined) else {
             rejects.add(row, &column, &[], Complaint::new("the time is missing"));
-            continue;
+            return 0;
         };
         let instant = match &style.time {
             Some(format) => clock.read(cell, format),
@@ -29,12 +28,20 @@ pub(super) fn read(
         };
         match instant.or_else(|why| unforeseen(cells, style, row, cell).ok_or(why)) {
             Ok(instant) => {
-                *time = instant.microseconds;
                 has_repeated |= instant.is_repeated;
+                instant.microseconds
             }
-            Err(why) => rejects.add(row, &column, cell, complaint(cells, style, cell, why)),
+            Err(why) => {
+                rejects.add(row, &column, cell, complaint(cells, style, cell, why));
+                0
+            }
         }
-    }
+    };
+    let slots = cells.request.time_slots();
+    let times = match style.time.as_ref().and_then(Clock::whole_counts) {
+        Some(count) if slots.len() == 1 => cells.column(slots.start, count, &mut time),
+        _ => (0..cells.grid.rows()).map(time).collect(),
+    };
     notes.extend(has_repeated.then(|| {
         let zone = &table.time_zone;
         format!(

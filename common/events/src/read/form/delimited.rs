@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 
 use super::grid::{Fault, Grid, Severity, Span};
 use super::header::Row;
+use super::plain::Plain;
 use super::records::{Record, Splitter};
 use crate::read::DataError;
 use crate::read::error::excerpt;
@@ -50,6 +51,24 @@ fn span(record: &Record, position: usize, extra: &mut Vec<u8>) -> Span {
     }
 }
 
+fn plain_grid(plain: &Plain, text: Vec<u8>, positions: &[usize]) -> Grid {
+    let (rows, width) = (plain.rows(), positions.len());
+    let mut cells = vec![Span::default(); rows * width];
+    for (slot, &position) in positions.iter().enumerate() {
+        for (row, span) in cells.chunks_exact_mut(width).zip(plain.column(position)) {
+            row[slot] = span;
+        }
+    }
+    Grid {
+        text,
+        width,
+        cells,
+        lines: (0..rows as u32).collect(),
+        line_count: rows as u64,
+        ..Grid::default()
+    }
+}
+
 impl Delimited {
     /// `below` are the first rows of data.
     pub fn new(
@@ -89,10 +108,26 @@ impl Delimited {
     }
 
     /// `with_others` adds the columns that are not in use.
-    pub fn grid(&self, file: &str, mut text: Vec<u8>, with_others: bool) -> Grid {
+    pub fn grid(&self, file: &str, text: Vec<u8>, with_others: bool) -> Grid {
         let others =
             (0..self.header.len()).filter(|at| with_others && !self.positions.contains(at));
         let positions: Vec<_> = self.positions.iter().copied().chain(others).collect();
+        match self.plain(&text) {
+            Some(plain) => plain_grid(&plain, text, &positions),
+            None => self.careful_grid(file, text, &positions),
+        }
+    }
+
+    /// None unless every line is plainly a row of data.
+    fn plain(&self, text: &[u8]) -> Option<Plain> {
+        let plain = Plain::of(text, self.splitter.delimiter()?, self.width)?;
+        let is_data =
+            |first: Span| self.is_no_name(&text[first.start as usize..first.end as usize]);
+        let has_only_data = plain.column(0).all(is_data);
+        has_only_data.then_some(plain)
+    }
+
+    fn careful_grid(&self, file: &str, mut text: Vec<u8>, positions: &[usize]) -> Grid {
         let mut grid = Grid {
             width: positions.len(),
             ..Grid::default()
@@ -111,7 +146,7 @@ impl Delimited {
                              read as its text: if they are rows, remove the stray quotes"
                         )];
                     }
-                    for &position in &positions {
+                    for &position in positions {
                         grid.cells.push(match record.bare_cell(position) {
                             Some(cell) => Span::within(&text, cell),
                             None => span(record, position, &mut extra),
@@ -131,13 +166,16 @@ impl Delimited {
         }
     }
 
+    #[inline(always)]
+    fn is_no_name(&self, cell: &[u8]) -> bool {
+        let (byte, length) = shape(cell);
+        !cell.is_empty() && self.name_shapes[byte] & length == 0
+    }
+
     /// False for blank rows, repeated headers and counts of rows.
     #[inline(always)]
     fn is_data(&self, file: &str, record: &Record) -> Result<bool, Box<Fault>> {
-        let is_no_name = |cell: &[u8]| {
-            let (byte, length) = shape(cell);
-            !cell.is_empty() && self.name_shapes[byte] & length == 0
-        };
+        let is_no_name = |cell: &[u8]| self.is_no_name(cell);
         if record.ends.len() == self.width
             && !record.has_open_quote
             && (record.bare_cell(0).is_some_and(is_no_name) || is_no_name(&record.cell(0)))
@@ -194,5 +232,46 @@ impl Delimited {
             self.header.len()
         );
         fault(Severity::BadRow, DataError::new(file, cause))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::read::Delimiter;
+
+    fn rows(grid: &Grid) -> (Vec<(u32, [&[u8]; 2])>, u64, usize) {
+        let row = |row| (grid.lines[row], [grid.cell(row, 0), grid.cell(row, 1)]);
+        let rows = (0..grid.rows()).map(row).collect();
+        (rows, grid.line_count, grid.faults.len())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 3000,
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn the_quick_way_gives_the_careful_way_s_grid(
+            lines in prop::collection::vec("[0-9]{1,9},(x é x)?,[0-9]{0,9}", 1..12),
+            line_end in "\r?\n",
+            flaw in "([ \t\",\r\n\u{a0}]|\na,b,c\n|\n,,\n|,,\r\n)?",
+            at: prop::sample::Index,
+        ) {
+            let header = ["a", "b", "c"].map(String::from);
+            let form = Delimited::new(Splitter::new(Some(Delimiter::COMMA)), &header, vec![2, 1], &[]);
+            let mut text = (lines.join(&line_end) + &line_end).into_bytes();
+            prop_assert!(form.plain(&text).is_some());
+            let at = at.index(text.len());
+            text.splice(at..at, flaw.bytes());
+            let careful = form.careful_grid("", text.clone(), &[2, 1]);
+            let quick = form.grid("", text, false);
+            prop_assert_eq!(rows(&quick), rows(&careful));
+        }
     }
 }

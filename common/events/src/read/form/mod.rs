@@ -1,12 +1,14 @@
 //! The forms of file. Each is cut into chunks on one thread, and any thread can then turn a chunk
 //! into a grid.
 
+mod block;
 mod delimited;
 mod grid;
 mod header;
 mod json;
 mod layout;
 mod parquet;
+mod plain;
 mod records;
 mod signs;
 mod text;
@@ -14,7 +16,7 @@ mod text;
 use std::io::{self, Read};
 use std::sync::Arc;
 
-pub(super) use grid::{Fault, Grid, Severity};
+pub(super) use grid::{Fault, Grid, Severity, Span};
 pub(super) use layout::Layout;
 
 use self::parquet::{Arrays, Parquet};

@@ -62,6 +62,12 @@ impl Splitter {
         }
     }
 
+    /// None unless one byte separates cells.
+    pub fn delimiter(self) -> Option<u8> {
+        let [first, second] = self.separators;
+        (first == second && first != b'\n').then_some(first)
+    }
+
     /// The length of the whole records at the start of a text that goes on.
     pub fn cut(self, text: &[u8]) -> usize {
         let mut quoted = Vec::new();
