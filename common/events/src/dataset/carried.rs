@@ -4,7 +4,7 @@
 use portent_pattern::{NodeId, Type};
 
 use crate::read::Dictionary;
-use crate::recognise::{Plan, Registers};
+use crate::recognise::{Plan, Registers, Values};
 
 /// Which nodes are carried, by type.
 pub(super) struct Layout {
@@ -37,17 +37,21 @@ impl Layout {
     }
 
     #[inline]
-    pub fn push(&self, registers: &Registers, carried: &mut Carried) {
+    pub fn push<'a>(&self, at: impl Values<'a>, carried: &mut Carried) {
         for &node in &self.numbers {
-            carried.numbers.push(registers.number(node));
+            carried.numbers.push(at.number(node));
         }
         for &node in &self.truths {
-            carried.truths.push(registers.truth(node));
+            carried.truths.push(at.truth(node));
         }
         for &node in &self.texts {
-            let cell = registers.text(node).unwrap_or_default();
+            let cell = at.text(node).unwrap_or_default();
             carried.texts.push(carried.dictionary.intern(cell));
         }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.numbers.is_empty() && self.truths.is_empty() && self.texts.is_empty()
     }
 
     /// The first of a row's values of each type: reading them caches the rest.

@@ -7,10 +7,11 @@ use portent_pattern::Problem;
 use super::rows::{Reducer, Row, Rows};
 use super::{Dataset, Event, MOST_SYMBOLS, refusal};
 use crate::read::Reading;
-use crate::recognise::{Alphabet, Evaluator, Place};
+use crate::recognise::{Alphabet, Evaluator, Place, Values};
 use crate::{KeyState, Value};
 
 const ROWS_FETCHED_AHEAD: usize = 256;
+const KEYS_THAT_STAY_CACHED: usize = 100_000;
 
 pub(super) fn recognise(
     reducer: &Reducer,
@@ -18,6 +19,7 @@ pub(super) fn recognise(
     reading: Reading,
 ) -> Result<Dataset, Problem> {
     let mut sorted = std::mem::take(&mut rows.rows);
+    let is_scattered = rows.is_shuffled || rows.keys.len() > KEYS_THAT_STAY_CACHED;
     let mut pass = Pass {
         reducer,
         evaluator: Evaluator::new(&reducer.recogniser.plan),
@@ -33,7 +35,9 @@ pub(super) fn recognise(
     let mut kept = 0;
     for start in (0..sorted.len()).step_by(ROWS_FETCHED_AHEAD) {
         let stretch = start..sorted.len().min(start + ROWS_FETCHED_AHEAD);
-        pass.fetch(&sorted[stretch.clone()]);
+        if is_scattered {
+            pass.fetch(&sorted[stretch.clone()]);
+        }
         for place in stretch {
             if let Some(event) = pass.step(sorted[place]) {
                 sorted[kept] = Row::holding(event);

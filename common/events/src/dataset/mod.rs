@@ -6,6 +6,7 @@
 
 mod carried;
 mod events;
+mod recent;
 mod refusal;
 mod rows;
 

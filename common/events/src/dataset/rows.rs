@@ -3,10 +3,11 @@
 use portent_pattern::Problem;
 
 use super::carried::{Carried, Layout};
+use super::recent::Recent;
 use super::{Dropped, Event, MOST_SYMBOLS, refusal};
 use crate::Recogniser;
 use crate::read::{Batch, Dictionary};
-use crate::recognise::{Alphabet, Evaluator, Selection, end_of_interval};
+use crate::recognise::{Alphabet, LANES, Lanes, Selection, end_of_interval};
 
 const FEWEST_ROWS_TO_SHARE: usize = 20_000;
 
@@ -50,6 +51,8 @@ pub(super) struct Rows {
     pub alphabet: Alphabet,
     pub carried: Carried,
     pub dropped: Dropped,
+    /// Whether file order is not time order.
+    pub is_shuffled: bool,
 }
 
 impl Rows {
@@ -59,7 +62,9 @@ impl Rows {
 
     /// By time, and then file order. A stable sort would need a second copy of the rows.
     pub fn sort(&mut self) {
-        sort(&mut self.rows, rayon::current_num_threads());
+        if self.is_shuffled {
+            sort(&mut self.rows, rayon::current_num_threads());
+        }
     }
 }
 
@@ -67,9 +72,6 @@ impl Rows {
 fn sort(rows: &mut [Row], threads: usize) {
     // One number compares without a branch.
     let order = |row: &Row| i128::from(row.time) << 32 | i128::from(row.index);
-    if rows.is_sorted_by_key(order) {
-        return;
-    }
     if threads < 2 || rows.len() < FEWEST_ROWS_TO_SHARE {
         return rows.sort_unstable_by_key(order);
     }
@@ -102,51 +104,69 @@ impl<'a> Reducer<'a> {
     }
 
     pub fn reduce(&self, batch: Batch) -> Result<Rows, Problem> {
-        let mut evaluator = Evaluator::new(&self.recogniser.plan);
-        let mut kept = Rows {
-            rows: Vec::with_capacity(batch.len()),
-            partial_symbols: Vec::with_capacity(batch.len()),
-            ..Rows::default()
+        let mut lanes = Lanes::new(&self.recogniser.plan, &batch);
+        let mut kept = Rows::default();
+        let rows = self.select(&batch, &mut lanes, &mut kept.dropped);
+        let row = |(&row, index): (&usize, u32)| Row {
+            time: batch.times[row],
+            key: batch.keys.ids[row],
+            index,
         };
-        // For each key, from its last row kept to the end of that row's `every` interval. A later
-        // row in there cannot be its interval's first, whatever the other batches hold.
-        let mut covered = vec![0..0; batch.keys.dictionary.len()];
+        kept.rows = rows.iter().zip(0..rows.len() as u32).map(row).collect();
+        kept.is_shuffled = !kept.rows.is_sorted_by_key(|row| row.time);
+        kept.partial_symbols.reserve(rows.len());
 
-        for (row, (&time, &key)) in batch.times.iter().zip(&batch.keys.ids).enumerate() {
-            if !self.recogniser.period.contains(&time) {
-                kept.dropped.outside_period += 1;
-                continue;
-            }
-            evaluator.load(&batch, row);
-            if !evaluator.passes_filter(time) {
-                kept.dropped.filtered += 1;
-                continue;
-            }
-            if let Some(every) = self.recogniser.sequencer.every {
-                let covered = &mut covered[key as usize];
-                if covered.contains(&time) {
-                    kept.dropped.thinned += 1;
-                    continue;
-                }
-                *covered = time..end_of_interval(time, every);
-            }
-            evaluator.evaluate_row(time);
-            let registers = &evaluator.registers;
-            let symbol = kept.alphabet.intern(&self.partial_symbol.of(registers));
+        let mut recent = Recent::new(&self.partial_symbol);
+        for some in rows.chunks(LANES) {
+            lanes.evaluate(some);
+            let symbols = recent.numbers(&lanes, some.len(), &mut kept.alphabet);
+            kept.partial_symbols.extend(symbols);
             self.check_size(&kept.alphabet)?;
-            let index = kept.rows.len() as u32;
-            kept.rows.push(Row { time, key, index });
-            kept.partial_symbols.push(symbol as u16);
-            self.layout.push(registers, &mut kept.carried);
+            if !self.layout.is_empty() {
+                (0..some.len())
+                    .for_each(|lane| self.layout.push(lanes.at(lane), &mut kept.carried));
+            }
         }
         kept.keys = batch.keys.dictionary;
         Ok(kept)
+    }
+
+    /// The rows that may become events.
+    fn select(&self, batch: &Batch, lanes: &mut Lanes, dropped: &mut Dropped) -> Vec<usize> {
+        let mut rows = Vec::from_iter(0..batch.len());
+        let mut left = rows.len();
+        let mut gone =
+            |rows: &[usize]| (std::mem::replace(&mut left, rows.len()) - rows.len()) as u64;
+
+        rows.retain(|&row| self.recogniser.period.contains(&batch.times[row]));
+        dropped.outside_period = gone(&rows);
+        lanes.filter(&mut rows);
+        dropped.filtered = gone(&rows);
+        if let Some(every) = self.recogniser.sequencer.every {
+            // For each key, from its last row kept to the end of that row's interval. A later row
+            // in there cannot be its interval's first, whatever the other batches hold.
+            let mut covered = vec![0..0; batch.keys.dictionary.len()];
+            rows.retain(|&row| {
+                let (time, covered) =
+                    (batch.times[row], &mut covered[batch.keys.ids[row] as usize]);
+                let is_first = !covered.contains(&time);
+                if is_first {
+                    *covered = time..end_of_interval(time, every);
+                }
+                is_first
+            });
+            dropped.thinned = gone(&rows);
+        }
+        rows
     }
 
     pub fn append(&self, all: &mut Rows, more: Rows) -> Result<(), Problem> {
         if u32::try_from(all.rows.len() + more.rows.len()).is_err() {
             return Err(refusal::too_many_events());
         }
+        let seam = all.rows.last().zip(more.rows.first());
+        all.is_shuffled |=
+            more.is_shuffled || seam.is_some_and(|(last, next)| last.time > next.time);
         let first = all.rows.len() as u32;
         let keys = all.keys.absorb(&more.keys);
         all.rows.extend(more.rows.iter().map(|row| Row {

@@ -1,45 +1,49 @@
 //! Distances on the globe, and polygons on the plane.
 
-use super::registers::MISSING;
+use super::values::MISSING;
 
 const EARTH_RADIUS_KM: f64 = 6371.0;
 
-/// Measures distances. The second point is most often a fixed place, so its cosine is kept.
-#[derive(Debug, Clone)]
-pub(super) struct Sphere {
-    latitude: f64,
-    cosine: f64,
+/// Of the angle between two points. Missing where a coordinate is missing or off the globe.
+#[inline(always)]
+pub(super) fn haversine([lon, lat, lon0, lat0]: [f64; 4]) -> f64 {
+    let on_globe = |lon: f64, lat: f64| (lon.abs() <= 180.0) & (lat.abs() <= 90.0);
+    let cosine = |degrees: f64| sine(90.0 - degrees.abs());
+    let half_way = (lon - lon0).abs() / 2.0;
+    let north = sine((lat - lat0) / 2.0);
+    let east = sine(half_way.min(180.0 - half_way));
+    let is_known = on_globe(lon, lat) & on_globe(lon0, lat0);
+    let parallels = cosine(lat) * cosine(lat0) * if is_known { 1.0 } else { MISSING };
+    north * north + parallels * (east * east)
 }
 
-impl Default for Sphere {
-    fn default() -> Self {
-        Self {
-            latitude: 0.0,
-            cosine: 1.0,
-        }
-    }
+#[inline]
+pub(super) fn arc_km(haversine: f64) -> f64 {
+    // Rounding can take opposite points just past 1.
+    2.0 * EARTH_RADIUS_KM * libm::asin(haversine.sqrt().clamp(0.0, 1.0))
 }
 
-impl Sphere {
-    /// By the haversine formula. Missing where a coordinate is missing or off the globe.
-    pub fn distance_km(&mut self, [lon, lat, lon0, lat0]: [f64; 4]) -> f64 {
-        let on_globe = |lon: f64, lat: f64| lon.abs() <= 180.0 && lat.abs() <= 90.0;
-        if !(on_globe(lon, lat) && on_globe(lon0, lat0)) {
-            return MISSING;
+/// From -90 to 90 degrees, by Taylor's series up to the 21st power, past which an `f64` gains
+/// nothing. It is as portable as libm's, but has no branch, so it runs on several rows at once.
+#[inline(always)]
+fn sine(degrees: f64) -> f64 {
+    const TERMS: [f64; 10] = {
+        let (mut terms, mut term, mut count) = ([0.0; 10], 1.0, 1);
+        while count <= terms.len() {
+            term /= -((2 * count * (2 * count + 1)) as f64);
+            terms[count - 1] = term;
+            count += 1;
         }
-        if lat0 != self.latitude {
-            self.latitude = lat0;
-            self.cosine = libm::cos(lat0.to_radians());
-        }
-        let haversine = |degrees: f64| {
-            let sine = libm::sin(degrees.to_radians() / 2.0);
-            sine * sine
-        };
-        let parallels = libm::cos(lat.to_radians()) * self.cosine;
-        let angle = haversine(lat - lat0) + parallels * haversine(lon - lon0);
-        // Rounding can take opposite points just past 1.
-        2.0 * EARTH_RADIUS_KM * libm::asin(angle.sqrt().min(1.0))
-    }
+        terms
+    };
+    let angle = degrees.to_radians();
+    let square = angle * angle;
+    // In pairs, which need not wait for each other.
+    let pair = |at: usize| TERMS[at] + TERMS[at + 1] * square;
+    let (fourth, eighth) = (square * square, (square * square) * (square * square));
+    let rest =
+        pair(0) + pair(2) * fourth + (pair(4) + pair(6) * fourth + pair(8) * eighth) * eighth;
+    angle + angle * square * rest
 }
 
 /// Whether a ray eastwards from the point crosses an odd number of edges.
@@ -63,9 +67,23 @@ mod tests {
 
     use super::*;
 
+    fn distance_km(points: [f64; 4]) -> f64 {
+        arc_km(haversine(points))
+    }
+
+    #[test]
+    fn the_sine_is_libm_s_but_for_the_last_bits() {
+        for hundredths in -9000..=9000 {
+            for degrees in [1e-2, 1e-7].map(|scale| f64::from(hundredths) * scale) {
+                let exact = libm::sin(degrees.to_radians());
+                let error = (sine(degrees) - exact).abs();
+                assert!(error <= 2.0 * f64::EPSILON * exact.abs(), "{degrees}");
+            }
+        }
+    }
+
     #[test]
     fn distances_are_arcs_of_the_globe() {
-        let mut sphere = Sphere::default();
         for (points, half_turns) in [
             ([0.0, 0.0, 90.0, 0.0], 0.5),
             ([12.0, 90.0, -70.0, 0.0], 0.5),
@@ -74,7 +92,7 @@ mod tests {
             ([10.0, 45.0, -170.0, -45.0], 1.0),
             ([3.0, 4.0, 3.0, 4.0], 0.0),
         ] {
-            let error = sphere.distance_km(points) - half_turns * PI * EARTH_RADIUS_KM;
+            let error = distance_km(points) - half_turns * PI * EARTH_RADIUS_KM;
             assert!(error.abs() < 1e-3, "{points:?} is off by {error} km");
         }
     }
@@ -87,7 +105,7 @@ mod tests {
             [0.0, 0.0, -180.5, 0.0],
             [0.0, 0.0, 0.0, MISSING],
         ] {
-            assert!(Sphere::default().distance_km(points).is_nan());
+            assert!(distance_km(points).is_nan());
         }
     }
 

@@ -8,7 +8,7 @@ use portent_pattern::{Node, NodeId, Operation, Type};
 use serde::{Deserialize, Serialize};
 
 use super::Registers;
-use super::registers::MISSING;
+use super::values::{MISSING, Values};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Memory {

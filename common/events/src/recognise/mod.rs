@@ -8,17 +8,20 @@
 //! 3. What looks back ([`memory`]), and the automaton.
 //!
 //! A [`Stepper`] takes them in one go. A [`Dataset`](crate::Dataset) takes the first on the reading
-//! threads, and the others once the events are sorted.
+//! threads, for many rows at once ([`lanes`]), and the others once the events are sorted.
 
 mod evaluator;
 mod geometry;
+mod lanes;
 mod lone_condition;
 mod memory;
+mod operations;
 mod plan;
 mod registers;
 mod sequence;
 mod stepper;
 mod symbol;
+mod values;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -27,6 +30,7 @@ use portent_forecast::Transitions;
 use portent_pattern::{Automaton, Matcher, Problem, Program, Source};
 
 pub(crate) use evaluator::Evaluator;
+pub(crate) use lanes::{LANES, Lanes};
 pub use lone_condition::Test;
 pub(crate) use plan::Plan;
 pub(crate) use registers::Registers;
@@ -35,6 +39,7 @@ pub(crate) use sequence::{Place, Sequencer, end_of_interval};
 pub use stepper::{Recognised, Step, Stepper};
 pub(crate) use symbol::{Alphabet, Selection};
 pub use symbol::{Symbol, Value};
+pub(crate) use values::Values;
 
 use crate::read::{self, DataTable, Wanted};
 use crate::{DefineTable, Error, PatternTable};

@@ -1,69 +1,63 @@
-//! The value of every node at the present event.
-//!
-//! Each is an `f64`: NaN is missing, so that arithmetic passes it on by itself, and a truth value is
-//! 0 or 1. A text has a buffer of its own beside a number that says whether it is missing. Buffers
-//! are reused, so that an event allocates nothing.
+//! The value of every node at the present event. Buffers for texts are reused, so that an event
+//! allocates nothing.
 
 use portent_pattern::{Node, NodeId, Operation, Type};
 
 use super::Value;
-
-pub(super) const MISSING: f64 = f64::NAN;
+use super::values::{MISSING, Store, Values, initial};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Registers {
+    pub(super) time: i64,
     numbers: Vec<f64>,
     texts: Vec<String>,
     kinds: Vec<Type>,
 }
 
-impl Registers {
-    /// Literals are set once, here.
-    pub(super) fn new(nodes: &[Node]) -> Self {
-        let mut registers = Self {
-            numbers: vec![MISSING; nodes.len()],
-            texts: vec![String::new(); nodes.len()],
-            kinds: nodes.iter().map(|node| node.kind).collect(),
-        };
-        for (id, node) in nodes.iter().enumerate() {
-            match &node.operation {
-                Operation::Number(number) => registers.set(id, *number),
-                Operation::Truth(truth) => registers.set(id, f64::from(*truth)),
-                Operation::Text(text) => registers.set_text(id, text),
-                _ => {}
-            }
-        }
-        registers
+impl<'a> Values<'a> for &'a Registers {
+    #[inline]
+    fn time(self) -> i64 {
+        self.time
     }
 
     #[inline]
-    pub fn kind(&self, node: NodeId) -> Type {
+    fn kind(self, node: NodeId) -> Type {
         self.kinds[node]
     }
 
     #[inline]
-    pub fn number(&self, node: NodeId) -> f64 {
+    fn number(self, node: NodeId) -> f64 {
         self.numbers[node]
     }
 
     #[inline]
-    pub fn is_missing(&self, node: NodeId) -> bool {
-        self.numbers[node].is_nan()
+    fn letters(self, node: NodeId) -> &'a str {
+        &self.texts[node]
     }
+}
+
+impl Store for Registers {
+    type At<'a> = &'a Registers;
 
     #[inline]
-    pub fn is_true(&self, node: NodeId) -> bool {
-        self.numbers[node] == 1.0
+    fn fill(&mut self, node: NodeId, value: impl Fn(&Registers) -> f64) {
+        self.numbers[node] = value(self);
     }
+}
 
-    #[inline]
-    pub fn truth(&self, node: NodeId) -> Option<bool> {
-        (!self.is_missing(node)).then(|| self.is_true(node))
-    }
-
-    #[inline]
-    pub fn text(&self, node: NodeId) -> Option<&str> {
-        (!self.is_missing(node)).then(|| self.texts[node].as_str())
+impl Registers {
+    /// Literals are set once, here.
+    pub(super) fn new(nodes: &[Node]) -> Self {
+        let text = |node: &Node| match &node.operation {
+            Operation::Text(text) => text.clone(),
+            _ => String::new(),
+        };
+        Self {
+            time: 0,
+            numbers: nodes.iter().map(|node| initial(&node.operation)).collect(),
+            texts: nodes.iter().map(text).collect(),
+            kinds: nodes.iter().map(|node| node.kind).collect(),
+        }
     }
 
     #[inline]
@@ -88,19 +82,6 @@ impl Registers {
         match cell {
             "" => self.set(node, MISSING),
             _ => self.set_text(node, cell),
-        }
-    }
-
-    #[inline]
-    pub fn value(&self, node: NodeId) -> Value<&str> {
-        let number = self.numbers[node];
-        match self.kinds[node] {
-            // JSON has no infinity, so model.json could not name a symbol that holds one.
-            _ if !number.is_finite() => Value::Missing,
-            // Adding zero makes one value of -0 and 0.
-            Type::Number => Value::Number(number + 0.0),
-            Type::Truth => Value::Truth(number == 1.0),
-            Type::Text => Value::Text(&self.texts[node]),
         }
     }
 

@@ -62,7 +62,7 @@ impl Stepper {
             Place::Stopped => return Step::Stopped,
             Place::Kept { previous } => previous,
         };
-        evaluator.evaluate_row(time);
+        evaluator.evaluate_row();
         if recogniser.plan.looks_back() {
             evaluator.look_back(&mut key.memory, time, previous);
         }

@@ -11,7 +11,7 @@ use hashbrown::HashTable;
 use portent_pattern::{Node, NodeId, Program};
 use serde::{Deserialize, Serialize};
 
-use super::Registers;
+use super::{Registers, Values};
 
 /// Which conditions hold at an event, and the value of each feature.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -69,7 +69,7 @@ impl fmt::Display for Value {
 #[derive(Debug)]
 pub(crate) struct Selection {
     /// Each with its bit.
-    conditions: Vec<(usize, NodeId)>,
+    pub(super) conditions: Vec<(usize, NodeId)>,
     pub features: Vec<NodeId>,
 }
 
@@ -84,15 +84,15 @@ impl Selection {
         }
     }
 
-    /// The present event's symbol.
+    /// An event's symbol.
     #[inline]
-    pub fn of<'a>(&'a self, registers: &'a Registers) -> View<impl Features<'a>> {
+    pub fn of<'a>(&'a self, at: impl Values<'a>) -> View<impl Features<'a>> {
         let bits = self.conditions.iter();
         View {
             conditions: bits.fold(0, |all, &(bit, node)| {
-                all | u64::from(registers.is_true(node)) << bit
+                all | u64::from(at.is_true(node)) << bit
             }),
-            features: self.features.iter().map(|&node| registers.value(node)),
+            features: self.features.iter().map(move |&node| at.value(node)),
         }
     }
 

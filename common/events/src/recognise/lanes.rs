@@ -1,0 +1,150 @@
+//! What rows alone decide, for many rows at once: an operation is then looked up once for all of
+//! them, and its loop is short enough for the processor to overlap the rows.
+
+use portent_pattern::{NodeId, Operation, Type};
+
+use super::operations::evaluate;
+use super::values::{MISSING, Store, Values, initial};
+use super::{Plan, Selection};
+use crate::read::{Batch, Column};
+
+pub(crate) const LANES: usize = 64;
+
+pub(crate) struct Lanes<'a> {
+    plan: &'a Plan,
+    batch: &'a Batch,
+    /// The batch's row in each lane. Lanes that are not in use keep an earlier one.
+    rows: [usize; LANES],
+    numbers: Vec<[f64; LANES]>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Lane<'a> {
+    lanes: &'a Lanes<'a>,
+    lane: usize,
+}
+
+impl<'a> Lanes<'a> {
+    pub fn new(plan: &'a Plan, batch: &'a Batch) -> Self {
+        let nodes = plan.program.nodes.iter();
+        Self {
+            plan,
+            batch,
+            rows: [0; LANES],
+            numbers: nodes
+                .map(|node| [initial(&node.operation); LANES])
+                .collect(),
+        }
+    }
+
+    /// Drops the rows that fail the filter.
+    pub fn filter(&mut self, rows: &mut Vec<usize>) {
+        let Some(filter) = &self.plan.program.filter else {
+            return;
+        };
+        let mut passed = Vec::with_capacity(rows.len());
+        for some in rows.chunks(LANES) {
+            self.load(some);
+            let passes = |&(lane, _): &(usize, &usize)| self.at(lane).is_true(filter.node);
+            passed.extend(some.iter().enumerate().filter(passes).map(|(_, row)| row));
+        }
+        *rows = passed;
+    }
+
+    /// Puts up to [`LANES`] rows in the first lanes.
+    pub fn evaluate(&mut self, rows: &[usize]) {
+        self.load(rows);
+        for &node in &self.plan.from_row {
+            evaluate(self.plan, node, self);
+        }
+    }
+
+    #[inline]
+    pub fn at(&self, lane: usize) -> Lane<'_> {
+        Lane { lanes: self, lane }
+    }
+
+    /// For each lane, a word that is equal only where the node's value is. A text's is its number
+    /// in the batch.
+    pub fn identities(&self, node: NodeId) -> [u64; LANES] {
+        std::array::from_fn(|lane| self.numbers[node][lane].to_bits())
+    }
+
+    /// For each lane, a bit for each of the selected conditions that holds.
+    pub fn conditions(&self, selection: &Selection) -> [u64; LANES] {
+        let mut all = [0; LANES];
+        for &(bit, node) in &selection.conditions {
+            for (bits, &truth) in all.iter_mut().zip(&self.numbers[node]) {
+                *bits |= u64::from(truth == 1.0) << bit;
+            }
+        }
+        all
+    }
+
+    fn load(&mut self, rows: &[usize]) {
+        self.rows[..rows.len()].copy_from_slice(rows);
+        for &(node, column) in &self.plan.inputs {
+            let lanes = self.numbers[node].iter_mut().zip(rows);
+            match &self.batch.columns[column] {
+                Column::Numbers(numbers) => lanes.for_each(|(lane, &row)| *lane = numbers[row]),
+                Column::Texts(texts) => {
+                    let empty = texts.dictionary.find("");
+                    for (lane, &row) in lanes {
+                        let id = texts.ids[row];
+                        *lane = if Some(id) == empty {
+                            MISSING
+                        } else {
+                            id.into()
+                        };
+                    }
+                }
+            }
+        }
+        for &node in &self.plan.for_filter {
+            evaluate(self.plan, node, self);
+        }
+    }
+}
+
+impl Store for Lanes<'_> {
+    type At<'a>
+        = Lane<'a>
+    where
+        Self: 'a;
+
+    #[inline]
+    fn fill(&mut self, node: NodeId, value: impl Fn(Lane<'_>) -> f64) {
+        let mut numbers = [0.0; LANES];
+        for (lane, number) in numbers.iter_mut().enumerate() {
+            *number = value(self.at(lane));
+        }
+        self.numbers[node] = numbers;
+    }
+}
+
+impl<'a> Values<'a> for Lane<'a> {
+    #[inline]
+    fn time(self) -> i64 {
+        self.lanes.batch.times[self.lanes.rows[self.lane]]
+    }
+
+    #[inline]
+    fn kind(self, node: NodeId) -> Type {
+        self.lanes.plan.program.nodes[node].kind
+    }
+
+    #[inline]
+    fn number(self, node: NodeId) -> f64 {
+        self.lanes.numbers[node][self.lane]
+    }
+
+    #[inline]
+    fn letters(self, node: NodeId) -> &'a str {
+        let Lanes { plan, batch, .. } = self.lanes;
+        match &plan.program.nodes[node].operation {
+            Operation::Text(text) => text,
+            Operation::Column(column) => batch.text(*column, self.lanes.rows[self.lane]),
+            _ => unreachable!("any other text looks back"),
+        }
+    }
+}
