@@ -45,16 +45,19 @@ impl<'a> Replay<'a> {
     ) -> impl Iterator<Item = Observed> {
         let matcher = self.experiment.recogniser.matcher();
         let mut progress = Progress::default();
-        sequence.map(move |(symbol, time)| {
-            let (conditions, symbol) = self.symbols[usize::from(symbol)];
-            let step = matcher.step(&mut progress, conditions, time);
-            Observed {
-                time,
-                symbol,
-                state: step.state,
-                is_match: step.is_match,
-            }
-        })
+        sequence.map(
+            #[inline(always)]
+            move |(symbol, time)| {
+                let (conditions, symbol) = self.symbols[usize::from(symbol)];
+                let step = matcher.step(&mut progress, conditions, time);
+                Observed {
+                    time,
+                    symbol,
+                    state: step.state,
+                    is_match: step.is_match,
+                }
+            },
+        )
     }
 
     pub fn pack(&self, events: &BySequence) -> Block {

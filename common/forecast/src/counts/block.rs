@@ -1,6 +1,9 @@
 //! One block of the data, packed into six bytes an event for counting.
+//!
+//! Deep in a run of one symbol, no history can tell an event from the one before it. Such events
+//! are kept once, with their number, and tracks and sensors consist mostly of them.
 
-use crate::Symbol;
+use crate::{MAX_ORDER, Symbol};
 
 /// What the recogniser made of one event.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -15,9 +18,10 @@ pub struct Step {
 pub struct Block {
     pub(super) symbols: Vec<Symbol>,
     pub(super) marks: Vec<Mark>,
+    pub(super) events: usize,
 }
 
-/// An automaton state, with three flags in its highest bits.
+/// An automaton state, with how often the event is repeated and three flags in its higher bits.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Mark(u32);
 
@@ -25,9 +29,22 @@ impl Mark {
     const LAST: u32 = 1 << 31;
     const MATCH: u32 = 1 << 30;
     const TRUTH: u32 = 1 << 29;
+    /// Above the 100,000 states that an automaton may have.
+    const REPEAT: u32 = 1 << 17;
+    const REPEATS: u32 = Self::TRUTH - Self::REPEAT;
 
     pub fn state(self) -> u32 {
-        self.0 & (Self::TRUTH - 1)
+        self.0 & (Self::REPEAT - 1)
+    }
+
+    /// How many events it stands for.
+    pub fn events(self) -> u32 {
+        1 + (self.0 & Self::REPEATS) / Self::REPEAT
+    }
+
+    /// Whether it can stand for the next event too, if their histories are alike.
+    fn has_room_for(self, next: Mark) -> bool {
+        self.0 & !Self::REPEATS == next.0 && self.0 & Self::REPEATS != Self::REPEATS
     }
 
     pub fn ends_sequence(self) -> bool {
@@ -49,12 +66,15 @@ impl Block {
         Self {
             symbols: Vec::with_capacity(events),
             marks: Vec::with_capacity(events),
+            events: 0,
         }
     }
 
     pub fn push_sequence(&mut self, steps: impl IntoIterator<Item = Step>, horizon: usize) {
-        let mut unmarked = self.marks.len();
+        let start = self.marks.len();
+        let mut unmarked = start;
         for step in steps {
+            assert!(step.state < Mark::REPEAT, "too many automaton states");
             let mut mark = Mark(step.state);
             if step.is_match {
                 let here = self.marks.len();
@@ -71,13 +91,56 @@ impl Block {
         if let Some(last) = self.marks.last_mut() {
             last.0 |= Mark::LAST;
         }
+        self.events += self.marks.len() - start;
+        self.merge_repeats(start);
+    }
+
+    fn merge_repeats(&mut self, start: usize) {
+        let (symbols, marks) = (&mut self.symbols[start..], &mut self.marks[start..]);
+        // `run` counts the events so far with the present symbol.
+        let (mut kept, mut run) = (symbols.len().min(1), 1);
+        for next in 1..symbols.len() {
+            let (symbol, mark) = (symbols[next], marks[next]);
+            run = if symbol == symbols[kept - 1] {
+                run + 1
+            } else {
+                1
+            };
+            if run > MAX_ORDER + 1 && marks[kept - 1].has_room_for(mark) {
+                marks[kept - 1].0 += Mark::REPEAT;
+            } else {
+                (symbols[kept], marks[kept]) = (symbol, mark);
+                kept += 1;
+            }
+        }
+        self.symbols.truncate(start + kept);
+        self.marks.truncate(start + kept);
     }
 
     pub fn matches(&self) -> u64 {
-        self.marks.iter().filter(|mark| mark.is_match()).count() as u64
+        let matches = self.marks.iter().filter(|mark| mark.is_match());
+        matches.map(|mark| u64::from(mark.events())).sum()
     }
+}
 
-    pub(super) fn len(&self) -> usize {
-        self.symbols.len()
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_run_is_small_and_keeps_every_event() {
+        let step = Step {
+            symbol: Some(1),
+            state: 99_999,
+            is_match: true,
+        };
+        let mut block = Block::default();
+        block.push_sequence([step; 10_000], 3);
+        assert_eq!((block.events, block.matches()), (10_000, 10_000));
+        assert!(block.marks.len() < 20);
+        assert!(block.marks.iter().all(|mark| mark.state() == 99_999));
+        // The first merged event already follows the longest history that a model can have.
+        let singles = block.marks.iter().take_while(|mark| mark.events() == 1);
+        assert_eq!(singles.count(), MAX_ORDER as usize);
     }
 }

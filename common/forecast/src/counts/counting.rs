@@ -24,7 +24,7 @@ impl Counts {
         transitions: &Transitions,
         plan: Plan,
     ) -> Result<Self, TooLarge> {
-        let events = |train: &[usize]| train.iter().map(|&block| blocks[block].len()).sum();
+        let events = |train: &[usize]| train.iter().map(|&block| blocks[block].events).sum();
         let fewest: Option<usize> = plan.folds.iter().map(|fold| events(&fold.train)).min();
         let least_total = plan.lowest_p_min * fewest.unwrap_or(0) as f64;
 
@@ -101,7 +101,10 @@ impl<'a> Counter<'a> {
         Self {
             blocks,
             symbols,
-            histories: blocks.iter().map(|block| vec![0; block.len()]).collect(),
+            histories: blocks
+                .iter()
+                .map(|block| vec![0; block.marks.len()])
+                .collect(),
             longest: 0..1,
             strings: Vec::new(),
             edges_of_string: Vec::new(),
@@ -190,8 +193,8 @@ fn count_edges(
                 count: 0,
                 followed: 0,
             });
-            edges[index].count += 1;
-            edges[index].followed += u32::from(!mark.ends_sequence());
+            edges[index].count += mark.events();
+            edges[index].followed += mark.events() * u32::from(!mark.ends_sequence());
             *history = longest.end + index as u32;
         }
         prefix = if mark.ends_sequence() { 0 } else { shorter };
@@ -225,8 +228,8 @@ fn test_rows(marks: &[Mark], histories: &[u32], mut slots: Slots) -> Vec<TestRow
             negatives: 0,
         };
         let index = slots.index((string, state), &mut rows, empty);
-        rows[index].positives += u32::from(mark.truth());
-        rows[index].negatives += u32::from(!mark.truth());
+        rows[index].positives += mark.events() * u32::from(mark.truth());
+        rows[index].negatives += mark.events() * u32::from(!mark.truth());
     }
     rows.sort_unstable();
     rows

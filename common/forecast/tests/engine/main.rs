@@ -26,6 +26,16 @@ struct Case {
     slack: (u32, f64),
 }
 
+/// Some symbols come in runs that are long enough for a block to merge their events.
+fn sequence(
+    symbol: impl Strategy<Value = Option<Symbol>>,
+    most: usize,
+) -> impl Strategy<Value = Vec<Option<Symbol>>> {
+    let run = (symbol, prop_oneof![30 => Just(1), 1 => 12..25_usize]);
+    let run = run.prop_map(|(symbol, length)| vec![symbol; length]);
+    vec(run, 1..most).prop_map(|runs| runs.concat())
+}
+
 fn case() -> impl Strategy<Value = Case> {
     (1..=4u16, 2..=9u32).prop_flat_map(|(symbols, states)| {
         let automaton = (
@@ -40,8 +50,8 @@ fn case() -> impl Strategy<Value = Case> {
         });
         // Skewed, so that some strings are common and others are pruned.
         let symbol = || (0..symbols, 0..symbols).prop_map(|(a, b)| a.min(b));
-        let blocks = vec(vec(vec(symbol().prop_map(Some), 1..30), 1..4), 2..4);
-        let holdout = vec(vec(prop::option::weighted(0.9, symbol()), 1..20), 1..3);
+        let blocks = vec(vec(sequence(symbol().prop_map(Some), 30), 1..4), 2..4);
+        let holdout = vec(sequence(prop::option::weighted(0.9, symbol()), 20), 1..3);
         let training = (1..=5u32, 0.001..0.15, prop_oneof![0.0001..0.01, 0.01..0.5]);
         let training = training.prop_map(|(max_order, p_min, gamma)| Training {
             max_order,

@@ -118,7 +118,7 @@ impl Forecaster {
             });
             tally
         };
-        let examine_fold = |&fold: &usize| -> Result<replay::Tally, Failure> {
+        let examine_fold = |fold: usize| -> Result<replay::Tally, Failure> {
             Ok(examine(
                 Part::Fold(fold),
                 Some(fold as i64),
@@ -127,21 +127,16 @@ impl Forecaster {
         };
         let (mut blocks, mut forecasts, mut leads) = (Vec::new(), Vec::new(), Vec::new());
         let (tree, model) = train(None)?;
-        let examine_folds = || -> Result<(), Failure> {
-            // A replay copies its block, so all folds at once would double the run's memory.
-            let folds = Vec::from_iter(0..prepared.validator.folds());
-            for some in folds.chunks((folds.len() * 2 / 5).max(1)) {
-                let tallies: Vec<_> = some.par_iter().map(examine_fold).collect();
-                for tally in tallies {
-                    blocks.push(tally?.finish(&mut forecasts, &mut leads));
-                }
-            }
-            Ok(())
-        };
-        let (examined, waits) = rayon::join(examine_folds, || {
-            Wait::examples(experiment, prepared, &model)
-        });
-        examined?;
+        // A replay copies its block, so all folds at once would double the run's memory.
+        let folds = prepared.validator.folds();
+        let in_turns = (0..folds).into_par_iter().with_min_len(folds.div_ceil(3));
+        let (tallies, waits): (Vec<_>, _) = rayon::join(
+            || in_turns.map(examine_fold).collect(),
+            || Wait::examples(experiment, prepared, &model),
+        );
+        for tally in tallies {
+            blocks.push(tally?.finish(&mut forecasts, &mut leads));
+        }
         if prepared.holdout_matches.is_some() {
             blocks.push(examine(Part::Holdout, None, &model).finish(&mut forecasts, &mut leads));
         }

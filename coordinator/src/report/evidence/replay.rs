@@ -9,10 +9,16 @@ use crate::prepare::Observed;
 
 /// The model's forecast after each event of one sequence.
 pub fn probabilities(model: &Forecasts) -> impl FnMut(&Observed) -> f64 {
-    let mut context = Context::default();
+    let (mut context, mut probability) = (Context::default(), 0.0);
+    // An event that left the context as it was, and so will leave all as it is if it comes again.
+    let mut idle = None;
     move |event| {
-        context = model.advance(context, event.symbol);
-        model.probability(context, event.state)
+        if idle != Some((event.symbol, event.state)) {
+            let next = model.advance(context, event.symbol);
+            idle = (next == context).then_some((event.symbol, event.state));
+            (context, probability) = (next, model.probability(next, event.state));
+        }
+        probability
     }
 }
 
@@ -65,11 +71,16 @@ impl Tally {
         probability: &mut impl FnMut(&Observed) -> f64,
     ) {
         let (mut is_ringing, mut is_false, mut has_warned) = (false, false, false);
+        // Most forecasts are like the one before, and a run of them needs only one look-up.
+        let (mut run, mut counts) = (None, &mut [0; 2]);
         for (event, distance) in events.iter().zip((1..=events.len()).rev()) {
             let probability = probability(event);
             let coming = match_time.filter(|_| distance <= self.horizon);
-            let alike = self.forecasts.entry((event.symbol, probability.to_bits()));
-            alike.or_default()[usize::from(coming.is_some())] += 1;
+            let alike = (event.symbol, probability.to_bits());
+            if run.replace(alike) != Some(alike) {
+                counts = self.forecasts.entry(alike).or_default();
+            }
+            counts[usize::from(coming.is_some())] += 1;
 
             let is_positive = probability > self.threshold;
             if is_positive && !is_ringing {

@@ -8,7 +8,7 @@ use portent_pattern::AfterMatch;
 use serde::{Deserialize, Serialize};
 
 use crate::experiment::Experiment;
-use crate::prepare::{Part, Prepared};
+use crate::prepare::{Observed, Part, Prepared};
 use crate::report::text::clip;
 
 const MOST_STATES: usize = 12;
@@ -131,12 +131,18 @@ impl Wait {
         let mut seen: HashMap<(Context, u32), (u64, usize)> = HashMap::default();
         prepared.replay(experiment, Part::Fold(fold), |sequence| {
             let mut context = Context::default();
-            for event in sequence {
-                context = model.advance(context, event.symbol);
+            let mut rest = sequence;
+            while let [event, after @ ..] = rest {
+                let next = model.advance(context, event.symbol);
+                let is_again = |other: &&Observed| {
+                    next == context && (other.symbol, other.state) == (event.symbol, event.state)
+                };
+                let repeats = after.iter().take_while(is_again).count();
+                (context, rest) = (next, &after[repeats..]);
                 if !event.is_match {
                     // The order of first appearance breaks ties.
                     let new = (0, seen.len());
-                    seen.entry((context, event.state)).or_insert(new).0 += 1;
+                    seen.entry((context, event.state)).or_insert(new).0 += 1 + repeats as u64;
                 }
             }
         });
