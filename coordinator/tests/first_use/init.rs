@@ -71,7 +71,56 @@ fn every_public_file_gets_an_experiment_that_runs() {
 #[test]
 fn keys_and_times_are_guessed_from_names_and_values() {
     type Row = fn(u32) -> String;
-    let cases: [(&str, Row, &str, &str); 6] = [
+    let cases: [(&str, Row, &str, &str); 11] = [
+        (
+            "Date,Time,AM/PM,v",
+            |n| {
+                format!(
+                    "2024-03-01,10:{n:02},{},{}",
+                    ["AM", "PM"][n as usize / 30],
+                    n % 7
+                )
+            },
+            "",
+            "Date,Time,AM/PM",
+        ),
+        (
+            "patient,birth_date,first_date,visit_date,v",
+            |n| {
+                format!(
+                    "{0},195{0}-01-01,2020-01-1{0},2024-03-{1:02},{2}",
+                    n % 2,
+                    n / 2 + 1,
+                    n % 7
+                )
+            },
+            "patient",
+            "visit_date",
+        ),
+        (
+            "Date;Time;v",
+            |n| format!("13/03/2024;18.{n:02}.00;{}", n % 7),
+            "",
+            "Date,Time",
+        ),
+        (
+            "year,month,day,hour,v",
+            |n| format!("2024,3,{},{},{}", 1 + n / 24, n % 24, n % 7),
+            "",
+            "year,month,day,hour",
+        ),
+        (
+            "Kunde;Datum;Betrag",
+            |n| {
+                format!(
+                    "{};13.03.2024 10:{n:02};{},5",
+                    ["Ott", "Abt"][n as usize % 2],
+                    n % 7
+                )
+            },
+            "Kunde",
+            "Datum",
+        ),
         (
             "Date,Time,customer_age,deviceId,v",
             |n| format!("2024-03-01,10:{n:02},{},d{},{}", n % 3, n % 2, n % 7),
@@ -170,4 +219,28 @@ fn months_are_the_time_only_if_named_so_and_nothing_is_finer() {
         guess("at,date,v", |n| format!("2024-03-13 10:{n:02}")),
         "at"
     );
+}
+
+#[test]
+fn a_sign_among_numbers_is_taken_for_unknown() {
+    let desk = Desk::new();
+    let power = |n: u32| {
+        if n % 20 == 5 {
+            "?".to_owned()
+        } else {
+            (n % 7).to_string()
+        }
+    };
+    desk.write(
+        "d.csv",
+        &file("t,power,note", |n| format!("{n},{},?", power(n))),
+    );
+    let (starter, errors) = init(&desk, "d.csv");
+    assert_eq!(
+        starter["data"]["missing"].to_string(),
+        r#"{ power = ["?"] }"#
+    );
+    assert_holds(&starter["pattern"]["match"].to_string(), &["power >"]);
+    assert_eq!(errors, "");
+    assert_runs(&desk, &[]);
 }

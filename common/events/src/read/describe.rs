@@ -40,6 +40,8 @@ pub struct Profile {
     /// The narrowest that reads every cell. A column of 0 and 1 is a number.
     pub kind: Type,
     pub missing: u64,
+    /// Signs such as `?` that stand among numbers. They are counted as missing.
+    pub unknowns: Vec<String>,
     pub distinct: u64,
     /// Up to ten values with their counts, the commonest first.
     pub common: Vec<(String, u64)>,
@@ -88,7 +90,8 @@ pub fn describe(table: &DataTable, folder: &Path) -> Result<Description, Error> 
         kind: Type::Text,
     };
     let wanted: Vec<_> = header.iter().filter(is_usable).map(as_text).collect();
-    let (columns, rows, complete) = first_rows(&Request::new(&table, &wanted), &sources)?;
+    let (mut columns, rows, complete) = first_rows(&Request::new(&table, &wanted), &sources)?;
+    let unknowns: Vec<_> = columns.iter_mut().map(take_unknowns).collect();
 
     let needs_comma = |texts: &Texts| {
         all_numbers(texts, DecimalMark::Comma) && !all_numbers(texts, DecimalMark::Point)
@@ -99,13 +102,20 @@ pub fn describe(table: &DataTable, folder: &Path) -> Result<Description, Error> 
         None if has_commas => [DecimalMark::Comma, DecimalMark::Point],
         None => [DecimalMark::Point, DecimalMark::Comma],
     };
-    let profile =
-        |(wanted, texts): (Wanted, Texts)| Profile::of(wanted.name, &texts, marks, &table);
+    let profile = |((wanted, texts), unknowns): ((Wanted, Texts), _)| Profile {
+        unknowns,
+        ..Profile::of(wanted.name, &texts, marks, &table)
+    };
     Ok(Description {
         has_header: !layout.lacks_names,
         rows: rows as u64,
         complete,
-        columns: wanted.into_iter().zip(columns).map(profile).collect(),
+        columns: wanted
+            .into_iter()
+            .zip(columns)
+            .zip(unknowns)
+            .map(profile)
+            .collect(),
     })
 }
 
@@ -162,6 +172,30 @@ fn all_numbers(texts: &Texts, mark: DecimalMark) -> bool {
     values(texts).all(|cell| cell::number(cell, mark).is_some())
 }
 
+/// Empties the cells that plainly stand for no value, if all the others are numbers.
+fn take_unknowns(texts: &mut Texts) -> Vec<String> {
+    const SIGNS: [&str; 12] = [
+        "?", "-", "--", "---", ".", "..", "*", "#N/A", "\\N", "None", "<NA>", "n.a.",
+    ];
+    let is_there = |sign: &&str| texts.dictionary.find(sign).is_some();
+    let signs: Vec<String> = SIGNS.into_iter().filter(is_there).map(Into::into).collect();
+    if signs.is_empty() {
+        return signs;
+    }
+    let mut rest = Texts::default();
+    for row in 0..texts.ids.len() {
+        let text = Some(texts.get(row)).filter(|text| !SIGNS.contains(text));
+        rest.ids
+            .push(rest.dictionary.intern(text.unwrap_or_default()));
+    }
+    let marks = [DecimalMark::Point, DecimalMark::Comma];
+    if values(&rest).next().is_none() || !marks.iter().any(|&mark| all_numbers(&rest, mark)) {
+        return Vec::new();
+    }
+    *texts = rest;
+    signs
+}
+
 impl Profile {
     fn of(name: String, texts: &Texts, marks: [DecimalMark; 2], table: &DataTable) -> Profile {
         let mark = marks.into_iter().find(|&mark| all_numbers(texts, mark));
@@ -186,6 +220,7 @@ impl Profile {
             name,
             kind,
             missing: texts.ids.len() as u64 - counts.iter().map(|(_, count)| count).sum::<u64>(),
+            unknowns: Vec::new(),
             distinct: counts.len() as u64,
             common: counts
                 .iter()

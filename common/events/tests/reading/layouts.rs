@@ -40,6 +40,8 @@ fn every_layout_gives_the_clean_rows() {
         "id,t,v\n--,-,-\na,2024-03-01,9.5\nb,2024-03-02,1\n\n(2 rows affected)\n",
         "| id | t | v |\n|:--|---|--:|\n| a | 2024-03-01 | 9.5 |\n| b | 2024-03-02 | 1 |\n",
         "\"id\" \"t\" \"v\"\n\"1\" \"a\" 2024-03-01 9.5\n\"2\" \"b\" 2024-03-02 1\n",
+        "id,t,v\na,2024-03-01,9.5\nb,2024-03-02,1\n\nCompletion time: 2024-03-02T10:00:00\n",
+        "+--+--+\n| id | t | v |\n+--+--+\n| a | 2024-03-01 | 9.5 |\n| b | 2024-03-02 | 1 |\n+--+--+\n",
         &long,
     ] {
         assert_eq!(read(file, KEYED, &["v"]).expect(file).0, CLEAN, "{file:?}");
@@ -81,6 +83,7 @@ fn a_single_column_is_not_split() {
     };
     assert_eq!(values("v\n5,5\n4,25\n", "v"), "5.5|4.25");
     assert_eq!(values("Readings of v\n\nv\n5\n4\n", "v"), "5|4");
+    assert_eq!(values("v\n5\n\"\"\n\n4\n", "v"), "5|-|4");
     assert_eq!(values("wind speed\n5\n4\n", "wind speed"), "5|4");
     assert_eq!(
         values("step\nER Triage\nER Exit\n", "step:text"),

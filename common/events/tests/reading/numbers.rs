@@ -1,6 +1,6 @@
 //! Decimal marks, missing values and truth values.
 
-use crate::{Outcome, read, read_files, refused};
+use crate::{Outcome, read, read_files, refused, rows};
 
 #[track_caller]
 fn values(outcome: Outcome) -> String {
@@ -138,4 +138,22 @@ fn identifiers_read_as_numbers_get_a_warning() {
             .notes
     };
     assert!(notes("v")[0].contains("rounded") && notes("v:text").is_empty());
+}
+
+#[test]
+fn a_gap_in_numbers_that_are_used_as_text_gets_a_warning() {
+    let notes = |file: &str| read(file, "", &["v:text"]).unwrap().1.notes.concat();
+    assert!(notes("v\n5\nNA\n").contains(r#"missing = { "v" = ["NA"] }"#));
+    assert_eq!(notes("v\nZA\nNA\n") + &notes("v\n5\n6\n"), "");
+}
+
+#[test]
+fn a_spreadsheet_s_truth_values_are_read_in_its_language() {
+    let file = "v\nWAHR\nFALSCH\nVRAI\nFAUX\nVERO\nFALSO\nWAAR\nONWAAR\n";
+    let last = |row: &String| row.chars().last().unwrap();
+    let truths: String = rows(read(file, "", &["v:truth"]))
+        .iter()
+        .map(last)
+        .collect();
+    assert_eq!(truths, "10101010");
 }

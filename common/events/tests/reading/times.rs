@@ -35,6 +35,9 @@ fn one_instant_in_many_spellings() {
         "2024-03-13 11:04:05 EDT",
         "2024-03-13 16:04:05 Europe/Paris",
         "2024-03-13T16:04:05+01:00[Europe/Paris]",
+        "2024. 03. 13. 15:04:05",
+        "13.03.2024, 15:04:05 Uhr",
+        "13MAR24:15:04:05",
         "2024-W11-3T15:04:05",
         "2024-073T15:04:05",
         "2024年3月13日 15:04:05",
@@ -93,6 +96,11 @@ fn edges_of_the_clock() {
         ("20240313", "2024-03-13"),
         ("20240313.0", "2024-03-13"),
         ("202403131504", "2024-03-13T15:04:00Z"),
+        ("201003011200", "2010-03-01T12:00:00Z"),
+        ("1709251200", "2024-03-01"),
+        ("2024-03-13 15:00-05:00", "2024-03-13T20:00:00Z"),
+        ("2024-03-13T04:00-05:00", "2024-03-13T09:00:00Z"),
+        ("2024-03-13 04:00:00-05:00", "2024-03-13T09:00:00Z"),
         ("05/05/2024", "2024-05-05"),
         ("7.5", "1970-01-01T00:00:07.5Z"),
     ] {
@@ -122,6 +130,9 @@ fn what_is_no_time_is_refused() {
         "yesterday",
         "NA",
         "13 Jui 2024",
+        "Mar 13 10:15:20",
+        "13 Mar 10:15:20",
+        "03/14 09:20:21",
     ] {
         refused(read_times(&[cell], ""), &["line 2", cell]);
     }
@@ -139,6 +150,14 @@ fn ambiguous_times_are_refused_with_lines_that_work() {
         (
             "240315",
             &["2015-03-24", "2024-03-15", "1970-01-03T18:45:15Z"],
+        ),
+        (
+            "2403011000",
+            &["2024-03-01T10:00:00Z", "2046-02-23T15:03:20Z"],
+        ),
+        (
+            "240301100000",
+            &["2024-03-01T10:00:00Z", "1977-08-13T06:18:20Z"],
         ),
         ("2024031300", &["2024-03-13", "2034-02-20T06:55:00Z"]),
         (
@@ -371,7 +390,7 @@ fn a_packed_time_may_have_lost_its_leading_zeros() {
     let file = "d,h\n2024-03-13,15\n2024-03-13,130\n2024-03-13,1530\n";
     let joined = "time = ['d', 'h']\non_bad_row = 'skip'\n";
     let line = "time_format = \"%Y-%m-%d %H%M\"";
-    refused(read(file, joined, &[]), &["line 3", line]);
+    refused(read(file, joined, &[]), &["line 2", line]);
     assert_eq!(
         rows(read(file, &format!("{joined}{line}"), &[])),
         ["00:15", "01:30", "15:30"].map(|clock| format!(" 2024-03-13T{clock}:00Z"))
@@ -385,4 +404,76 @@ fn nanoseconds_that_may_be_ticks_get_a_warning() {
     let notes = |cell| read_times(&[cell], "").unwrap().1.notes;
     assert!(notes("638459390450000000")[0].contains("ticks"));
     assert!(notes("1710342245000000000").is_empty());
+}
+
+#[test]
+fn a_form_that_is_never_assumed_gets_a_line_that_reads_it() {
+    for (cell, expected) in [
+        ("Feb 29 10:15:20", "1972-02-29T10:15:20Z"),
+        ("03/14 09:20:21.5", "1972-03-14T09:20:21.5Z"),
+        ("10:00:05", "1970-01-01T10:00:05Z"),
+        ("2024-03-01-10.15.30.25", "2024-03-01T10:15:30.25Z"),
+        ("2024-03-13 08:15-08:30", "2024-03-13T08:15:00Z"),
+        ("2024-03-13 22:00-23:00", "2024-03-13T22:00:00Z"),
+    ] {
+        let message = refused(read_times(&[cell], ""), &[cell, "time_format"]);
+        let pattern = message.split_once("time_format = \"").unwrap().1;
+        let line = format!("time_format = '{}'", pattern.split_once('"').unwrap().0);
+        assert_eq!(times(&[cell], &line), [expected]);
+        let notes = read_times(&[cell], &line).unwrap().1.notes.concat();
+        assert_eq!(
+            notes.contains("no year"),
+            expected.starts_with("1972"),
+            "{cell}"
+        );
+    }
+}
+
+#[test]
+fn a_slot_is_not_taken_for_an_offset() {
+    for date in ["2024-03-13", "13.03.2024"] {
+        let cells = ["22:00-06:00", "06:00-14:00"].map(|slot| format!("{date} {slot}"));
+        let outcome = read_times(&[&cells[0], &cells[1]], "on_bad_row = 'skip'");
+        refused(outcome, &["line 3", "slot", "%z"]);
+    }
+    let with_offset = times(
+        &["2024-03-13 04:00-05:00"],
+        "time_format = '%Y-%m-%d %H:%M%z'",
+    );
+    assert_eq!(with_offset, ["2024-03-13T09:00:00Z"]);
+}
+
+#[test]
+fn a_file_that_ends_inside_its_last_time_has_a_bad_row() {
+    let last = |above: &str, end: &str| read(format!("n;t\n1;{above}\n2;{end}"), "time = 't'", &[]);
+    for (above, cut) in [
+        ("13/03/2024 10:15:00", "14/03/20"),
+        ("13.03.2024", "14.03.20"),
+        ("1709251200", "170925126"),
+        ("3/13/2024 3:00:00 PM", "3/13/2024 4:00"),
+        ("2024-03-13 10:15:00", "2024-03-13 10:16:3"),
+        ("2024-03-13T10:15:00+05:30", "2024-03-13T10:16:00"),
+    ] {
+        refused(
+            last(above, cut),
+            &["line 3", "end its last line", "on_bad_row"],
+        );
+        assert_eq!(rows(last(above, &format!("{cut}\n"))).len(), 2);
+    }
+    for (above, whole) in [
+        ("2024-03-13 10:15:00.25", "2024-03-13 10:15:01"),
+        ("1709251200.125", "1709251201.5"),
+        ("12/13/2024 11:00:00 PM", "1/1/2025 1:00:00 AM"),
+        ("2024/3/31", "2024/4/1"),
+        ("100.5", "7"),
+    ] {
+        assert_eq!(rows(last(above, whole)).len(), 2);
+    }
+}
+
+#[test]
+fn a_short_number_among_packed_clocks_is_no_hour() {
+    let file = "d,c\n2024-03-13,1530\n2024-03-14,0\n2024-03-14,15\n";
+    let outcome = read(file, "time = ['d', 'c']\non_bad_row = 'skip'", &[]);
+    refused(outcome, &["line 4", "%H%M"]);
 }

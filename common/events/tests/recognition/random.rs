@@ -142,7 +142,7 @@ impl Case {
             dice.expression(kind, depth, looks_back)
         };
         Self {
-            rows: (0..20 + dice.below(50)).map(|_| row(dice)).collect(),
+            rows: (0..20 + dice.below(150)).map(|_| row(dice)).collect(),
             filter: dice.maybe(|dice| dice.expression(Truth, 2, false)),
             from: dice.maybe(|dice| -dice.ticks(30)),
             until: dice.maybe(|dice| dice.ticks(30)),

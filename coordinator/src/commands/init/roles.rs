@@ -1,5 +1,6 @@
 //! Guesses which columns are the key and the time, from their names and their values.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use portent_events::read::{Description, Profile};
@@ -7,12 +8,58 @@ use portent_pattern::Type;
 
 /// Words for something that has a history of its own, the likeliest key first.
 const OWNERS: &[&str] = &[
-    "key", "mmsi", "case", "caseid", "customer", "user", "userid", "patient", "client", "account",
-    "card", "vessel", "ship", "vehicle", "device", "sensor", "machine", "host", "session",
-    "subject", "station", "meter", "unit", "ticker", "symbol",
+    "key",
+    "mmsi",
+    "case",
+    "caseid",
+    "customer",
+    "user",
+    "userid",
+    "patient",
+    "client",
+    "account",
+    "card",
+    "vessel",
+    "ship",
+    "vehicle",
+    "device",
+    "sensor",
+    "machine",
+    "host",
+    "session",
+    "subject",
+    "station",
+    "meter",
+    "unit",
+    "ticker",
+    "symbol",
+    "store",
+    "shop",
+    "member",
+    "player",
+    "kunde",
+    "konto",
+    "cliente",
+    "usuario",
+    "utilisateur",
 ];
-const IDENTIFIERS: &[&str] = &["id", "uuid", "no", "number", "num", "name", "code"];
-const TIMES: &[&str] = &["timestamp", "datetime", "time", "date", "t", "ts", "epoch"];
+const IDENTIFIERS: &[&str] = &["id", "uuid", "no", "number", "num", "name", "code", "nr"];
+const TIMES: &[&str] = &[
+    "timestamp",
+    "datetime",
+    "time",
+    "date",
+    "t",
+    "ts",
+    "epoch",
+    "datum",
+    "zeit",
+    "fecha",
+];
+/// Words for a time that belongs to the key, and not to the event.
+const LIFELONG: &[&str] = &[
+    "birth", "dob", "born", "expiry", "expires", "signup", "since",
+];
 /// From 2001 to 2100, in microseconds. An unnamed number is a time only in here.
 const RECENT: Range<i64> = 1_000_000_000_000_000..4_102_444_800_000_000;
 const DAY: i64 = 86_400_000_000;
@@ -81,14 +128,14 @@ pub fn is_identifier(column: &Profile) -> bool {
 }
 
 fn time<'a>(columns: &[&'a Profile]) -> Vec<&'a Profile> {
-    let named = |name: &str| columns.iter().copied().find(|c| words(&c.name) == [name]);
-    let clock = columns.iter().copied().find(|column| is_clock(column));
+    let clock = clock(columns);
     let single = columns.iter().copied().filter_map(|column| {
         let times = column.times.as_ref()?;
         let name = mentions(column, TIMES);
         let is_recent = RECENT.contains(&times.first) && RECENT.contains(&times.last);
         let is_in_order = times.in_order > 0.9 && column.distinct > 1;
         let rank = match column.kind {
+            _ if mentions(column, LIFELONG).is_some() => return None,
             // Most years and months say when a thing was built, or expires.
             _ if times.lacks_days => {
                 let is_period = column.kind == Type::Text && words(&column.name) == ["month"];
@@ -100,9 +147,17 @@ fn time<'a>(columns: &[&'a Profile]) -> Vec<&'a Profile> {
             _ => return None,
         };
         let is_date = times.first % DAY == 0 && times.last % DAY == 0;
-        Some(((rank, name.unwrap_or(usize::MAX)), column, is_date))
+        // An event's own time takes more values than one that belongs to its key.
+        let rank = (
+            rank,
+            (name.unwrap_or(usize::MAX), Reverse(column.distinct.ilog2())),
+        );
+        Some((rank, column, is_date))
     });
-    let date = ["year", "month", "day"].into_iter().map(named).collect();
+    let date = ["year", "month", "day"]
+        .into_iter()
+        .map(|name| named(columns, name))
+        .collect();
     match (single.min_by_key(|(rank, ..)| *rank), date) {
         (Some(((0, _), column, true)), _) => [column].into_iter().chain(clock).collect(),
         (Some(((0, _), column, _)), _) | (Some((_, column, _)), None) => vec![column],
@@ -111,13 +166,42 @@ fn time<'a>(columns: &[&'a Profile]) -> Vec<&'a Profile> {
     }
 }
 
-/// Whether the values begin as `6:21` and `18:05:59` do.
-fn is_clock(column: &Profile) -> bool {
-    let is_clock = |value: &str| {
-        let hour = value.split_once(':').map(|(hour, _)| hour.parse::<u8>());
-        matches!(hour, Some(Ok(0..=24)))
+fn named<'a>(columns: &[&'a Profile], name: &str) -> Option<&'a Profile> {
+    columns.iter().copied().find(|c| words(&c.name) == [name])
+}
+
+/// The columns that give the time of day.
+fn clock<'a>(columns: &[&'a Profile]) -> Vec<&'a Profile> {
+    let is_half = |value: &str| ["am", "pm"].contains(&&*value.to_lowercase());
+    let half = columns
+        .iter()
+        .copied()
+        .find(|column| all_common(column, is_half));
+    if let Some(clock) = columns.iter().copied().find(|column| is_clock(column)) {
+        return [clock].into_iter().chain(half).collect();
+    }
+    let part = |(name, most): (&str, f64)| {
+        let is_in_range = |c: &&Profile| c.numbers.last().is_some_and(|&last| last <= most);
+        named(columns, name)
+            .filter(|column| is_whole(column))
+            .filter(is_in_range)
     };
-    !column.common.is_empty() && column.common.iter().all(|(value, _)| is_clock(value))
+    let parts = [("hour", 24.0), ("minute", 59.0), ("second", 59.0)];
+    parts.into_iter().map_while(part).collect()
+}
+
+/// Whether the values are like `6:21`, `18:05:59` or `18.05.59`.
+fn is_clock(column: &Profile) -> bool {
+    let is_named = words(&column.name) == ["time"];
+    all_common(column, |value| {
+        let is_dotted = is_named && value.len() == 8 && value.matches('.').count() == 2;
+        let hour = value.split_once(if is_dotted { '.' } else { ':' });
+        matches!(hour.map(|(hour, _)| hour.parse::<u8>()), Some(Ok(0..=24)))
+    })
+}
+
+fn all_common(column: &Profile, holds: impl Fn(&str) -> bool) -> bool {
+    !column.common.is_empty() && column.common.iter().all(|(value, _)| holds(value))
 }
 
 fn key<'a>(columns: &[&'a Profile], rows: u64) -> Vec<&'a Profile> {

@@ -102,6 +102,14 @@ strategy = \"auto\"
                 _ => format!("{setting} = {}   # a guess: {meaning}\n", list(columns)),
             };
         }
+        let unknowns: Vec<String> = (self.description.columns.iter())
+            .filter(|column| !column.unknowns.is_empty())
+            .map(|column| format!("{} = {}", string(&column.name), list(&column.unknowns)))
+            .collect();
+        if !unknowns.is_empty() {
+            text += "# A guess: these stand for \"unknown\" among numbers.\n";
+            text += &format!("missing = {{ {} }}\n", unknowns.join(", "));
+        }
         if let Some(fault) = &self.fault {
             text += "# ONE MORE SETTING IS NEEDED HERE.\n";
             text += &comment(&fault.to_string());

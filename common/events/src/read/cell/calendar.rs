@@ -72,6 +72,10 @@ pub(super) enum Label<'a> {
     },
     /// `CEST` or `Europe/Paris`.
     Name(&'a str),
+    /// In `08:00-09:00`, an offset or the end of a slot.
+    OffsetOrEnd {
+        seconds: i64,
+    },
 }
 
 /// `is_joined`: the text is several cells, so hour, minute and second may stand apart.
@@ -90,23 +94,61 @@ pub(super) fn parse<'a>(text: &'a str, order: &TimeFormat, is_joined: bool) -> O
             if let Some(written) = cursor.attempt(|cursor| cursor.clock_then_year(month, day)) {
                 return Some(written);
             }
-            (date(cursor.gap().year()?, month, day)?, None)
+            (date(cursor.year()?, month, day)?, None)
         }
         None if *order == TimeFormat::Compact => cursor.compact()?,
+        None if *order == TimeFormat::YearFirst && is_short_stamp(text) => {
+            let year = century(text[..2].parse().ok()?);
+            let wall = parse(
+                &format!("{year}{}", &text[2..]),
+                &TimeFormat::Compact,
+                false,
+            )?
+            .wall;
+            return Some(Written { wall, zone: None });
+        }
         None => (cursor.date(order)?, None),
     };
     if is_joined {
         cursor.attempt(Cursor::idle_midnight);
     }
+    let before = cursor.0;
     let time = time.or_else(|| cursor.attempt(|cursor| cursor.before_clock()?.clock(is_joined)));
     let zone = match time {
-        Some(_) => cursor.attempt(Cursor::zone),
+        Some(time) => {
+            cursor.take(" Uhr");
+            let is_two_clocks = cursor.0.starts_with('-') && before.matches(':').count() == 2;
+            match cursor.attempt(Cursor::zone) {
+                Some(Label::Offset { seconds })
+                    if is_two_clocks && may_be_slot(text, time, seconds) =>
+                {
+                    Some(Label::OffsetOrEnd { seconds })
+                }
+                zone => zone,
+            }
+        }
         None => cursor.take("Z").then_some(Label::Offset { seconds: 0 }),
     };
     cursor.0.is_empty().then(|| Written {
         wall: midnight(date) + time.unwrap_or(0),
         zone,
     })
+}
+
+/// `2403131504` or `240313150405`. Ten digits from a 1 on are far likelier to be epoch seconds.
+fn is_short_stamp(text: &str) -> bool {
+    let fits = text.len() == 12 || (text.len() == 10 && !text.starts_with('1'));
+    fits && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Slots begin at round times, and nobody writes them with ISO 8601's `T`.
+fn may_be_slot(text: &str, start: i64, offset_seconds: i64) -> bool {
+    let ends_later = start < -offset_seconds * SECOND && start % (300 * SECOND) == 0;
+    let has_t = matches!(
+        text.as_bytes(),
+        [.., b'T', _, _, b':', _, _, b'-', _, _, b':', _, _]
+    );
+    ends_later && !has_t && matches!(text.as_bytes(), [.., b':', _, _])
 }
 
 /// The start of a month or a year: `2024-03`, `202403`, `03/2024`, `March 2024`, `2024`.
@@ -258,8 +300,17 @@ impl<'a> Cursor<'a> {
         Some(day)
     }
 
+    /// After a gap. In `Mar 13 10:15`, which has no year, the hour must not pass for one.
+    fn year_digits(&mut self) -> Option<(i64, usize)> {
+        let before = self.0;
+        let gap = &before[..before.len() - self.gap().0.len()];
+        let digits = self.digits()?;
+        let is_hour = digits.1 == 2 && gap.ends_with(' ') && self.0.starts_with([':', '.', 'h']);
+        (!is_hour).then_some(digits)
+    }
+
     fn year(&mut self) -> Option<i64> {
-        match self.digits()? {
+        match self.year_digits()? {
             (year, 4) => Some(year),
             (year, 2) => Some(century(year)),
             _ => None,
@@ -299,9 +350,9 @@ impl<'a> Cursor<'a> {
                 *self = start;
                 self.day()?;
                 if let Some(month) = self.gap().attempt(Cursor::month) {
-                    return date(self.gap().year()?, month, first);
+                    return date(self.year()?, month, first);
                 }
-                (first, self.small()?, self.gap().digits()?)
+                (first, self.small()?, self.year_digits()?)
             }
             6 => (first / 10_000, first / 100 % 100, (first % 100, 2)),
             7 | 8 if is_recent(first % 10_000) => {
@@ -341,7 +392,12 @@ impl<'a> Cursor<'a> {
                 .ok();
         }
         let month = self.attempt(Cursor::month).or_else(|| self.small())?;
-        date(year, month, self.gap().day()?)
+        let day = self.gap().day()?;
+        // Hungarian and Korean dates end in a point.
+        self.attempt(|cursor| {
+            (cursor.take(".") && !cursor.0.starts_with(|c| c != ' ')).then_some(())
+        });
+        date(year, month, day)
     }
 
     /// `20240301`, with as much of the time as follows without a break.

@@ -8,7 +8,7 @@ mod time;
 pub(crate) use calendar::offset_seconds;
 pub(crate) use number::number;
 pub(crate) use short::Short;
-pub(crate) use time::{Clock, Instant, Unread};
+pub(crate) use time::{Clock, Instant, Unread, YEAR_IF_NONE};
 
 /// Drops the blanks around a cell, with the no-break and zero-width spaces, marks of byte order
 /// and direction, NULs and end-of-file marks that exports leave.
@@ -29,21 +29,35 @@ fn trim_blanks(cell: &[u8]) -> &[u8] {
     }
 }
 
-fn is_any(cell: &[u8], words: &[&str]) -> bool {
+/// Whether a cell that is not text stands for no value.
+pub(crate) fn is_missing(cell: &[u8]) -> bool {
+    let words = ["", "NA", "N/A", "NaN", "null"];
     words
         .iter()
         .any(|word| cell.eq_ignore_ascii_case(word.as_bytes()))
 }
 
-/// Whether a cell that is not text stands for no value.
-pub(crate) fn is_missing(cell: &[u8]) -> bool {
-    is_any(cell, &["", "NA", "N/A", "NaN", "null"])
-}
-
 pub(crate) fn truth(cell: &[u8]) -> Option<bool> {
-    if is_any(cell, &["0", "false", "no", "f", "n", "0.0", "0,0"]) {
-        Some(false)
-    } else {
-        is_any(cell, &["1", "true", "yes", "t", "y", "1.0", "1,0"]).then_some(true)
-    }
+    // False and true in turn.
+    const USUAL: [&str; 14] = [
+        "0", "1", "false", "true", "no", "yes", "f", "t", "n", "y", "0.0", "1.0", "0,0", "1,0",
+    ];
+    // As spreadsheets write them in the languages whose months are read.
+    const TRANSLATED: [&str; 12] = [
+        "falsch",
+        "wahr",
+        "faux",
+        "vrai",
+        "falso",
+        "verdadero",
+        "falso",
+        "vero",
+        "falso",
+        "verdadeiro",
+        "onwaar",
+        "waar",
+    ];
+    let mut words = USUAL.iter().chain(&TRANSLATED);
+    let place = words.position(|word| cell.eq_ignore_ascii_case(word.as_bytes()));
+    place.map(|place| place % 2 == 1)
 }

@@ -12,6 +12,9 @@ use crate::read::{DataTable, TimeFormat, Zone};
 /// The years 1 to 9998, which every format can print.
 const PRINTABLE: Range<i64> = -62_135_596_800 * SECOND..253_370_764_800 * SECOND;
 
+/// The first leap year of the epoch, so that every day exists.
+pub(crate) const YEAR_IF_NONE: i16 = 1972;
+
 /// Abbreviations with one meaning, and their hours. CST, IST and BST have several.
 const ABBREVIATIONS: [(&str, i64); 22] = [
     ("WET", 0),
@@ -62,6 +65,8 @@ pub(crate) enum Unread {
     /// The clocks jumped over it.
     Skipped,
     UnknownZone,
+    /// It may be a slot with a start and an end, or a time with an offset.
+    MayBeSlot,
 }
 
 impl<'a> Clock<'a> {
@@ -168,7 +173,10 @@ impl<'a> Clock<'a> {
         }
         let instants = match zone {
             None => self.zone.instants(wall),
-            Some(Label::Offset { seconds }) => Instants::Once(wall - seconds * SECOND),
+            Some(Label::OffsetOrEnd { .. }) if self.is_wary => return Err(Unread::MayBeSlot),
+            Some(Label::Offset { seconds } | Label::OffsetOrEnd { seconds }) => {
+                Instants::Once(wall - seconds * SECOND)
+            }
             Some(Label::Name(name)) => self.in_named_zone(wall, name).ok_or(Unread::UnknownZone)?,
         };
         match instants {
@@ -238,7 +246,11 @@ fn by_pattern<'c>(cell: &'c [u8], pattern: &str) -> Option<Written<'c>> {
         }
         None => (cell, pattern, None),
     };
-    let fields = strtime::parse(pattern, cell).ok().or_else(|| {
+    let whole = match pattern.strip_suffix('*') {
+        Some(start) => strtime::BrokenDownTime::parse_prefix(start, cell).map(|(fields, _)| fields),
+        None => strtime::parse(pattern, cell),
+    };
+    let fields = whole.ok().or_else(|| {
         // `%z` takes an offset in any spelling, as it does in Python.
         let (fields, used) =
             strtime::BrokenDownTime::parse_prefix(pattern.strip_suffix("%z")?, cell).ok()?;
@@ -256,6 +268,9 @@ fn by_pattern<'c>(cell: &'c [u8], pattern: &str) -> Option<Written<'c>> {
     let day = match (fields.year(), fields.month(), fields.day()) {
         _ if let Ok(date) = fields.to_date() => calendar::midnight(date),
         (None, None, None) if fields.hour().is_some() => 0,
+        (None, Some(month), Some(day)) => {
+            calendar::midnight(jiff::civil::Date::new(YEAR_IF_NONE, month, day).ok()?)
+        }
         (Some(year), Some(month), None) => {
             calendar::midnight(jiff::civil::Date::new(year, month, 1).ok()?)
         }

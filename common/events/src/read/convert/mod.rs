@@ -1,6 +1,7 @@
 //! From a grid of cells to a typed batch, a column at a time. A cell that does not read takes its
 //! row out of the batch, and leaves a fault that says why.
 
+mod misfits;
 mod numbers;
 mod texts;
 mod times;
@@ -53,7 +54,7 @@ pub(super) fn convert(
     let times = times::read(cells, style, &mut rejects, &mut notes);
     let keys = texts::keys(cells, &mut rejects, &mut notes);
     let column = |column: usize| match request.wanted[column].kind {
-        Type::Text => Column::Texts(texts::read(cells, column, &mut rejects)),
+        Type::Text => Column::Texts(texts::read(cells, column, &mut rejects, &mut notes)),
         Type::Truth => Column::Numbers(numbers::truths(cells, column, &mut rejects)),
         Type::Number => Column::Numbers(numbers::read(
             cells,

@@ -6,10 +6,16 @@ use foldhash::fast::FixedState;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Cells, Complaint, Rejects};
+use crate::read::DecimalMark::{Comma, Point};
 use crate::read::Texts;
-use crate::read::cell::Short;
+use crate::read::cell::{self, Short};
 
-pub(super) fn read(cells: Cells, column: usize, rejects: &mut Rejects) -> Texts {
+pub(super) fn read(
+    cells: Cells,
+    column: usize,
+    rejects: &mut Rejects,
+    notes: &mut Vec<String>,
+) -> Texts {
     let (slot, name) = (
         cells.request.slot_of(column),
         &cells.request.wanted[column].name,
@@ -17,7 +23,29 @@ pub(super) fn read(cells: Cells, column: usize, rejects: &mut Rejects) -> Texts 
     let mut texts = Texts::default();
     let mut id = |row| intern(&mut texts, cells.get(row, slot), row, name, rejects);
     texts.ids = remembering(cells, slot, &mut id);
+    notes.extend(gap_among_numbers(&texts).map(|gap| {
+        // JSON's strings are TOML's too.
+        let (name, gap) = (serde_json::json!(name), serde_json::json!(gap));
+        format!(
+            "column {name} holds numbers but is used only as text, in which {gap} is not missing: \
+             add missing = {{ {name} = [{gap}] }}, or use the column as a number"
+        )
+    }));
     texts
+}
+
+/// A word such as `NA`, if all other values are numbers.
+fn gap_among_numbers(texts: &Texts) -> Option<&str> {
+    let is_gap = |text: &&str| cell::is_missing(text.as_bytes());
+    let is_number = |text: &str| {
+        [Point, Comma]
+            .iter()
+            .any(|&mark| cell::number(text.as_bytes(), mark).is_some())
+    };
+    let filled = || texts.dictionary.iter().filter(|text| !text.is_empty());
+    let gap = filled().find(is_gap)?;
+    let mut others = filled().filter(|text| !is_gap(text)).peekable();
+    (others.peek().is_some() && others.all(is_number)).then_some(gap)
 }
 
 pub(super) fn keys(cells: Cells, rejects: &mut Rejects, notes: &mut Vec<String>) -> Texts {

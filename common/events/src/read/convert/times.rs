@@ -1,8 +1,8 @@
 //! The column of times.
 
-use super::{Cells, Complaint, Rejects, Style};
+use super::{Cells, Complaint, Rejects, Style, misfits};
 use crate::read::TimeFormat;
-use crate::read::cell::{Clock, Instant, Unread};
+use crate::read::cell::{Clock, Instant, Unread, YEAR_IF_NONE};
 use crate::read::form::Severity;
 
 pub(super) fn read(
@@ -42,6 +42,23 @@ pub(super) fn read(
         Some(count) if slots.len() == 1 => cells.column(slots.start, count, &mut time),
         _ => (0..cells.grid.rows()).map(time).collect(),
     };
+    if !style.is_live {
+        misfits::reject(cells, style, rejects);
+    }
+    let lacks_year = |pattern: &str| {
+        let has = |fields: &str| {
+            fields
+                .chars()
+                .any(|field| pattern.contains(&format!("%{field}")))
+        };
+        has("de") && !has("YyCGgFDs")
+    };
+    if matches!(&style.time, Some(TimeFormat::Pattern(pattern)) if lacks_year(pattern)) {
+        notes.push(format!(
+            "time_format has no year, so all times are in {YEAR_IF_NONE}: weekdays are that year's, \
+             and a January comes before every December"
+        ));
+    }
     notes.extend(has_repeated.then(|| {
         let zone = &table.time_zone;
         format!(
@@ -87,16 +104,19 @@ fn complaint(cells: Cells, style: &Style, cell: &[u8], why: Unread) -> Complaint
     let last = cell.rsplit(|&byte| byte == b' ').next().unwrap_or(cell);
     let is_packed = matches!(last.len(), 3 | 5) && last.iter().all(u8::is_ascii_digit);
     if is_packed && is_detected && table.time.len() > 1 && !style.is_live {
-        let clock = if last.len() == 3 { "%H%M" } else { "%H%M%S" };
-        let help = format!("say how times are written, such as time_format = \"%Y-%m-%d {clock}\"");
-        return Complaint {
-            severity: Severity::Fatal,
-            ..Complaint::new("seems to end in a clock time without its leading zeros").help(help)
-        };
+        return misfits::lost_zeros(last.len() + 1);
     }
     let has_reading = is_detected && clock.readings(cell).next().is_some();
-    let why = match clock.read(cell, &TimeFormat::Written) {
-        Err(plainly) if why == Unread::Malformed && is_detected => plainly,
+    let orders = [
+        TimeFormat::Written,
+        TimeFormat::DayFirst,
+        TimeFormat::MonthFirst,
+    ];
+    let mut causes = orders
+        .iter()
+        .filter_map(|order| clock.read(cell, order).err());
+    let why = match causes.find(|cause| *cause != Unread::Malformed) {
+        Some(plainer) if why == Unread::Malformed && is_detected => plainer,
         _ => why,
     };
     let complaint = match (why, &style.time) {
@@ -109,12 +129,48 @@ fn complaint(cells: Cells, style: &Style, cell: &[u8], why: Unread) -> Complaint
         }
         (Unread::UnknownZone, _) => Complaint::new("names a zone that is unknown or ambiguous")
             .help("set time_zone to the place that it stands for, such as \"America/Chicago\""),
+        (Unread::MayBeSlot, _) => return slot_or_offset(style),
         (_, Some(format)) if !is_detected || has_reading => {
             Complaint::new(format!("does not fit time_format = \"{format}\""))
         }
         (_, Some(_)) => Complaint::new("is not a time"),
-        (_, None) => Complaint::new("is not a time in any usual form")
-            .help("say how times are written, such as time_format = \"%d/%m/%Y %H:%M\""),
+        (_, None) => Complaint::new("is not a time in any usual form").help(format!(
+            "say how times are written, such as time_format = \"{}\"",
+            suggestion(clock, cell)
+        )),
     };
     complaint.doubt_if(has_reading)
+}
+
+/// Skipping would keep the slots that pass for times with an offset.
+fn slot_or_offset(style: &Style) -> Complaint {
+    let help = "to take each slot's start, end a pattern with a star, such as \
+                time_format = \"%Y-%m-%d %H:%M*\"; if it is an offset, end it with %z";
+    Complaint {
+        severity: if style.is_live {
+            Severity::BadRow
+        } else {
+            Severity::Fatal
+        },
+        ..Complaint::new("may end in an offset from UTC, or in the end of a slot").help(help)
+    }
+}
+
+/// A pattern that reads the cell, if it is of a kind that is common but never assumed.
+fn suggestion(clock: Clock, cell: &[u8]) -> &'static str {
+    let patterns = [
+        "%H:%M:%S%.f",
+        "%H:%M",
+        "%b %d %H:%M:%S%.f",
+        "%m/%d %H:%M:%S%.f",
+        "%d/%m %H:%M:%S%.f",
+        "%Y-%m-%d-%H.%M.%S%.f",
+        "%Y-%m-%d %H:%M-*",
+    ];
+    let reads = |pattern: &&str| {
+        clock
+            .read(cell, &TimeFormat::Pattern((*pattern).into()))
+            .is_ok()
+    };
+    patterns.into_iter().find(reads).unwrap_or("%d/%m/%Y %H:%M")
 }

@@ -35,13 +35,15 @@ fn shape(cell: &[u8]) -> (usize, u64) {
     )
 }
 
-/// What a database prints below a result: `(12 rows)`, `(1 row affected)`.
-fn is_row_count(cell: &[u8]) -> bool {
+/// What a database prints below a result: `(12 rows)`, `(1 row affected)`, `+----+----+`.
+fn is_footer(cell: &[u8]) -> bool {
     let text = String::from_utf8_lossy(cell);
     let parts = text.strip_prefix('(').and_then(|text| text.split_once(' '));
-    parts.is_some_and(|(count, words)| {
+    let is_row_count = parts.is_some_and(|(count, words)| {
         count.parse::<u64>().is_ok() && words.starts_with("row") && words.ends_with(')')
-    })
+    });
+    let is_rule = text.starts_with("+-") && text.chars().all(|c| "+-".contains(c));
+    is_row_count || is_rule || text.starts_with("Completion time: ")
 }
 
 fn span(record: &Record, position: usize, extra: &mut Vec<u8>) -> Span {
@@ -146,6 +148,10 @@ impl Delimited {
                              read as its text: if they are rows, remove the stray quotes"
                         )];
                     }
+                    if record.end == text.len() && !text.ends_with(b"\"") {
+                        let last = record.ends.len().checked_sub(1);
+                        grid.unended_slot = positions.iter().position(|&at| Some(at) == last);
+                    }
                     for &position in positions {
                         grid.cells.push(match record.bare_cell(position) {
                             Some(cell) => Span::within(&text, cell),
@@ -172,7 +178,7 @@ impl Delimited {
         !cell.is_empty() && self.name_shapes[byte] & length == 0
     }
 
-    /// False for blank rows, repeated headers and counts of rows.
+    /// False for blank rows, repeated headers and footers.
     #[inline(always)]
     fn is_data(&self, file: &str, record: &Record) -> Result<bool, Box<Fault>> {
         let is_no_name = |cell: &[u8]| self.is_no_name(cell);
@@ -196,7 +202,11 @@ impl Delimited {
             )))
         };
         let (count, filled) = (record.ends.len(), record.filled());
-        if filled == 0 || (count == 1 && self.width > 1 && is_row_count(&record.cell(0))) {
+        // Where a row is one cell, quotes tell an empty one from a blank line.
+        if filled == 0 && self.width == 1 && count == 1 {
+            return Ok(record.text[record.start..record.end].contains(&b'"'));
+        }
+        if filled == 0 || (count == 1 && self.width > 1 && is_footer(&record.cell(0))) {
             return Ok(false);
         }
         let name = |position| loosely(&String::from_utf8_lossy(&record.cell(position)));

@@ -12,6 +12,8 @@ pub(in crate::read) struct Grid {
     /// Where each row starts.
     pub lines: Vec<u32>,
     pub line_count: u64,
+    /// The slot in which the last row stops, if the text ends there without a line end.
+    pub unended_slot: Option<usize>,
     /// Slots that the file stores as numbers. Their cells are empty.
     pub numbers: Vec<(usize, Vec<f64>)>,
     /// Names that no row has. Only JSON can lack one in part of a file.

@@ -104,6 +104,10 @@ impl Layout {
         line: &[u8],
         trained: &Format,
     ) -> Result<(Layout, bool), Error> {
+        if line.starts_with(b"\x1f") || line.starts_with(b"(\xb5/\xfd") {
+            let error = DataError::new(source, "this is compressed, and only a file may be");
+            return Err(error.help("unpack it on the way, as with zcat").into());
+        }
         if line.starts_with(b"{") {
             return Ok((
                 Layout::new(request, source, Form::JsonLines, json::header(line)),
