@@ -1,16 +1,19 @@
 //! The one request to stop, which a signal, the end of the input or a failure on any thread makes.
 
-use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, OnceLock, mpsc};
+use std::time::{Duration, Instant};
 use std::{process, thread};
 
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::time::timeout;
 
 use crate::failure::Failure;
 use crate::lock;
 
 /// How long an orderly stop may take after a signal: a consumer may never read again.
 const GRACE: Duration = Duration::from_secs(20);
+/// Signals this close count as one: `timeout`, for one, signals a process and then its group.
+const ECHO: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Default)]
 pub struct Stop(Arc<Request>);
@@ -23,8 +26,9 @@ struct Request {
 }
 
 impl Stop {
-    /// Ctrl-C asks to stop with 130, and SIGTERM with success. A second signal does not wait.
-    pub fn on_signals() -> Result<Self, Failure> {
+    /// Ctrl-C asks to stop with 130, and SIGTERM with success. A second signal does not wait,
+    /// except briefly for `last_act`.
+    pub fn on_signals(last_act: impl FnOnce() + Send + 'static) -> Result<Self, Failure> {
         let failed = |error| Failure::run("cannot listen for signals", error);
         let mut builder = tokio::runtime::Builder::new_current_thread();
         let runtime = builder.enable_all().build().map_err(failed)?;
@@ -45,10 +49,16 @@ impl Stop {
                 let ending = next_signal().await;
                 let _ = asked.0.signalled.set(());
                 asked.request(ending);
-                let _ = tokio::time::timeout(GRACE, next_signal()).await;
+                let first = Instant::now();
+                while timeout(GRACE, next_signal()).await.is_ok() && first.elapsed() < ECHO {}
                 // On a thread of its own, since the log may go to the same blocked pipe.
-                thread::spawn(|| tracing::warn!("stopping with outputs or notices unwritten"));
-                thread::sleep(Duration::from_millis(100));
+                let (done, finished) = mpsc::channel();
+                thread::spawn(move || {
+                    last_act();
+                    tracing::warn!("stopping at once, with outputs perhaps unwritten");
+                    done.send(())
+                });
+                let _ = finished.recv_timeout(Duration::from_secs(1));
                 process::exit(130)
             })
         });

@@ -77,7 +77,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
     let events = Arc::new(Events::read(&plan, &deployment, schedule.due.len())?);
     let checker = Checker::new(&events, &deployment, plan.target.all)?;
 
-    let stop = Stop::on_signals()?;
+    let stop = Stop::on_signals(|| {})?;
     let (target, sender, receiver) = Target::open(&plan, &events, server.as_ref(), &stop)?;
     let (count, seconds) = (events.len(), schedule.length().as_secs_f64());
     let source = &events.description;

@@ -58,6 +58,16 @@ impl Condition {
             .iter()
             .map(getter)
             .collect::<Result<_, _>>()?;
+        let kind = test
+            .columns()
+            .iter()
+            .position(|column| column.name == "kind");
+        let is_unknown = |kind: &&str| !["match", "forecast"].contains(kind);
+        if let Some(other) = kind.and_then(|kind| test.texts_beside(kind).find(is_unknown)) {
+            return Err(format!(
+                "`kind` is 'match' or 'forecast', and never {other:?}"
+            ));
+        }
         Ok(Self {
             values: vec![Value::Missing; getters.len()],
             getters,

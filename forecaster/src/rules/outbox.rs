@@ -151,16 +151,21 @@ impl Outbox {
                 progressed = Instant::now();
             }
         }
+        self.abandon();
+        for (rule, counts) in self.counts().filter(|(_, counts)| counts.undelivered > 0) {
+            tracing::warn!(rule, count = counts.undelivered, "notices went undelivered");
+        }
+    }
+
+    /// Moves all waiting notices to the file. It logs only a loss, since the log may be blocked.
+    pub fn abandon(&self) {
         for lane in &self.lanes {
             let queue = &mut *lock(&lane.queue);
             let cause = queue.latest_failure.as_deref().unwrap_or("no answer yet");
             let cause = format!("the forecaster stopped ({cause})");
             while let Some(notice) = queue.pop() {
-                lane.give_up(queue, &notice, &cause);
-            }
-            match queue.counts.undelivered {
-                0 => {}
-                count => tracing::warn!(rule = lane.rule, count, "notices went undelivered"),
+                queue.counts.undelivered += 1;
+                lock(&self.file).write(&notice, &cause);
             }
         }
     }
@@ -277,14 +282,22 @@ impl UndeliveredFile {
         })
     }
 
-    /// Writes the notice with one more field, `error`.
     fn add(&mut self, notice: &Notice, cause: &str) {
+        if self.write(notice, cause) {
+            let (path, rule) = (self.path.display(), &notice.rule);
+            (self.warnings).warn(format_args!("rule {rule}: a notice went to {path}"));
+        }
+    }
+
+    /// Writes the notice with one more field, `error`, and says whether that worked.
+    fn write(&mut self, notice: &Notice, cause: &str) -> bool {
         let fields = notice.json.strip_suffix('}').unwrap_or(&notice.json);
         let line = format!("{fields},\"error\":{}}}\n", serde_json::Value::from(cause));
-        let (path, rule) = (self.path.display(), &notice.rule);
-        match self.file.write_all(line.as_bytes()) {
-            Ok(()) => (self.warnings).warn(format_args!("rule {rule}: a notice went to {path}")),
-            Err(error) => (self.warnings).warn(format_args!("{path}: {error}; lost {line:?}")),
+        let written = self.file.write_all(line.as_bytes());
+        if let Err(error) = &written {
+            let path = self.path.display();
+            (self.warnings).warn(format_args!("{path}: {error}; lost {line:?}"));
         }
+        written.is_ok()
     }
 }

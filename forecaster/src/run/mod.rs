@@ -22,7 +22,7 @@ use self::sink::Sink;
 use crate::endpoint::{Address, Endpoint, RedisStream};
 use crate::engine::{self, Deployment, Engine};
 use crate::failure::Failure;
-use crate::rules::Rules;
+use crate::rules::{Outbox, Rules};
 use crate::stop::Stop;
 
 /// Opens the log line that says that events may be sent. The input's name follows.
@@ -131,12 +131,13 @@ pub fn run(args: Args) -> Result<(), Failure> {
         cool_down: rules.as_ref().map_or(0, Rules::longest_cool_down),
         checkpointed: matches!(input, Input::Redis(..)),
     };
+    let outbox = rules.as_ref().map(|rules| rules.outbox().clone());
     let mut service = Service::new(Engine::new(deployment, options), rules, sink, &metrics);
     (service.all, service.sparse) = (args.all, args.sparse);
     let shared = Shared {
         service: Arc::new(Mutex::new(service)),
         metrics,
-        stop: Stop::on_signals()?,
+        stop: Stop::on_signals(move || outbox.iter().for_each(Outbox::abandon))?,
     };
 
     if !matches!(input, Input::File(_)) {

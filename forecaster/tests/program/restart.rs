@@ -205,3 +205,20 @@ fn a_model_and_a_checkpoint_of_format_1_still_open() {
         &unbroken[stored.before.len()..],
     );
 }
+
+#[test]
+fn the_documented_user_has_all_the_rights_that_are_needed() {
+    let mut lines = include_str!("../../../docs/forecaster.md").lines();
+    let rights = lines.find_map(|line| line.trim().strip_prefix("user "));
+    let (folder, redis, rows) = (Folder::with_model(), Redis::start(), rows(3, 50, 5, 4));
+    let mut command = redis::cmd("ACL");
+    command
+        .arg("SETUSER")
+        .arg(Vec::from_iter(rights.unwrap().split(' ')));
+    command.exec(&mut connect(&redis)).unwrap();
+    // The second start restores a checkpoint.
+    for half in rows.chunks(25) {
+        let _running = folder.start(&arguments(&redis).replace("//", "//forecaster:PASSWORD@"));
+        wait_for_checkpoint(&redis, &add_rows(&redis, half));
+    }
+}

@@ -226,6 +226,21 @@ fn a_receiver_that_hangs_holds_up_nothing_and_no_notice_is_lost() {
 }
 
 #[test]
+fn a_second_signal_loses_no_notice_and_an_echo_is_no_second_signal() {
+    for (pause, code) in [(0, 0), (1000, 130)] {
+        let receivers = Receivers::start(&webhook("hang", "true", ""));
+        let mut running = receivers.folder.start("tcp:0 --rules rules.toml");
+        running.send(csv(&rows(41, 100, 5, 4)));
+        running.wait_for_metric("notices_waiting{rule=\"hang\"}", 100);
+        running.process.signal("TERM");
+        std::thread::sleep(std::time::Duration::from_millis(pause));
+        running.process.signal("TERM");
+        assert_eq!(running.wait(), Some(code));
+        assert_eq!(receivers.undelivered().len(), 100);
+    }
+}
+
+#[test]
 fn cool_downs_and_waiting_notices_survive_kill_9() {
     let receivers = Receivers::start(&webhook("gate", "kind == 'match'", "cool_down = '2h'"));
     let (folder, redis) = (&receivers.folder, Redis::start());
@@ -278,6 +293,10 @@ fn a_faulty_rules_file_is_refused_with_its_line() {
         ),
         (good.replace("positive", "key > 1"), "line 3: `key` is text"),
         (good.replace("positive", "prev(positive)"), "line 3"),
+        (
+            good.replace("'positive'", "\"kind in ('match', 'Forecast')\""),
+            "never \"Forecast\"",
+        ),
         (
             good.to_owned() + "cooldown = '1h'",
             "did you mean `cool_down`",

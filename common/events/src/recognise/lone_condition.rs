@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use portent_pattern::{Column, Problem, Source};
+use portent_pattern::{Column, NodeId, Operation, Problem, Source};
 
 use super::{Evaluator, Plan, Value};
 use crate::read::Zone;
@@ -41,6 +41,22 @@ impl Test {
     /// The names that the condition uses, each with the type that it expects.
     pub fn columns(&self) -> &[Column] {
         &self.plan.program.columns
+    }
+
+    /// The texts in quotes that the condition compares a column with.
+    pub fn texts_beside(&self, column: usize) -> impl Iterator<Item = &str> {
+        let nodes = &self.plan.program.nodes;
+        let is_column = move |node: &NodeId| nodes[*node].operation == Operation::Column(column);
+        let comparisons = (nodes.iter())
+            .filter(|node| matches!(node.operation, Operation::Compare(..) | Operation::In(..)))
+            .map(|node| node.operation.operands());
+        let beside = comparisons.filter(move |operands| operands.iter().any(is_column));
+        beside
+            .flatten()
+            .filter_map(|node| match &nodes[node].operation {
+                Operation::Text(text) => Some(text.as_str()),
+                _ => None,
+            })
     }
 
     /// Whether the condition is true, given a value for each of [`Self::columns`].
