@@ -31,6 +31,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<(), Failure> {
     let experiment = args.experiment.load()?;
+    for problem in &experiment.recogniser.program().warnings {
+        writeln!(io::stderr(), "{}", experiment.warning(problem))?;
+    }
     let columns: Vec<String> = args.columns.iter().map(|name| name.trim().into()).collect();
     let dataset = rayon::ThreadPoolBuilder::new()
         .num_threads(args.threads.map_or(0, NonZeroUsize::get))

@@ -30,7 +30,7 @@ impl Blocks {
             Split::Key => (dataset.keys(), "keys", "split = \"blocks\""),
             _ => (dataset.events.len(), "events", "more data"),
         };
-        let kept = units - (holdout * units as f64) as usize;
+        let kept = units - share(holdout, units);
         let blocks = Self {
             split,
             folds,
@@ -131,7 +131,25 @@ impl Blocks {
     }
 }
 
+/// Rounded down. In `f64`, 0.29 of 100 falls just short of 29, so the last bits are forgiven.
+fn share(fraction: f64, of: usize) -> usize {
+    ((fraction * of as f64).next_up().next_up() as usize).min(of)
+}
+
 /// Keys are numbered by first appearance.
 fn key_rank(dataset: &Dataset, event: &Event) -> usize {
     dataset.key_of_sequence[event.sequence as usize] as usize
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_share_is_that_of_the_decimal_as_written() {
+        for thousandths in 0..1000 {
+            for units in (0..300).chain([18_648_556, 4_000_000_000]) {
+                let share = super::share(thousandths as f64 / 1000.0, units);
+                assert_eq!(share, units * thousandths / 1000);
+            }
+        }
+    }
 }

@@ -19,7 +19,7 @@ use serde_json::json;
 
 use self::progress::Progress;
 use self::signals::Signals;
-use crate::experiment::Experiment;
+use crate::experiment::{Cost, Experiment};
 use crate::failure::Failure;
 use crate::journal::{Journal, Lock};
 use crate::knowledge;
@@ -197,6 +197,9 @@ impl Run<'_> {
             scheduler.recall(record);
             progress.count(record);
         })?;
+        if manifest.finished_at.is_some() && !scheduler.is_finished() {
+            self.allow_repeating(manifest.trials.saturating_sub(progress.finished()))?;
+        }
         if manifest.status != Status::Running && !scheduler.is_finished() {
             (manifest.status, manifest.error, manifest.finished_at) = (Status::Running, None, None);
             manifest
@@ -211,6 +214,20 @@ impl Run<'_> {
         );
         let ending = drive::drive(self, scheduler, &mut journal, progress)?;
         self.finish(manifest, &searches, &journal, ending)
+    }
+
+    /// Of a finished run whose journal has since lost trials.
+    fn allow_repeating(&self, lost: u64) -> Result<(), Failure> {
+        let cause =
+            format!("this run had finished, but its journal now lacks {lost} of its trials");
+        if self.experiment.score.cost == Cost::Time {
+            return Err(Failure::input(cause).help(
+                "with cost = \"time\" they would come out differently, and replace the results: \
+                 start a new run",
+            ));
+        }
+        let _ = writeln!(io::stderr(), "warning: {cause}; they are run again");
+        Ok(())
     }
 
     fn resumable(&self, failure: Failure) -> Failure {

@@ -137,3 +137,26 @@ fn anything_but_the_run_that_was_begun_is_refused() {
             .complains(complaint);
     }
 }
+
+#[test]
+fn a_finished_run_without_its_journal_is_repeated_only_if_that_changes_nothing() {
+    let place = Workplace::new();
+    place.run("work", "--study random");
+    place.run(
+        "time",
+        "--study random --set score.cost=time --set score.cost_target=1ms",
+    );
+    let before = place.read("time/trials.parquet");
+    for run in ["work", "time"] {
+        fs::remove_file(place.path(&format!("{run}/journal.bin"))).unwrap();
+    }
+    place
+        .coordinator("resume work --no-report")
+        .exits(0)
+        .complains("run again");
+    place
+        .coordinator("resume time")
+        .exits(2)
+        .complains("start a new run");
+    assert!(place.read("time/trials.parquet") == before);
+}

@@ -193,7 +193,7 @@ fn best_region(run: &Run, region: &Region) -> Option<Claim> {
         ),
         _ => (
             "A higher gamma is better.",
-            format!("above the middle of the range, {},", number(region.low)),
+            format!("above the middle of the range ({})", number(region.low)),
         ),
     };
     let side = |side, best: f64| match best.is_finite() {
@@ -214,7 +214,7 @@ fn best_region(run: &Run, region: &Region) -> Option<Claim> {
             ". Its highest score " (place) " is " (side("inside", inside))
             ", and elsewhere " (side("outside", outside)) "."
             @if !guided.is_empty() {
-                " The guided search ends there on " (seeds(name, guided.iter().filter(agrees).count() as u64, guided.len() as u64)) "."
+                " The guided search ends " (place) " on " (seeds(name, guided.iter().filter(agrees).count() as u64, guided.len() as u64)) "."
             }
         },
         test:

@@ -205,7 +205,8 @@ fn tiles(validation: &Performance) -> Markup {
             }
             @if let Some(lead) = validation.lead_events {
                 @let time = validation.lead_seconds.map(|lead| format!(" ({})", duration(lead)));
-                (tile("validation_lead_events", number(lead), format!("events ahead{}, at the median", time.unwrap_or_default())))
+                @let events = if lead == 1.0 { "event" } else { "events" };
+                (tile("validation_lead_events", number(lead), format!("{events} ahead{}, at the median", time.unwrap_or_default())))
             }
             (tile("validation_false_alarms", count(validation.false_alarms), format!("false among {}", counted(validation.alarms, "alarm"))))
         }
