@@ -2,7 +2,8 @@
 //!
 //! Each file's first rows suggest how it is written, and the read checks that against every cell.
 //! Usually that is all. If a cell would only read in another way, the read is dropped, all the data
-//! is surveyed, and it is read again as the survey decides.
+//! is surveyed, and it is read again as the survey decides. The first survey ends early at a date
+//! that shows whether days come first, which the next read again checks against every cell.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -15,7 +16,7 @@ use super::pass::{File, Lines, Pass};
 use super::request::Request;
 use super::source::Source;
 use super::survey::Evidence;
-use super::{Batch, DataTable, Encoding, Error, Reading, Wanted, printable};
+use super::{Batch, DataTable, Encoding, Error, Reading, TimeFormat, Wanted, printable};
 
 /// Is told the bytes read so far, and how many there are, or 0 if that is unknown.
 pub type OnProgress<'a> = &'a (dyn Fn(u64, u64) + Sync);
@@ -29,8 +30,27 @@ pub struct Reader<'a> {
     pub progress: Option<OnProgress<'a>>,
 }
 
-/// What a survey decided for each source.
-type Decisions = Vec<(Encoding, Style)>;
+/// What a read goes by.
+enum Basis {
+    FirstRows,
+    /// The first rows, and this order of day and month.
+    Order(TimeFormat),
+    /// What a whole survey decided for each source.
+    Survey(Vec<(Encoding, Style)>),
+}
+
+fn has_order(style: &Style) -> bool {
+    style
+        .time
+        .as_ref()
+        .is_some_and(|time| *time != TimeFormat::Written)
+}
+
+/// Why a survey ended early.
+enum Halt {
+    Order(TimeFormat),
+    Failed(Error),
+}
 
 impl Reader<'_> {
     /// Maps batches in parallel, on as many threads as rayon's current pool has, and folds the
@@ -44,12 +64,10 @@ impl Reader<'_> {
         let request = Request::new(self.table, self.wanted);
         let (sources, notes) = Source::list(self.table, self.folder)?;
         let pass = || Pass::new(&request, &sources);
-        let mut decisions = None;
+        let mut basis = Basis::FirstRows;
         loop {
             let mut state = start();
-            match self.attempt(&pass(), decisions.as_ref(), &map, |part| {
-                fold(&mut state, part)
-            }) {
+            match self.attempt(&pass(), &basis, &map, |part| fold(&mut state, part)) {
                 Ok(mut reading) => {
                     reading.notes.extend(notes);
                     reading
@@ -61,24 +79,34 @@ impl Reader<'_> {
                 Err(Stop::Failed(error)) => return Err(error),
                 Err(Stop::Doubt) => drop(state),
             }
-            decisions = Some(self.survey(&pass())?);
+            basis = self.survey(&pass(), matches!(basis, Basis::FirstRows))?;
         }
     }
 
-    /// Without decisions, it goes by guesses and stops at the first doubt.
+    /// Without a whole survey, it goes by guesses and stops at the first doubt.
     fn attempt<T: Send>(
         &self,
         pass: &Pass,
-        decisions: Option<&Decisions>,
+        basis: &Basis,
         map: &(impl Fn(Batch) -> Result<T, Error> + Sync),
         mut fold: impl FnMut(T) -> Result<(), Error> + Send,
     ) -> Result<Reading, Stop> {
         let request = pass.request;
         let chunks = pass.chunks(
-            |index| decisions.map_or(EncodingFrom::Start, |all| EncodingFrom::Known(all[index].0)),
-            |index, _, guess| decisions.map_or(guess, |all| all[index].1.clone()),
+            |index| match basis {
+                Basis::Survey(all) => EncodingFrom::Known(all[index].0),
+                _ => EncodingFrom::Start,
+            },
+            |index, _, guess| match basis {
+                Basis::FirstRows => guess,
+                Basis::Order(order) => Style {
+                    time: Some(order.clone()),
+                    ..guess
+                },
+                Basis::Survey(all) => all[index].1.clone(),
+            },
         );
-        let mut account = Account::new(request, decisions.is_some());
+        let mut account = Account::new(request, matches!(basis, Basis::Survey(_)));
         let mut lines = Lines::default();
         in_order(
             rayon::current_num_threads(),
@@ -111,11 +139,11 @@ impl Reader<'_> {
         Ok(account.close(pass)?)
     }
 
-    fn survey(&self, pass: &Pass) -> Result<Decisions, Error> {
+    fn survey(&self, pass: &Pass, may_end_early: bool) -> Result<Basis, Error> {
         let request = pass.request;
         let mut files: Vec<(Arc<File>, Evidence)> = Vec::new();
         let (mut all, mut lines) = (Evidence::none(request), Lines::default());
-        in_order(
+        let outcome = in_order(
             rayon::current_num_threads(),
             pass.chunks(|_| EncodingFrom::Whole, |_, _, guess| guess),
             |chunk| {
@@ -128,7 +156,7 @@ impl Reader<'_> {
                 ))
             },
             |part| {
-                let (evidence, line_count, file) = part?;
+                let (evidence, line_count, file) = part.map_err(Halt::Failed)?;
                 if lines.is_new(&file) {
                     files.push((file.clone(), Evidence::none(request)));
                 }
@@ -142,9 +170,21 @@ impl Reader<'_> {
                     so_far.merge(&evidence, first_line);
                 }
                 self.report(pass);
-                Ok::<_, Error>(())
+                // If the first rows showed the order, something else was in doubt.
+                match all
+                    .order()
+                    .filter(|_| may_end_early && !has_order(&file.style))
+                {
+                    Some(order) => Err(Halt::Order(order)),
+                    None => Ok(()),
+                }
             },
-        )?;
+        );
+        match outcome {
+            Err(Halt::Order(order)) => return Ok(Basis::Order(order)),
+            Err(Halt::Failed(error)) => return Err(error),
+            Ok(()) => {}
+        }
         let unknown = Style {
             marks: vec![None; request.wanted.len()],
             ..Style::default()
@@ -156,7 +196,7 @@ impl Reader<'_> {
                 own.decide(&all, request, &file.layout)?,
             );
         }
-        Ok(decisions)
+        Ok(Basis::Survey(decisions))
     }
 
     pub(super) fn report(&self, pass: &Pass) {

@@ -477,3 +477,16 @@ fn a_short_number_among_packed_clocks_is_no_hour() {
     let outcome = read(file, "time = ['d', 'c']\non_bad_row = 'skip'", &[]);
     refused(outcome, &["line 4", "%H%M"]);
 }
+
+#[test]
+fn an_order_that_shows_midway_is_still_checked_against_the_rest() {
+    let open = vec!["01/02/2024 10:00:00"; 20_000];
+    let cells = |last| [&open[..], &["13/02/2024 10:00:00"], &open, &[last]].concat();
+    let read = times(&cells("14/02/2024 10:00:00"), "");
+    assert_eq!(
+        [&read[0], &read[40_001]],
+        ["2024-02-01T10:00:00Z", "2024-02-14T10:00:00Z"]
+    );
+    let torn = read_times(&cells("02/14/2024 10:00:00"), "on_bad_row = 'skip'");
+    refused(torn, &["line 40003", "line 20002"]);
+}

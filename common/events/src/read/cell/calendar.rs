@@ -175,19 +175,33 @@ pub(super) fn parse_month(text: &str) -> Option<Written<'_>> {
     })
 }
 
-/// The form of most files, `2024-03-01 12:00:00`, read by position.
+/// The forms of most files, `2024-03-01 12:00:00` and `01/03/2024 12:00:00`, read by position.
 #[inline]
-pub(super) fn parse_usual(text: &[u8]) -> Option<i64> {
+pub(super) fn parse_usual(text: &[u8], order: &TimeFormat) -> Option<i64> {
     let text: &[u8; 19] = text.try_into().ok()?;
-    let signs = [text[4], text[7], text[13], text[16]];
-    if signs != *b"--::" || !matches!(text[10], b'T' | b' ') {
+    let is_split = matches!(
+        [text[2], text[5]],
+        [b'/', b'/'] | [b'.', b'.'] | [b'-', b'-']
+    );
+    let (year, month, day) = match order {
+        TimeFormat::Compact => return None,
+        _ if [text[4], text[7]] == *b"--" => (0, 5, 8),
+        TimeFormat::DayFirst if is_split => (6, 3, 0),
+        TimeFormat::MonthFirst if is_split => (6, 0, 3),
+        _ => return None,
+    };
+    if [text[13], text[16]] != *b"::" || !matches!(text[10], b'T' | b' ') {
         return None;
     }
     let pair = |at: usize| {
         let (tens, ones) = (text[at].wrapping_sub(b'0'), text[at + 1].wrapping_sub(b'0'));
         (tens < 10 && ones < 10).then(|| i64::from(tens) * 10 + i64::from(ones))
     };
-    let date = date(pair(0)? * 100 + pair(2)?, pair(5)?, pair(8)?)?;
+    let date = date(
+        pair(year)? * 100 + pair(year + 2)?,
+        pair(month)?,
+        pair(day)?,
+    )?;
     Some(midnight(date) + time_of_day(pair(11)?, pair(14)?, pair(17)?)?)
 }
 
@@ -318,6 +332,9 @@ impl<'a> Cursor<'a> {
     }
 
     fn word(&mut self) -> Option<String> {
+        if self.0.as_bytes().first()?.is_ascii_digit() {
+            return None;
+        }
         let word = self.take_while(char::is_alphabetic);
         (word.chars().count() >= 3).then(|| word.to_lowercase())
     }

@@ -1,6 +1,5 @@
 //! Numbers as people write them: `-4.5`, `1.204,50 €`, `($99)`, `1 234`, `2.5e-3`.
 
-use super::Short;
 use crate::read::DecimalMark;
 
 /// Codes and abbreviations that stand beside an amount as a currency sign does.
@@ -12,18 +11,25 @@ const CURRENCIES: [&str; 44] = [
 ];
 
 /// The cell's value, if it is a finite number with this decimal mark.
+#[inline]
 pub(crate) fn number(cell: &[u8], mark: DecimalMark) -> Option<f64> {
-    let usual = Short::copy(cell, &mut [0; _]).and_then(|cell| cell.decimal(mark));
-    usual.or_else(|| any_number(cell, mark))
-}
-
-fn any_number(cell: &[u8], mark: DecimalMark) -> Option<f64> {
-    let plain = if mark == DecimalMark::Point {
-        fast_float2::parse(cell).ok()
-    } else {
-        None
+    let mut room = [0; 32];
+    // The library reads only decimal points.
+    let with_point = match (mark, room.get_mut(..cell.len())) {
+        (DecimalMark::Point, _) => cell,
+        (DecimalMark::Comma, Some(room)) => {
+            for (swapped, &byte) in room.iter_mut().zip(cell) {
+                *swapped = match byte {
+                    b',' => b'.',
+                    b'.' => b',',
+                    _ => byte,
+                };
+            }
+            room
+        }
+        (DecimalMark::Comma, None) => &[],
     };
-    plain
+    (fast_float2::parse(with_point).ok())
         .or_else(|| adorned(str::from_utf8(cell).ok()?, mark))
         .filter(|value| value.is_finite())
 }

@@ -34,13 +34,6 @@ impl<'a> Short<'a> {
             .then_some(Short { bytes, length })
     }
 
-    #[inline]
-    pub fn copy(cell: &[u8], room: &'a mut [u8; LONGEST + 1]) -> Option<Self> {
-        let start = room.len().checked_sub(cell.len())?;
-        room[start..].copy_from_slice(cell);
-        Short::at_end_of(room, cell.len())
-    }
-
     #[inline(always)]
     pub fn bytes(self) -> &'a [u8] {
         &self.bytes[self.bytes.len() - self.length..]
@@ -147,8 +140,9 @@ mod tests {
             let expected = cell.parse().ok().filter(|_| !cell.starts_with('+'));
             prop_assert_eq!(short.decimal(DecimalMark::Point).map(f64::to_bits), expected.map(f64::to_bits));
             prop_assert_eq!(short.whole(), cell.parse().ok().filter(|_| !cell.starts_with(['-', '+'])));
-            let copied = Short::copy(cell.as_bytes(), &mut [0; 16]).map(Short::identity);
-            prop_assert_eq!(copied, Some(short.identity()));
+            let elsewhere = "x".repeat(16) + &cell;
+            let again = Short::at_end_of(elsewhere.as_bytes(), cell.len());
+            prop_assert_eq!(again.map(Short::identity), Some(short.identity()));
         }
     }
 }

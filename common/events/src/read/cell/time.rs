@@ -158,8 +158,8 @@ impl<'a> Clock<'a> {
             return calendar::parse_month(str::from_utf8(cell).ok()?);
         }
         let utc = cell.strip_suffix(b"Z");
-        match calendar::parse_usual(utc.unwrap_or(cell)) {
-            Some(wall) if *format != TimeFormat::Compact => Some(Written {
+        match calendar::parse_usual(utc.unwrap_or(cell), format) {
+            Some(wall) => Some(Written {
                 wall,
                 zone: utc.map(|_| Label::Offset { seconds: 0 }),
             }),

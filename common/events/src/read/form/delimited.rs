@@ -57,7 +57,10 @@ fn plain_grid(plain: &Plain, text: Vec<u8>, positions: &[usize]) -> Grid {
     let (rows, width) = (plain.rows(), positions.len());
     let mut cells = vec![Span::default(); rows * width];
     for (slot, &position) in positions.iter().enumerate() {
-        for (row, span) in cells.chunks_exact_mut(width).zip(plain.column(position)) {
+        for (row, span) in cells
+            .chunks_exact_mut(width)
+            .zip(plain.column(&text, position))
+        {
             row[slot] = span;
         }
     }
@@ -125,7 +128,7 @@ impl Delimited {
         let plain = Plain::of(text, self.splitter.delimiter()?, self.width)?;
         let is_data =
             |first: Span| self.is_no_name(&text[first.start as usize..first.end as usize]);
-        let has_only_data = plain.column(0).all(is_data);
+        let has_only_data = plain.column(text, 0).all(is_data);
         has_only_data.then_some(plain)
     }
 
@@ -268,9 +271,9 @@ mod tests {
 
         #[test]
         fn the_quick_way_gives_the_careful_way_s_grid(
-            lines in prop::collection::vec("[0-9]{1,9},(x é x)?,[0-9]{0,9}", 1..12),
+            lines in prop::collection::vec("([0-9]{1,9}|\"7\"),(x é x|\"(y, [0-9]{1,70})?\")?,[0-9]{0,9}", 1..12),
             line_end in "\r?\n",
-            flaw in "([ \t\",\r\n\u{a0}]|\na,b,c\n|\n,,\n|,,\r\n)?",
+            flaw in "([ \t\",\r\n\u{a0}]|\na,b,c\n|\n,,\n|,,\r\n|\"\")?",
             at: prop::sample::Index,
         ) {
             let header = ["a", "b", "c"].map(String::from);

@@ -1,5 +1,5 @@
-//! The quick way through a chunk in which nothing is awkward: it has no quote, no blank beside a
-//! delimiter, and the same number of cells on each line. Its signs then form a table.
+//! The quick way through a chunk in which nothing is awkward: quotes only enclose whole cells of one
+//! line, no cell has a blank at its edge, and each line has as many cells. Its signs form a table.
 
 use super::block::{blocks, push_positions};
 use super::grid::Span;
@@ -9,6 +9,46 @@ pub(super) struct Plain {
     /// Each half of a CRLF ends a cell.
     ends: Vec<u32>,
     ends_a_row: usize,
+}
+
+/// Whether the quotes and blanks of these whole lines are plain. Until one is not, `visit` is given
+/// each block's start, its signs outside quotes, and the line ends among those.
+#[inline(always)]
+pub(super) fn scan(lines: &[u8], delimiter: u8, mut visit: impl FnMut(usize, u64, u64)) -> bool {
+    // What the last byte of the block before was, as the lowest bit.
+    let (mut was_sign, mut was_edge, mut was_blank, mut was_closing) = (1, 1, 0, 0);
+    let mut was_quoted = false;
+    for (block, start) in blocks(lines).zip((0..).step_by(64)) {
+        let line_ends = block.any_of(*b"\r\n");
+        let mut signs = line_ends | block.any_of([delimiter]);
+        // Any byte but these may be a quote, or a part of a blank.
+        let printed = block.between(b'#', b'~');
+        let (mut edges, mut blanks, mut closing) = (signs, 0, 0);
+        if !(signs | printed) | was_blank | was_closing != 0 || was_quoted {
+            let quotes = block.any_of(*b"\"");
+            // From each opening quote up to its closing one.
+            let odd = [1, 2, 4, 8, 16, 32]
+                .iter()
+                .fold(quotes, |odd, by| odd ^ odd << by);
+            let quoted = if was_quoted { !odd } else { odd };
+            signs &= !quoted;
+            (edges, closing) = (signs | quotes, quotes & !quoted);
+            blanks = !(edges | printed);
+            let flaws = line_ends & quoted
+                | quotes & quoted & !(signs << 1 | was_sign)
+                | (closing << 1 | was_closing) & !signs
+                | blanks & (edges << 1 | was_edge)
+                | edges & (blanks << 1 | was_blank);
+            if flaws != 0 {
+                return false;
+            }
+            was_quoted = quoted >> 63 == 1;
+        }
+        (was_sign, was_edge) = (signs >> 63, edges >> 63);
+        (was_blank, was_closing) = (blanks >> 63, closing >> 63);
+        visit(start, signs, line_ends);
+    }
+    true
 }
 
 impl Plain {
@@ -21,23 +61,11 @@ impl Plain {
         let mut ends = Vec::with_capacity(text.len() / 4);
         ends.push(u32::MAX);
         let mut line_end_bytes = 0;
-        // Of the block before, moved down to the lowest bit.
-        let (mut last_sign, mut last_blank) = (1, 0);
-        for (block, start) in blocks(text).zip((0..).step_by(64)) {
-            let line_ends = block.any_of(*b"\r\n");
-            let signs = line_ends | block.any_of([delimiter]);
-            // Any of these may be a part of a blank.
-            let blanks = !(signs | block.between(b'#', b'~'));
-            if blanks | last_blank != 0 {
-                let touch = blanks & (signs << 1 | last_sign) | signs & (blanks << 1 | last_blank);
-                if touch | block.any_of(*b"\"") != 0 {
-                    return None;
-                }
-            }
-            (last_sign, last_blank) = (signs >> 63, blanks >> 63);
+        let add = |start, signs, line_ends: u64| {
             line_end_bytes += line_ends.count_ones() as usize;
             push_positions(&mut ends, start, signs);
-        }
+        };
+        scan(text, delimiter, add).then_some(())?;
         let ends_a_row = width - 1 + line_end.len();
         let rows = ends[1..].chunks_exact(ends_a_row);
         let ends_line = |row: &[u32]| match row[width - 1..] {
@@ -55,13 +83,17 @@ impl Plain {
         (self.ends.len() - 1) / self.ends_a_row
     }
 
-    /// The cells of the column at `position`.
+    /// The cells of the column at `position`, out of their quotes.
     #[inline]
-    pub fn column(&self, position: usize) -> impl Iterator<Item = Span> {
-        let span = |around: &[u32]| Span {
-            start: around[0].wrapping_add(1),
-            end: around[1],
-            is_typed: false,
+    pub fn column(&self, text: &[u8], position: usize) -> impl Iterator<Item = Span> {
+        let span = |around: &[u32]| {
+            let start = around[0].wrapping_add(1);
+            let quote = u32::from(text[start as usize] == b'"');
+            Span {
+                start: start + quote,
+                end: around[1] - quote,
+                is_typed: false,
+            }
         };
         let pairs = self.ends[position..].windows(2);
         pairs.step_by(self.ends_a_row).map(span)

@@ -9,6 +9,7 @@ use std::ops::{ControlFlow, Range};
 
 use memchr::{memchr, memchr2, memchr3, memrchr2};
 
+use super::plain;
 use super::signs::Signs;
 use crate::read::{Delimiter, cell};
 
@@ -70,6 +71,11 @@ impl Splitter {
 
     /// The length of the whole records at the start of a text that goes on.
     pub fn cut(self, text: &[u8]) -> usize {
+        let lines = &text[..whole_lines(text, false)];
+        let is_plain = |delimiter| plain::scan(lines, delimiter, |_, _, _| {});
+        if memchr(b'"', lines).is_none() || self.delimiter().is_some_and(is_plain) {
+            return lines.len();
+        }
         let mut quoted = Vec::new();
         let (mut from, mut end) = (0, text.len());
         while let Some(open) = memchr(b'"', &text[from..]).map(|offset| from + offset) {

@@ -17,6 +17,14 @@ pub(super) fn only(ways: Ways) -> Option<DecimalMark> {
 
 /// The marks under which a cell is a number, and its sign if they disagree about the value.
 fn ways(cell: &[u8]) -> (Ways, Option<u8>) {
+    // Most cells are digits around one sign, which groups them only if three follow it.
+    let unsigned = cell.strip_prefix(b"-").unwrap_or(cell);
+    let mut signs = (unsigned.iter().rev().enumerate()).filter(|(_, byte)| !byte.is_ascii_digit());
+    match (signs.next(), signs.next()) {
+        (Some((1 | 2 | 4..30, b'.')), None) => return (POINT, None),
+        (Some((1 | 2 | 4..30, b',')), None) => return (COMMA, None),
+        _ => {}
+    }
     match (
         cell::number(cell, DecimalMark::Point),
         cell::number(cell, DecimalMark::Comma),

@@ -13,7 +13,7 @@ use super::cell::Clock;
 use super::convert::{Cells, Style};
 use super::form::{Grid, Layout};
 use super::request::Request;
-use super::{DataError, OnBadRow};
+use super::{DataError, OnBadRow, TimeFormat};
 use tally::{Finding, Group, Tally, Ways};
 pub(super) use times::TimeEvidence;
 
@@ -77,6 +77,12 @@ impl Evidence {
             tally.merge(later, first_line);
         }
         self.marks_seen |= later.marks_seen;
+    }
+
+    /// Whether days or months come first, once a date has shown it.
+    pub fn order(&self) -> Option<TimeFormat> {
+        let format = self.time.sole_format();
+        format.filter(|format| matches!(format, TimeFormat::DayFirst | TimeFormat::MonthFirst))
     }
 
     /// The style to try, from a file's first rows. Reading then checks it against every cell.
