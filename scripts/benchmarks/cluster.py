@@ -8,6 +8,7 @@ import time
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import optuna
@@ -67,10 +68,15 @@ def _queue_cost(bench: Bench, url: str, cheapest: Path) -> float:
 
 def _scaling(bench: Bench, url: str, rate: float) -> None:
     scale = bench.root / "experiments/scale.toml"
-    thread, one, two = (_run(bench, url, scale, workers) for workers in (0, 1, 2))
-    for other in (one, two):
-        bench.measure(bench.program("coordinator"), "compare", thread.folder, other.folder)
-    on_thread, on_one, on_two = (run.coordinator.seconds for run in (thread, one, two))
+    runs: list[Run] = []
+
+    def seconds(workers: int) -> float:
+        runs.append(_run(bench, url, scale, workers))
+        bench.measure(bench.program("coordinator"), "compare", runs[0].folder, runs[-1].folder)
+        return runs[-1].coordinator.seconds
+
+    on_thread, on_one, on_two = side_by_side(5, *(partial(seconds, n) for n in (0, 1, 2)))
+    two = runs[-1]
     bench.figure("scale.toml on one thread", on_thread, "s")
     bench.figure("scale.toml on one worker", on_one, "s")
     bench.figure("scale.toml on two workers", on_two, "s")

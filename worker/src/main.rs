@@ -75,7 +75,14 @@ fn lease(text: &str) -> Result<Duration, &'static str> {
     }
 }
 
+/// glibc returns freed memory to the system, to fault it in again for the next model, until it has
+/// seen a larger block freed. The coordinator's data shows it one; a worker has none.
+fn keep_freed_memory() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(30 << 20)));
+}
+
 fn main() -> ExitCode {
+    keep_freed_memory();
     let arguments: Arguments = portent_queue::parse_arguments();
     arguments.logs.init(Level::Info);
     let url = match arguments.redis.required_url() {

@@ -85,6 +85,10 @@ fn values<T: Copy>(nodes: &[NodeId], all: &[T], row: usize) -> impl Iterator<Ite
 }
 
 impl Carried {
+    pub fn is_empty(&self) -> bool {
+        self.numbers.is_empty() && self.truths.is_empty() && self.texts.is_empty()
+    }
+
     pub fn append(&mut self, more: Self) {
         self.numbers.extend(more.numbers);
         self.truths.extend(more.truths);

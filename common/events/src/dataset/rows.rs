@@ -1,6 +1,7 @@
 //! Rows, reduced to the little that is still needed once all that a row alone decides is known.
 
 use portent_pattern::Problem;
+use rayon::prelude::*;
 
 use super::carried::{Carried, Layout};
 use super::recent::Recent;
@@ -17,7 +18,7 @@ pub(super) struct Row {
     pub time: i64,
     /// In [`Rows::keys`].
     pub key: u32,
-    /// The row's place in file order, where the rest of it is kept.
+    /// Where the rest of the row is kept. Until the sort, that is its place in file order.
     pub index: u32,
 }
 
@@ -62,8 +63,16 @@ impl Rows {
 
     /// By time, and then file order. A stable sort would need a second copy of the rows.
     pub fn sort(&mut self) {
-        if self.is_shuffled {
-            sort(&mut self.rows, rayon::current_num_threads());
+        if !self.is_shuffled {
+            return;
+        }
+        sort(&mut self.rows, rayon::current_num_threads());
+        // The symbols now lie scattered. If a row needs nothing else, all threads fetch them here.
+        if self.carried.is_empty() {
+            let symbols = &self.partial_symbols;
+            let fetch = |row: &mut Row| row.index = symbols[row.index as usize].into();
+            self.rows.par_iter_mut().for_each(fetch);
+            self.partial_symbols = (0..self.alphabet.symbols.len() as u16).collect();
         }
     }
 }

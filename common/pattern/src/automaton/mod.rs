@@ -9,6 +9,7 @@ mod derivative;
 mod labels;
 mod lower;
 mod minimise;
+mod table;
 mod term;
 mod union;
 
@@ -21,13 +22,11 @@ use crate::reasoning::Combinations;
 use crate::syntax::pattern::Pattern;
 use advice::Adviser;
 use lower::Lowering;
+use table::Table;
 use term::Term;
 
 /// Before minimising, several terms may stand for one state.
 const MOST_TERMS: usize = 2 * limits::STATES;
-/// Up to this many transitions are stored in a table, as long as few conditions make its rows short.
-const MOST_TABLE_ENTRIES: usize = 1 << 20;
-const MOST_TABLE_CONDITIONS: usize = 8;
 
 /// Reads which conditions hold at each event, and is in a match state wherever some non-empty
 /// stretch that matches the pattern ends. It knows nothing of `after_match` or `window`.
@@ -41,8 +40,8 @@ pub struct Automaton {
     order: Vec<usize>,
     /// The text of each condition.
     names: Vec<String>,
-    /// A row for each state and a column for each combination, or nothing if that is too large.
-    table: Vec<u32>,
+    /// Quicker than the diagrams, where it is not too large.
+    table: Option<Table>,
 }
 
 /// States, numbered from the start state in the order that a breadth-first search finds them.
@@ -72,28 +71,16 @@ impl Automaton {
     /// read as one that can.
     #[inline]
     pub fn next(&self, state: u32, conditions: u64) -> u32 {
-        if self.table.is_empty() {
-            return self.decide(state, conditions);
+        match &self.table {
+            Some(table) => table.next(state, conditions),
+            None => self.decide(state, conditions),
         }
-        let bits = self.order.len();
-        self.table[(state as usize) << bits | (conditions as usize & ((1 << bits) - 1))]
     }
 
     fn decide(&self, state: u32, conditions: u64) -> u32 {
         let holds = |variable: u32| conditions >> self.order[variable as usize] & 1 == 1;
         self.branches
             .evaluate(self.states.transitions[state as usize], holds)
-    }
-
-    fn tabulate(&mut self) {
-        let bits = self.order.len();
-        if bits <= MOST_TABLE_CONDITIONS && self.states() << bits <= MOST_TABLE_ENTRIES {
-            let row = |state| (0..1 << bits).map(move |conditions| (state, conditions));
-            self.table = (0..self.states() as u32)
-                .flat_map(row)
-                .map(|(state, conditions)| self.decide(state, conditions))
-                .collect();
-        }
     }
 }
 
@@ -151,9 +138,9 @@ pub(crate) fn build(
         possible,
         order: combinations.order.clone(),
         names,
-        table: Vec::new(),
+        table: None,
     };
-    automaton.tabulate();
+    automaton.table = Table::of(&automaton);
 
     let budget = Budget::for_advice();
     let lowering = Lowering::new(brackets, combinations, &budget);
