@@ -17,10 +17,10 @@ use super::chain::Chain;
 use super::merged::{CONSTANT_COLUMNS, MATCHED, Merged, OUT_OF_REACH, Round};
 use crate::{Symbol, Transitions};
 
-/// Columns are computed side by side, which the compiler turns into vector instructions. Each has
+/// Columns are computed side by side, in vectors that lie within one cache line. Each has
 /// its own sums, so the bits depend neither on the machine nor on a column's neighbours.
 const LANES: usize = 4;
-type Lanes = [f64; LANES];
+type Lanes = wide::f64x4;
 
 /// W at one step, column by column.
 #[derive(Debug)]
@@ -109,36 +109,35 @@ impl<'a> Pass<'a> {
             transitions,
             symbols_of_letter,
             offsets: vec![[0; LANES]; letters],
-            arrivals: vec![[0.0; LANES]; contexts + letters],
-            uniform: vec![[0.0; LANES]; contexts],
+            arrivals: vec![Lanes::ZERO; contexts + letters],
+            uniform: vec![Lanes::ZERO; contexts],
         }
     }
 
     fn gather(&mut self, next: &[u32], previous: &[f64]) {
         let (contexts, letters) = (self.uniform.len(), self.offsets.len());
         let (arrivals, uniform) = (&mut self.arrivals[..], &mut self.uniform[..]);
-        uniform.fill([0.0; LANES]);
+        uniform.fill(Lanes::ZERO);
         for (letter, offsets) in self.offsets.iter_mut().enumerate() {
             let column = |lane| {
                 next.get(lane * letters + letter)
                     .map_or(OUT_OF_REACH, |&to| to)
             };
             *offsets = array::from_fn(|lane| column(lane) as usize * contexts);
-            let arrival = offsets.map(|offset| previous[offset]);
+            let arrival = Lanes::from(offsets.map(|offset| previous[offset]));
             arrivals[contexts + letter] = arrival;
-            uniform[0] = add_scaled(uniform[0], self.symbols_of_letter[letter], arrival);
+            uniform[0] += arrival * self.symbols_of_letter[letter];
         }
         for (context, links) in self.chain.contexts.links().iter().enumerate().skip(1) {
             let letter = self.transitions.letter(links.newest);
-            let arrival = self.offsets[letter].map(|offset| previous[offset + context]);
+            let arrival =
+                Lanes::from(self.offsets[letter].map(|offset| previous[offset + context]));
             arrivals[context] = arrival;
             let replaced = match links.suffix {
                 0 => arrivals[contexts + letter],
                 suffix => arrivals[suffix as usize],
             };
-            let correction = &mut uniform[links.prefix as usize];
-            *correction =
-                array::from_fn(|lane| correction[lane] + (arrival[lane] - replaced[lane]));
+            uniform[links.prefix as usize] += arrival - replaced;
         }
     }
 
@@ -148,22 +147,16 @@ impl<'a> Pass<'a> {
         let mut start = 0;
         for (context, (links, &end)) in chain.contexts.links().iter().zip(&chain.ends).enumerate() {
             if context != 0 {
-                uniform[context] =
-                    add_scaled(uniform[context], 1.0, uniform[links.suffix as usize]);
+                uniform[context] = uniform[context] + uniform[links.suffix as usize];
             }
-            let mut sum = uniform[context].map(|value| chain.least_probability * value);
+            let mut sum = uniform[context] * chain.least_probability;
             for successor in &chain.successors[start..end as usize] {
-                sum = add_scaled(sum, successor.weight, arrivals[successor.row as usize]);
+                sum += arrivals[successor.row as usize] * successor.weight;
             }
             start = end as usize;
-            for (lane, value) in sum.into_iter().enumerate() {
+            for (lane, value) in sum.to_array().into_iter().enumerate() {
                 columns[lane * contexts + context] = value;
             }
         }
     }
-}
-
-#[inline]
-fn add_scaled(sum: Lanes, factor: f64, term: Lanes) -> Lanes {
-    array::from_fn(|lane| sum[lane] + factor * term[lane])
 }
