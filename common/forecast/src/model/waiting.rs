@@ -147,7 +147,8 @@ impl<'a> Pass<'a> {
         let mut start = 0;
         for (context, (links, &end)) in chain.contexts.links().iter().zip(&chain.ends).enumerate() {
             if context != 0 {
-                uniform[context] = uniform[context] + uniform[links.suffix as usize];
+                let inherited = uniform[links.suffix as usize];
+                uniform[context] += inherited;
             }
             let mut sum = uniform[context] * chain.least_probability;
             for successor in &chain.successors[start..end as usize] {

@@ -255,9 +255,9 @@ mod tests {
     use super::*;
     use crate::read::Delimiter;
 
-    fn rows(grid: &Grid) -> (Vec<(u32, [&[u8]; 2])>, u64, usize) {
+    fn rows(grid: &Grid) -> impl PartialEq + std::fmt::Debug {
         let row = |row| (grid.lines[row], [grid.cell(row, 0), grid.cell(row, 1)]);
-        let rows = (0..grid.rows()).map(row).collect();
+        let rows: Vec<_> = (0..grid.rows()).map(row).collect();
         (rows, grid.line_count, grid.faults.len())
     }
 
