@@ -171,3 +171,30 @@ fn problem_in(table: &[&str], invalid: Invalid) -> Problem {
         ..Problem::new(&[table, &invalid.key].concat(), invalid.message)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+    use crate::results::Manifest;
+
+    #[test]
+    fn each_nightly_baseline_is_of_the_experiment_as_it_ships() {
+        let root = portent_testing::root();
+        for file in fs::read_dir(root.join("experiments")).unwrap() {
+            let path = file.unwrap().path();
+            let text = fs::read_to_string(&path).unwrap();
+            let shipped = Experiment::from_text("", &text, PathBuf::new()).unwrap();
+            let baseline = root
+                .join("scripts/baseline")
+                .join(path.file_stem().unwrap());
+            let stored = Manifest::read(&baseline).unwrap().experiment;
+            assert_eq!(
+                stored,
+                serde_json::json!(shipped),
+                "run scripts/nightly --renew"
+            );
+        }
+    }
+}

@@ -79,6 +79,25 @@ fn every_shipped_experiment_has_a_baseline_that_opens() {
 }
 
 #[test]
+fn the_maritime_experiment_gives_its_baseline() {
+    let place = Workplace::new();
+    copy(
+        &root().join("scripts/baseline/maritime"),
+        &place.path("baseline"),
+    );
+    copy(
+        &root().join("experiments/maritime.toml"),
+        &place.path("maritime.toml"),
+    );
+    place
+        .coordinator("run maritime.toml --out now --no-report")
+        .exits(0);
+    place
+        .coordinator("compare baseline now --table trials --table searches")
+        .exits(0);
+}
+
+#[test]
 fn a_folder_of_the_first_format_still_opens() {
     let place = Workplace::new();
     copy(
