@@ -27,6 +27,7 @@ const LONGEST_BEAT: Duration = Duration::from_secs(1);
 const RATE_WINDOW: Duration = Duration::from_secs(10);
 const LEAVE_TIMEOUT: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(50);
+const AWAKE: Duration = Duration::from_millis(2);
 
 #[derive(Clone, Debug)]
 pub struct WorkerSettings {
@@ -100,6 +101,17 @@ pub async fn serve<W: Work>(
     };
     worker.leave(&mut link).await;
     outcome
+}
+
+/// Keeps the thread on its core through a round trip, while giving way to any other. One that sleeps
+/// between jobs often wakes on an idle, cold core, and then trains about a tenth slower.
+async fn stay_awake() -> Infallible {
+    let start = Instant::now();
+    while start.elapsed() < AWAKE {
+        thread::yield_now();
+        tokio::task::yield_now().await;
+    }
+    std::future::pending().await
 }
 
 struct Worker<W> {
@@ -236,9 +248,12 @@ impl<W: Work> Worker<W> {
                     .arg(&delivery.job)
                     .arg(answer);
             }
-            let (leased, taken): (bool, Option<Taken>) = link
-                .persist(async |connection| exchange.invoke_async(connection).await)
-                .await;
+            let exchanged =
+                link.persist(async |connection| exchange.invoke_async(connection).await);
+            let (leased, taken): (bool, Option<Taken>) = tokio::select! {
+                exchanged = exchanged => exchanged,
+                never = stay_awake(), if answered.is_some() => match never {},
+            };
             self.busy.fetch_add(taken.is_some().into(), Relaxed);
             self.busy
                 .fetch_sub(answered.take().is_some().into(), Relaxed);
