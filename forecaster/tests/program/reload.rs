@@ -82,6 +82,7 @@ fn another_pattern_waits_for_its_column_and_starts_the_keys_afresh() {
     let running = folder.start("tcp:0 --all");
     let mut without_y = running.connect();
     std::io::Write::write_all(&mut without_y, b"t,id,x\n1600000000,k0,1\n").unwrap();
+    running.wait_for_metric("events_total", 1);
     running.send(csv(&rows[..200]));
     running.wait_for_metric("events_total", 201);
 
