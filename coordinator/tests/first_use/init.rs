@@ -71,7 +71,33 @@ fn every_public_file_gets_an_experiment_that_runs() {
 #[test]
 fn keys_and_times_are_guessed_from_names_and_values() {
     type Row = fn(u32) -> String;
-    let cases: [(&str, Row, &str, &str); 11] = [
+    let cases: [(&str, Row, &str, &str); 13] = [
+        (
+            "timestamp,hour,v",
+            |n| {
+                format!(
+                    "2024-03-{0:02} {1:02}:00,{1},{2}",
+                    1 + n / 2,
+                    n % 59 % 2,
+                    n % 7
+                )
+            },
+            "",
+            "timestamp",
+        ),
+        (
+            "user,time_since_epoch,v",
+            |n| {
+                format!(
+                    "{},{},{}",
+                    ["1", "2", "-"][n as usize % 3],
+                    1_709_251_200 + n,
+                    n % 7
+                )
+            },
+            "user",
+            "time_since_epoch",
+        ),
         (
             "Date,Time,AM/PM,v",
             |n| {

@@ -17,6 +17,7 @@ use super::{
     DataError, DataTable, DecimalMark, Error, Form, Names, OnBadRow, Texts, TimeFormat, Wanted,
 };
 
+const DAY: i64 = 86_400_000_000;
 const MOST_ROWS: usize = 200_000;
 const MOST_CELLS: usize = 10_000_000;
 
@@ -60,6 +61,8 @@ pub struct Times {
     pub in_order: f64,
     /// The cells name only months or years.
     pub lacks_days: bool,
+    /// Every time is a midnight.
+    pub lacks_clock: bool,
     /// Empty if the format is clear. Otherwise the rest is by the first of these.
     pub choices: Vec<TimeFormat>,
 }
@@ -260,6 +263,7 @@ impl Times {
             last: *times.iter().max()?,
             in_order: 1.0 - steps_back as f64 / times.len() as f64,
             lacks_days: *format == TimeFormat::Month,
+            lacks_clock: times.iter().all(|time| time % DAY == 0),
             choices: if formats.len() > 1 {
                 evidence.settings()
             } else {

@@ -413,7 +413,6 @@ fn a_form_that_is_never_assumed_gets_a_line_that_reads_it() {
         ("03/14 09:20:21.5", "1972-03-14T09:20:21.5Z"),
         ("10:00:05", "1970-01-01T10:00:05Z"),
         ("2024-03-01-10.15.30.25", "2024-03-01T10:15:30.25Z"),
-        ("2024-03-13 08:15-08:30", "2024-03-13T08:15:00Z"),
         ("2024-03-13 22:00-23:00", "2024-03-13T22:00:00Z"),
     ] {
         let message = refused(read_times(&[cell], ""), &[cell, "time_format"]);
@@ -431,16 +430,48 @@ fn a_form_that_is_never_assumed_gets_a_line_that_reads_it() {
 
 #[test]
 fn a_slot_is_not_taken_for_an_offset() {
-    for date in ["2024-03-13", "13.03.2024"] {
-        let cells = ["22:00-06:00", "06:00-14:00"].map(|slot| format!("{date} {slot}"));
-        let outcome = read_times(&[&cells[0], &cells[1]], "on_bad_row = 'skip'");
-        refused(outcome, &["line 3", "slot", "%z"]);
+    let read_all = |date: &str, ends: &[&str], settings| {
+        let cells: Vec<_> = ends.iter().map(|end| format!("{date} {end}")).collect();
+        read_times(&Vec::from_iter(cells.iter().map(String::as_str)), settings)
+    };
+    for slots in [
+        &["22:00-06:00", "06:00-14:00", "14:00-22:00"][..],
+        &["8:15-08:30", "8:30-08:45", "8:15-08:30"],
+    ] {
+        for date in ["2024-03-13", "13.03.2024"] {
+            let outcome = read_all(date, slots, "on_bad_row = 'skip'");
+            refused(outcome, &["line 2", "slot", "%H:%M*"]);
+        }
     }
-    let with_offset = times(
-        &["2024-03-13 04:00-05:00"],
-        "time_format = '%Y-%m-%d %H:%M%z'",
+    let starts = read_all(
+        "2024-03-13",
+        &["08:15-08:30"],
+        "time_format = '%Y-%m-%d %H:%M*'",
     );
-    assert_eq!(with_offset, ["2024-03-13T09:00:00Z"]);
+    assert_eq!(rows(starts), [" 2024-03-13T08:15:00Z"]);
+    for offsets in [
+        &["03:00-05:00", "04:00-05:00"][..],
+        &["00:00-04:00", "01:00-04:00", "01:00-05:00"],
+        &["00:00-05:00", "00:00-06:00"],
+        &["14:00-05:00", "15:00-06:00"],
+    ] {
+        assert_eq!(
+            rows(read_all("2024-03-13", offsets, "")).len(),
+            offsets.len()
+        );
+    }
+}
+
+#[test]
+fn a_cut_last_row_is_noticed_wherever_the_chunks_end() {
+    let row = format!("{};2024-03-13 17:03:05\n", "x".repeat(235));
+    for count in 1007..1027 {
+        let file = format!("n;t\n{}", row.repeat(count));
+        refused(
+            read(&file[..file.len() - 4], "time = 't'", &[]),
+            &["end its last line"],
+        );
+    }
 }
 
 #[test]
@@ -466,8 +497,9 @@ fn a_file_that_ends_inside_its_last_time_has_a_bad_row() {
         ("12/13/2024 11:00:00 PM", "1/1/2025 1:00:00 AM"),
         ("2024/3/31", "2024/4/1"),
         ("100.5", "7"),
+        ("03/13/2024\n1;03/14/2024 23:00", "03/15/2024"),
     ] {
-        assert_eq!(rows(last(above, whole)).len(), 2);
+        assert_eq!(rows(last(above, whole)).len(), above.lines().count() + 1);
     }
 }
 
@@ -476,6 +508,14 @@ fn a_short_number_among_packed_clocks_is_no_hour() {
     let file = "d,c\n2024-03-13,1530\n2024-03-14,0\n2024-03-14,15\n";
     let outcome = read(file, "time = ['d', 'c']\non_bad_row = 'skip'", &[]);
     refused(outcome, &["line 4", "%H%M"]);
+    let hours = read(
+        file.replace("1530", "9999"),
+        "time = ['d', 'c']\non_bad_row = 'skip'",
+        &[],
+    );
+    assert_eq!(rows(hours), [" 2024-03-14", " 2024-03-14T15:00:00Z"]);
+    let years = read("d,m,y\n13,3,2024\n14,3,24\n", "time = ['d', 'm', 'y']", &[]);
+    assert_eq!(rows(years), [" 2024-03-13", " 2024-03-14"]);
 }
 
 #[test]

@@ -57,12 +57,9 @@ const TIMES: &[&str] = &[
     "fecha",
 ];
 /// Words for a time that belongs to the key, and not to the event.
-const LIFELONG: &[&str] = &[
-    "birth", "dob", "born", "expiry", "expires", "signup", "since",
-];
+const LIFELONG: &[&str] = &["birth", "dob", "born", "expiry", "expires", "signup"];
 /// From 2001 to 2100, in microseconds. An unnamed number is a time only in here.
 const RECENT: Range<i64> = 1_000_000_000_000_000..4_102_444_800_000_000;
-const DAY: i64 = 86_400_000_000;
 
 /// The names of columns; none where nothing fits.
 pub struct Roles {
@@ -76,12 +73,14 @@ impl Roles {
             columns.iter().map(|column| column.name.clone()).collect()
         };
         // A row without its key or its time is a bad row.
-        let mut columns: Vec<&Profile> = (description.columns.iter())
-            .filter(|column| column.missing * 100 <= description.rows)
-            .collect();
-        let time = names(time(&columns));
-        columns.retain(|column| !time.contains(&column.name));
-        let key = names(key(&columns, description.rows));
+        let is_filled = |column: &&Profile| column.missing * 100 <= description.rows;
+        let columns = description.columns.iter();
+        let time = names(time(&Vec::from_iter(columns.clone().filter(is_filled))));
+        // A key is text, so a `-` among its numbers is a key like any other.
+        let others = columns
+            .filter(|column| is_filled(column) || !column.unknowns.is_empty())
+            .filter(|column| !time.contains(&column.name));
+        let key = names(key(&Vec::from_iter(others), description.rows));
         Self { key, time }
     }
 
@@ -146,13 +145,12 @@ fn time<'a>(columns: &[&'a Profile]) -> Vec<&'a Profile> {
             Type::Number if name.is_some() && is_in_order => 1,
             _ => return None,
         };
-        let is_date = times.first % DAY == 0 && times.last % DAY == 0;
         // An event's own time takes more values than one that belongs to its key.
         let rank = (
             rank,
             (name.unwrap_or(usize::MAX), Reverse(column.distinct.ilog2())),
         );
-        Some((rank, column, is_date))
+        Some((rank, column, times.lacks_clock))
     });
     let date = ["year", "month", "day"]
         .into_iter()

@@ -103,7 +103,7 @@ strategy = \"auto\"
             };
         }
         let unknowns: Vec<String> = (self.description.columns.iter())
-            .filter(|column| !column.unknowns.is_empty())
+            .filter(|column| !column.unknowns.is_empty() && !self.roles.key.contains(&column.name))
             .map(|column| format!("{} = {}", string(&column.name), list(&column.unknowns)))
             .collect();
         if !unknowns.is_empty() {

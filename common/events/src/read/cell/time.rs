@@ -65,8 +65,6 @@ pub(crate) enum Unread {
     /// The clocks jumped over it.
     Skipped,
     UnknownZone,
-    /// It may be a slot with a start and an end, or a time with an offset.
-    MayBeSlot,
 }
 
 impl<'a> Clock<'a> {
@@ -173,10 +171,7 @@ impl<'a> Clock<'a> {
         }
         let instants = match zone {
             None => self.zone.instants(wall),
-            Some(Label::OffsetOrEnd { .. }) if self.is_wary => return Err(Unread::MayBeSlot),
-            Some(Label::Offset { seconds } | Label::OffsetOrEnd { seconds }) => {
-                Instants::Once(wall - seconds * SECOND)
-            }
+            Some(Label::Offset { seconds }) => Instants::Once(wall - seconds * SECOND),
             Some(Label::Name(name)) => self.in_named_zone(wall, name).ok_or(Unread::UnknownZone)?,
         };
         match instants {

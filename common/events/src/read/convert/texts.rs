@@ -27,7 +27,7 @@ pub(super) fn read(
         // JSON's strings are TOML's too.
         let (name, gap) = (serde_json::json!(name), serde_json::json!(gap));
         format!(
-            "column {name} holds numbers but is used only as text, in which {gap} is not missing: \
+            "column {name} has {gap} among numbers, but is used only as text, in which that is not missing: \
              add missing = {{ {name} = [{gap}] }}, or use the column as a number"
         )
     }));

@@ -3,7 +3,6 @@
 use super::{Cells, Complaint, Rejects, Style, misfits};
 use crate::read::TimeFormat;
 use crate::read::cell::{Clock, Instant, Unread, YEAR_IF_NONE};
-use crate::read::form::Severity;
 
 pub(super) fn read(
     cells: Cells,
@@ -107,16 +106,8 @@ fn complaint(cells: Cells, style: &Style, cell: &[u8], why: Unread) -> Complaint
         return misfits::lost_zeros(last.len() + 1);
     }
     let has_reading = is_detected && clock.readings(cell).next().is_some();
-    let orders = [
-        TimeFormat::Written,
-        TimeFormat::DayFirst,
-        TimeFormat::MonthFirst,
-    ];
-    let mut causes = orders
-        .iter()
-        .filter_map(|order| clock.read(cell, order).err());
-    let why = match causes.find(|cause| *cause != Unread::Malformed) {
-        Some(plainer) if why == Unread::Malformed && is_detected => plainer,
+    let why = match clock.read(cell, &TimeFormat::Written) {
+        Err(plainly) if why == Unread::Malformed && is_detected => plainly,
         _ => why,
     };
     let complaint = match (why, &style.time) {
@@ -129,7 +120,6 @@ fn complaint(cells: Cells, style: &Style, cell: &[u8], why: Unread) -> Complaint
         }
         (Unread::UnknownZone, _) => Complaint::new("names a zone that is unknown or ambiguous")
             .help("set time_zone to the place that it stands for, such as \"America/Chicago\""),
-        (Unread::MayBeSlot, _) => return slot_or_offset(style),
         (_, Some(format)) if !is_detected || has_reading => {
             Complaint::new(format!("does not fit time_format = \"{format}\""))
         }
@@ -140,20 +130,6 @@ fn complaint(cells: Cells, style: &Style, cell: &[u8], why: Unread) -> Complaint
         )),
     };
     complaint.doubt_if(has_reading)
-}
-
-/// Skipping would keep the slots that pass for times with an offset.
-fn slot_or_offset(style: &Style) -> Complaint {
-    let help = "to take each slot's start, end a pattern with a star, such as \
-                time_format = \"%Y-%m-%d %H:%M*\"; if it is an offset, end it with %z";
-    Complaint {
-        severity: if style.is_live {
-            Severity::BadRow
-        } else {
-            Severity::Fatal
-        },
-        ..Complaint::new("may end in an offset from UTC, or in the end of a slot").help(help)
-    }
 }
 
 /// A pattern that reads the cell, if it is of a kind that is common but never assumed.

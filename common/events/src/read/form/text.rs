@@ -7,6 +7,8 @@ use crate::read::source::Input;
 
 /// Small enough to stay in a core's cache while it is parsed.
 const CHUNK: usize = 256 * 1024;
+/// So that a last row, which may be cut short, has rows above it in its chunk.
+const HELD_BACK: usize = 4096;
 const LONGEST_LINE: usize = 16 * 1024 * 1024;
 
 pub(super) struct Text {
@@ -58,8 +60,14 @@ impl Text {
             if let Some(Ok(())) = self.end {
                 return Ok(self.pending.len());
             }
-            let lines = whole_lines(&self.pending, false);
-            let length = splitter.map_or(lines, |splitter| splitter.cut(&self.pending));
+            let held_back = if size == CHUNK && self.end.is_none() {
+                HELD_BACK
+            } else {
+                0
+            };
+            let text = &self.pending[..self.pending.len() - held_back];
+            let lines = whole_lines(text, false);
+            let length = splitter.map_or(lines, |splitter| splitter.cut(text));
             if length > 0 || self.end.is_some() {
                 return Ok(length);
             }

@@ -24,10 +24,6 @@ pub(super) enum Label<'a> {
     },
     /// `CEST` or `Europe/Paris`.
     Name(&'a str),
-    /// In `08:00-09:00`, an offset or the end of a slot.
-    OffsetOrEnd {
-        seconds: i64,
-    },
 }
 
 /// `is_joined`: the text is several cells, so hour, minute and second may stand apart.
@@ -64,20 +60,11 @@ pub(super) fn parse<'a>(text: &'a str, order: &TimeFormat, is_joined: bool) -> O
     if is_joined {
         cursor.attempt(Cursor::idle_midnight);
     }
-    let before = cursor.0;
     let time = time.or_else(|| cursor.attempt(|cursor| cursor.before_clock()?.clock(is_joined)));
     let zone = match time {
-        Some(time) => {
+        Some(_) => {
             cursor.take(" Uhr");
-            let is_two_clocks = cursor.0.starts_with('-') && before.matches(':').count() == 2;
-            match cursor.attempt(Cursor::zone) {
-                Some(Label::Offset { seconds })
-                    if is_two_clocks && may_be_slot(text, time, seconds) =>
-                {
-                    Some(Label::OffsetOrEnd { seconds })
-                }
-                zone => zone,
-            }
+            cursor.attempt(Cursor::zone)
         }
         None => cursor.take("Z").then_some(Label::Offset { seconds: 0 }),
     };
@@ -91,16 +78,6 @@ pub(super) fn parse<'a>(text: &'a str, order: &TimeFormat, is_joined: bool) -> O
 fn is_short_stamp(text: &str) -> bool {
     let fits = text.len() == 12 || (text.len() == 10 && !text.starts_with('1'));
     fits && text.bytes().all(|byte| byte.is_ascii_digit())
-}
-
-/// Slots begin at round times, and nobody writes them with ISO 8601's `T`.
-fn may_be_slot(text: &str, start: i64, offset_seconds: i64) -> bool {
-    let ends_later = start < -offset_seconds * SECOND && start % (300 * SECOND) == 0;
-    let has_t = matches!(
-        text.as_bytes(),
-        [.., b'T', _, _, b':', _, _, b'-', _, _, b':', _, _]
-    );
-    ends_later && !has_t && matches!(text.as_bytes(), [.., b':', _, _])
 }
 
 /// The start of a month or a year: `2024-03`, `202403`, `03/2024`, `March 2024`, `2024`.
