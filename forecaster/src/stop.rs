@@ -22,6 +22,7 @@ pub struct Stop(Arc<Request>);
 struct Request {
     made: OnceLock<()>,
     signalled: OnceLock<()>,
+    forced: OnceLock<()>,
     ending: Mutex<Option<Result<(), Failure>>>,
 }
 
@@ -51,6 +52,7 @@ impl Stop {
                 asked.request(ending);
                 let first = Instant::now();
                 while timeout(GRACE, next_signal()).await.is_ok() && first.elapsed() < ECHO {}
+                let _ = asked.0.forced.set(());
                 // On a thread of its own, since the log may go to the same blocked pipe.
                 let (done, finished) = mpsc::channel();
                 thread::spawn(move || {
@@ -77,6 +79,11 @@ impl Stop {
 
     pub fn is_signalled(&self) -> bool {
         self.0.signalled.get().is_some()
+    }
+
+    /// Whether the program is ending at once, which its exit code must say whoever gets there first.
+    pub fn is_forced(&self) -> bool {
+        self.0.forced.get().is_some()
     }
 
     /// Waits for the request, and returns its ending.

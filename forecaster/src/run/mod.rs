@@ -153,5 +153,8 @@ pub fn run(args: Args) -> Result<(), Failure> {
     });
     let ending = shared.stop.wait();
     crate::lock(&shared.service).close(&shared.stop);
+    if shared.stop.is_forced() {
+        return Err(Failure::Interrupted);
+    }
     ending
 }
