@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use portent_pattern::Type;
 
-use super::cell::{self, Clock};
+use super::cell::{self, Clock, DAY};
 use super::convert::convert;
 use super::form::{EncodingFrom, Layout, Opened, Severity};
 use super::pass::{Lines, Pass};
@@ -17,7 +17,6 @@ use super::{
     DataError, DataTable, DecimalMark, Error, Form, Names, OnBadRow, Texts, TimeFormat, Wanted,
 };
 
-const DAY: i64 = 86_400_000_000;
 const MOST_ROWS: usize = 200_000;
 const MOST_CELLS: usize = 10_000_000;
 

@@ -5,7 +5,7 @@ mod number;
 mod short;
 mod time;
 
-pub(crate) use calendar::offset_seconds;
+pub(crate) use calendar::{DAY, offset_seconds};
 pub(crate) use number::number;
 pub(crate) use short::Short;
 pub(crate) use time::{Clock, Instant, Unread, YEAR_IF_NONE};

@@ -167,6 +167,13 @@ impl<'a> Cells<'a> {
     }
 }
 
+/// The setting that makes a value stand for "unknown".
+fn missing_line(column: &str, value: &str) -> String {
+    // JSON's strings are TOML's too.
+    let (column, value) = (serde_json::json!(column), serde_json::json!(value));
+    format!("missing = {{ {column} = [{value}] }}")
+}
+
 /// What is wrong with a cell.
 struct Complaint {
     severity: Severity,

@@ -1,6 +1,6 @@
 //! Columns of numbers and of truth values. NaN is missing.
 
-use super::{Cells, Complaint, Rejects, Style};
+use super::{Cells, Complaint, Rejects, Style, missing_line};
 use crate::read::DecimalMark::{self, Comma, Point};
 use crate::read::error::excerpt;
 use crate::read::{cell, printable};
@@ -97,8 +97,9 @@ pub(super) fn truths(cells: Cells, column: usize, rejects: &mut Rejects) -> Vec<
 }
 
 fn is_not(kind: &str, name: &str, cell: &[u8]) -> Complaint {
-    // JSON's strings are TOML's too.
-    let (name, value) = (serde_json::json!(name), serde_json::json!(excerpt(cell)));
-    let help = format!("if it stands for unknown, add missing = {{ {name} = [{value}] }}");
+    let help = format!(
+        "if it stands for unknown, add {}",
+        missing_line(name, &excerpt(cell))
+    );
     Complaint::new(format!("is not {kind}")).help(printable(&help))
 }

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use foldhash::fast::FixedState;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Cells, Complaint, Rejects};
+use super::{Cells, Complaint, Rejects, missing_line};
 use crate::read::DecimalMark::{Comma, Point};
 use crate::read::Texts;
 use crate::read::cell::{self, Short};
@@ -24,11 +24,11 @@ pub(super) fn read(
     let mut id = |row| intern(&mut texts, cells.get(row, slot), row, name, rejects);
     texts.ids = remembering(cells, slot, &mut id);
     notes.extend(gap_among_numbers(&texts).map(|gap| {
-        // JSON's strings are TOML's too.
+        let line = missing_line(name, gap);
         let (name, gap) = (serde_json::json!(name), serde_json::json!(gap));
         format!(
             "column {name} has {gap} among numbers, but is used only as text, in which that is not missing: \
-             add missing = {{ {name} = [{gap}] }}, or use the column as a number"
+             add {line}, or use the column as a number"
         )
     }));
     texts

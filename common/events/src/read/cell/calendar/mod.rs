@@ -10,7 +10,7 @@ use self::cursor::Cursor;
 use crate::read::TimeFormat;
 
 pub(super) const SECOND: i64 = 1_000_000;
-pub(super) const DAY: i64 = 86_400 * SECOND;
+pub(crate) const DAY: i64 = 86_400 * SECOND;
 
 /// What a clock showed, and what the text says of its zone.
 pub(super) struct Written<'a> {
