@@ -7,6 +7,7 @@ mod fuzz;
 mod json;
 mod layouts;
 mod live;
+mod misfits;
 mod numbers;
 mod parquet;
 mod times;
