@@ -1,7 +1,6 @@
 use portent_pattern::{Source, compile};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 
 use super::File;
 
@@ -150,7 +149,7 @@ fn mutated(valid: &'static str) -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 3_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(portent_testing::seeded!(3_000))]
 
     #[test]
     fn whatever_is_imported_is_well_formed(

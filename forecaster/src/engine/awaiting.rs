@@ -59,14 +59,11 @@ impl Awaiting {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            cases: 32, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default()
-        })]
+        #![proptest_config(portent_testing::seeded!(32))]
 
         #[test]
         fn counts_equal_those_found_by_looking_ahead(

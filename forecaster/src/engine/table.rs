@@ -162,14 +162,11 @@ mod tests {
     use std::collections::BTreeMap;
 
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default()
-        })]
+        #![proptest_config(portent_testing::seeded!(256))]
 
         #[test]
         fn it_agrees_with_a_list_and_its_changes_rebuild_it(

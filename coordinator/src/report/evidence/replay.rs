@@ -181,11 +181,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: prop::test_runner::RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(portent_testing::seeded!(256))]
 
         #[test]
         fn the_tally_follows_the_definitions(story in prop::collection::vec(prop::sample::select(&b"++--M"[..]), 0..40), horizon in 1..6usize) {

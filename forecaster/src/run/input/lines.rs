@@ -152,7 +152,6 @@ impl<R> Drop for Lines<'_, R> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -166,9 +165,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            cases: 24, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default()
-        })]
+        #![proptest_config(portent_testing::seeded!(24))]
 
         #[test]
         fn every_line_within_the_limit_comes_out_whole(

@@ -179,6 +179,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(portent_testing::seeded!(256))]
+
         #[test]
         fn plain_numbers_have_the_standard_library_s_bits(text in r"-?[0-9]{1,12}(\.[0-9]{0,12})?") {
             let expected = Some(text.parse::<f64>().unwrap().to_bits());

@@ -120,12 +120,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            cases: 5000,
-            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(portent_testing::seeded!(5000))]
 
         #[test]
         fn a_short_cell_reads_as_the_standard_library_has_it(

@@ -262,12 +262,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            cases: 3000,
-            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(portent_testing::seeded!(3000))]
 
         #[test]
         fn the_quick_way_gives_the_careful_way_s_grid(

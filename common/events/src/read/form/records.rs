@@ -295,12 +295,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            cases: 3000,
-            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(portent_testing::seeded!(3000))]
 
         #[test]
         fn a_cut_changes_no_record(text in "[a ,,\"\"\r\n]{0,150}", known in 0..150_usize) {
