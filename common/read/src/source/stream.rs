@@ -1,0 +1,132 @@
+//! Layers around a stream of bytes. Content says what a file is; its name is never asked.
+
+use std::io::{self, Cursor, Read};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+pub(crate) type Input = Box<dyn Read + Send>;
+
+/// Counts and hashes the stored bytes as they are read.
+#[derive(Default)]
+pub(crate) struct Meter {
+    bytes: AtomicU64,
+    hasher: Mutex<blake3::Hasher>,
+}
+
+impl Meter {
+    pub fn watch(self: &Arc<Self>, input: impl Read + Send + 'static) -> Input {
+        Box::new(Metered {
+            input,
+            meter: self.clone(),
+        })
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.bytes.load(Ordering::Relaxed)
+    }
+
+    pub fn count(&self, bytes: u64) {
+        self.bytes.fetch_add(bytes, Ordering::Relaxed);
+    }
+
+    pub fn hasher(&self) -> MutexGuard<'_, blake3::Hasher> {
+        self.hasher.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+struct Metered<R> {
+    input: R,
+    meter: Arc<Meter>,
+}
+
+impl<R: Read> Read for Metered<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.input.read(buffer)?;
+        self.meter.count(count as u64);
+        self.meter.hasher().update(&buffer[..count]);
+        Ok(count)
+    }
+}
+
+/// A stream whose start can be looked at. An error on the way waits for its turn.
+pub(crate) struct Peeked {
+    head: Cursor<Vec<u8>>,
+    error: Option<io::Error>,
+    rest: Input,
+}
+
+impl Peeked {
+    pub fn new(mut rest: Input, length: usize) -> Peeked {
+        let mut head = Vec::with_capacity(length);
+        let error = rest
+            .by_ref()
+            .take(length as u64)
+            .read_to_end(&mut head)
+            .err();
+        Peeked {
+            head: Cursor::new(head),
+            error,
+            rest,
+        }
+    }
+
+    pub fn head(&self) -> &[u8] {
+        self.head.get_ref()
+    }
+}
+
+impl Read for Peeked {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.head.read(buffer)? {
+            0 if let Some(error) = self.error.take() => Err(error),
+            0 => self.rest.read(buffer),
+            count => Ok(count),
+        }
+    }
+}
+
+/// Takes off gzip and zstd, and names what Portent cannot open.
+pub(super) fn unpack(mut input: Input) -> io::Result<Peeked> {
+    const HEAD: usize = 16 * 1024;
+    // A browser may compress a download once more.
+    const LAYERS: usize = 3;
+    const UNPACK: &str = "unpack it, or use gzip, zstd or zip";
+    let refuse = |what: &str, way_out: &str| {
+        Err(io::Error::new(
+            io::ErrorKind::Unsupported,
+            format!("this is {what}: {way_out}"),
+        ))
+    };
+    for _ in 0..=LAYERS {
+        let peeked = Peeked::new(input, HEAD);
+        input = match peeked.head() {
+            [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(peeked)),
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+                let mut decoder = zstd::Decoder::new(peeked)?;
+                // As far back as `zstd --long=31` refers.
+                decoder.window_log_max(31)?;
+                Box::new(decoder)
+            }
+            [b'B', b'Z', b'h', _, 0x31, 0x41, ..] => return refuse("a bzip2 archive", UNPACK),
+            [0xfd, b'7', b'z', b'X', ..] => return refuse("an xz archive", UNPACK),
+            [b'7', b'z', 0xbc, 0xaf, ..] => return refuse("a 7z archive", UNPACK),
+            [0x04, 0x22, 0x4d, 0x18, ..] => return refuse("an lz4 archive", UNPACK),
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => return refuse("an Excel workbook", "save it as CSV"),
+            [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => {
+                return refuse("UTF-32 text", "save it as UTF-8");
+            }
+            head if super::zip::is_zip(head) => {
+                return refuse("a zip inside an archive", "unpack it");
+            }
+            head if head
+                .get(257..263)
+                .is_some_and(|magic| magic == b"ustar\0" || magic == b"ustar ")
+                && head[..257].contains(&0) =>
+            {
+                return refuse("a tar archive", UNPACK);
+            }
+            _ => return Ok(peeked),
+        };
+    }
+    refuse("compressed many times over", "unpack it")
+}
