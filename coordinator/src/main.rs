@@ -6,7 +6,6 @@
 
 mod commands;
 mod experiment;
-mod failure;
 mod import;
 mod journal;
 mod knowledge;
@@ -16,12 +15,11 @@ mod report;
 mod results;
 mod run;
 mod schedule;
-mod snippet;
 
 use std::process::ExitCode;
 
 use clap::Parser;
-use portent_queue::logs::{Level, LogArgs};
+use portent_cli::logs::{Level, LogArgs};
 
 use crate::commands::Command;
 
@@ -46,10 +44,7 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    let Arguments { command, logs } = portent_queue::parse_arguments();
+    let Arguments { command, logs } = portent_cli::parse_arguments();
     logs.init(Level::Warn);
-    match command.run() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => failure.exit(),
-    }
+    portent_cli::exit_code(command.run())
 }

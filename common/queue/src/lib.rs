@@ -7,7 +7,6 @@
 
 mod arguments;
 mod ledger;
-pub mod logs;
 mod streams;
 mod threads;
 
@@ -18,7 +17,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub use arguments::{RedisArgs, parse_arguments};
+pub use arguments::RedisArgs;
+pub use portent_cli::{logs, parse_arguments};
 pub use streams::{
     Error, RedisUrl, RunStatus, Status, WorkerSettings, WorkerStatus, ping, serve, status,
 };

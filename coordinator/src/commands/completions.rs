@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use clap::CommandFactory;
 use clap_complete::Shell;
+use portent_failure::Failure;
 
 use crate::Arguments;
-use crate::failure::Failure;
 
 /// Print a completion script for a shell
 #[derive(clap::Args)]

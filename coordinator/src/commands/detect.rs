@@ -5,9 +5,9 @@ use std::num::NonZeroUsize;
 
 use portent_events::read::write_cell;
 use portent_events::{Dataset, Value, write_time};
+use portent_failure::{Failure, printable};
 
 use crate::experiment::ExperimentArgs;
-use crate::failure::{Failure, printable};
 
 const EXAMPLES: &str = "\
 Examples:

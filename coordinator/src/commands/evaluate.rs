@@ -2,13 +2,13 @@
 
 use std::io::{self, BufRead, Read, Write};
 
+use portent_failure::Failure;
 use portent_forecast::{Confusion, Thresholds, TooLarge, Training};
 use portent_search::{Point, Range, Space};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::experiment::{Experiment, ExperimentArgs};
-use crate::failure::Failure;
 use crate::prepare::Prepared;
 
 /// Far more than a configuration needs; it keeps a mistaken input from filling the memory.
@@ -101,7 +101,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
             Err(cause) => {
                 invalid_lines += 1;
                 let error = format!("standard input, line {number}: {cause}");
-                Failure::input(&error).exit();
+                portent_cli::exit_code(Err(Failure::input(&error)));
                 Answer {
                     status: "invalid",
                     error: Some(error),

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::failure::Failure;
+use portent_failure::Failure;
 
 const EXAMPLES: &str = "\
 Examples:

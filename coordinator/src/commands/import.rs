@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use portent_failure::Failure;
+
 use crate::experiment::Experiment;
-use crate::failure::Failure;
 use crate::import::{self, File};
 
 const EXAMPLES: &str = "\

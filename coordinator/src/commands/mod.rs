@@ -15,7 +15,7 @@ mod schema;
 mod simulate;
 mod status;
 
-use crate::failure::Failure;
+use portent_failure::Failure;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use crate::failure::Failure;
+use portent_failure::Failure;
+
 use crate::report;
 
 /// Write a run's report.html again, from its results folder alone

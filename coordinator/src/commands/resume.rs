@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::failure::Failure;
+use portent_failure::Failure;
+
 use crate::run::{self, Options};
 
 const EXAMPLES: &str = "\

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use portent_failure::Failure;
+
 use crate::experiment::ExperimentArgs;
-use crate::failure::Failure;
 use crate::run::{self, Options};
 
 const EXAMPLES: &str = "\

@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
+use portent_failure::Failure;
 use schemars::generate::SchemaSettings;
 
 use crate::experiment::File;
-use crate::failure::Failure;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -4,8 +4,7 @@ use std::io;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use portent_events::simulate::{Scenario, Simulation};
-
-use crate::failure::Failure;
+use portent_failure::Failure;
 
 /// Print simulated events as CSV
 #[derive(clap::Args)]

@@ -2,9 +2,8 @@
 
 use std::io::{self, Write};
 
+use portent_failure::Failure;
 use portent_queue::{RedisArgs, RunStatus, Status, WorkerStatus};
-
-use crate::failure::Failure;
 
 /// Show the workers of a Redis server, their rates, and each run's queue
 #[derive(clap::Args)]

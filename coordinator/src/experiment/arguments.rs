@@ -4,10 +4,11 @@ use std::io::Read;
 use std::path::{self, Path, PathBuf};
 use std::{env, fs};
 
+use portent_failure::Failure;
+
 use super::Experiment;
 use super::overrides::Override;
 use super::source::Source;
-use crate::failure::Failure;
 
 const MOST_BYTES: usize = 1_000_000;
 

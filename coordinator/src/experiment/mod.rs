@@ -35,8 +35,8 @@ pub use validation::{Split, ValidationTable};
 
 use self::source::Source;
 use self::space::SpaceTable;
-use crate::failure::Failure;
 use crate::reading_bar::ReadingBar;
+use portent_failure::Failure;
 
 /// A checked experiment. It serialises as its file would be with every default written out.
 #[derive(Serialize)]

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
+use portent_failure::Failure;
+use portent_failure::Snippet;
 use serde_json::{Value, json};
 use toml::de::{DeTable, DeValue};
 
 use super::source::plain;
 use super::{position, suggestion};
-use crate::failure::Failure;
-use crate::snippet::Snippet;
 
 #[derive(Debug, Clone)]
 pub struct Override {

@@ -1,5 +1,7 @@
 //! The text that an experiment came from, kept so that any later fault can point at it.
 
+use portent_failure::Failure;
+use portent_failure::Snippet;
 use portent_pattern::Problem;
 use serde_json::{Map, Value, json};
 use toml::Spanned;
@@ -7,8 +9,6 @@ use toml::de::{DeTable, DeValue};
 
 use super::overrides::Override;
 use super::{File, position};
-use crate::failure::Failure;
-use crate::snippet::Snippet;
 
 pub struct Source {
     name: String,

@@ -5,8 +5,8 @@ use std::fs;
 use std::io::Read;
 use std::path::Path;
 
-use crate::failure::Failure;
-use crate::snippet::Snippet;
+use portent_failure::Failure;
+use portent_failure::Snippet;
 
 /// The experiment made from a larger file would be too large itself.
 const MOST_BYTES: usize = 1_000_000;

@@ -13,7 +13,7 @@ pub use file::File;
 
 use std::fmt::Display;
 
-use crate::failure::Failure;
+use portent_failure::Failure;
 use syntax::Window;
 use translate::Translator;
 

@@ -1,7 +1,8 @@
 //! The grammar of Wayeb's files, in which every operator stands before its arguments.
 
+use portent_failure::Failure;
+
 use super::file::{File, Piece};
-use crate::failure::Failure;
 
 const MOST_NESTING: usize = 100;
 

@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use portent_failure::Failure;
 use portent_pattern::{quote_name, quote_text};
 
 use super::file::{File, Piece};
 use super::syntax::{Operator, Tree};
-use crate::failure::Failure;
 
 /// Each predicate's name and parameters.
 const PREDICATES: [(&str, &[&str]); 11] = [

@@ -14,7 +14,7 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 pub use self::record::{Delivery, End, Fold, Measurement, Record, Totals, Trial};
-use crate::failure::Failure;
+use portent_failure::Failure;
 
 pub const FILE_NAME: &str = "journal.bin";
 

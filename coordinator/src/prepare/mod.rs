@@ -19,7 +19,7 @@ pub use replay::Observed;
 use self::blocks::Blocks;
 use self::replay::Replay;
 use crate::experiment::{Experiment, Scoring};
-use crate::failure::Failure;
+use portent_failure::Failure;
 
 pub struct Prepared {
     pub dataset: Dataset,

@@ -1,8 +1,7 @@
 //! Typed access to Parquet columns, with an error where a table is not what it should be.
 
 use arrow_array::{ArrayAccessor, Float64Array, Int64Array, RecordBatch, StringArray};
-
-use crate::failure::Failure;
+use portent_failure::Failure;
 
 pub type Numbers<'a> = &'a Float64Array;
 pub type Wholes<'a> = &'a Int64Array;

@@ -15,8 +15,8 @@ use std::path::{Path, PathBuf};
 
 pub use evidence::store;
 
-use crate::failure::Failure;
 use crate::results::replace;
+use portent_failure::Failure;
 
 /// Writes the page into the results folder, and returns its path.
 pub fn render(folder: &Path) -> Result<PathBuf, Failure> {

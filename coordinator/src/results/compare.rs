@@ -8,11 +8,11 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int64Type};
 use arrow_array::{Array, RecordBatch};
 use arrow_schema::DataType;
+use portent_failure::Failure;
 use serde_json::Value;
 
 use super::columns::is_volatile;
 use super::{Manifest, Table};
-use crate::failure::Failure;
 
 /// So many differing cells of a table are spelt out.
 const SHOWN: usize = 5;

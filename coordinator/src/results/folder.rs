@@ -5,9 +5,9 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
+use portent_failure::Failure;
 
 use super::{Table, manifest};
-use crate::failure::Failure;
 use crate::journal::{self, Lock};
 
 pub const MODEL: &str = "model.json";

@@ -6,11 +6,11 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use portent_events::Summary;
+use portent_failure::Failure;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Best, replace};
-use crate::failure::Failure;
 
 pub const FILE_NAME: &str = "manifest.json";
 

@@ -15,9 +15,9 @@ use parquet::arrow::arrow_writer::{ArrowWriter, ArrowWriterOptions};
 use parquet::basic::{Compression, ZstdLevel};
 use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use portent_failure::Failure;
 
 use super::folder::{Draft, resume_command};
-use crate::failure::Failure;
 
 const BATCH_ROWS: usize = 1024;
 const GROUP_ROWS: usize = 65_536;

@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use portent_failure::Failure;
 use portent_forecast::Validator;
 use rayon::prelude::*;
 
@@ -10,7 +11,6 @@ use super::Standing;
 use super::columns::{FoldRow, Origin, SearchRow, SurfaceRow, TrialRow};
 use super::parquet::Writer;
 use crate::experiment::{PlannedSearch, Scoring};
-use crate::failure::Failure;
 use crate::journal::Journal;
 
 /// So many searches' best models are tried on the holdout together.

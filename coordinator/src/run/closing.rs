@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use crate::failure::printable;
+use portent_failure::printable;
+
 use crate::results::{Best, Standing, holdout_gap};
 
 type Column = (&'static str, fn(&Best) -> Option<String>);

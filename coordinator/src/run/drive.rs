@@ -7,11 +7,11 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
+use portent_failure::Failure;
 use portent_worker::{Event, Pool};
 
 use super::progress::Progress;
 use super::{Machine, Run};
-use crate::failure::Failure;
 use crate::journal::Journal;
 use crate::results::folder;
 use crate::schedule::{Capacity, Scheduler, Task, Turn};

@@ -3,13 +3,13 @@
 use std::io::{self, Write};
 
 use portent_events::model::Model;
+use portent_failure::{Failure, printable};
 use portent_forecast::Configuration;
 
 use super::closing;
 use super::drive::{Ending, FLUSH_EVERY};
 use super::{Run, now};
 use crate::experiment::PlannedSearch;
-use crate::failure::{Failure, printable};
 use crate::journal::Journal;
 use crate::report;
 use crate::results::tables::Tables;

@@ -14,13 +14,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use jiff::{Timestamp, Unit};
+use portent_failure::Failure;
 use portent_queue::{RedisArgs, RedisUrl};
 use serde_json::json;
 
 use self::progress::Progress;
 use self::signals::Signals;
 use crate::experiment::{Cost, Experiment};
-use crate::failure::Failure;
 use crate::journal::{Journal, Lock};
 use crate::knowledge;
 use crate::prepare::Prepared;

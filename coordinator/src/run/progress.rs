@@ -4,9 +4,9 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use portent_failure::printable;
 
 use crate::experiment::{PlannedSearch, Scoring};
-use crate::failure::printable;
 use crate::journal::Record;
 
 /// With more studies than this, they share one bar.

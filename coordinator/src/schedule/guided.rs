@@ -4,10 +4,10 @@
 use std::collections::BTreeMap;
 use std::mem;
 
+use portent_failure::Failure;
 use portent_search::{Outcome, Point, Proposal, Search, StopReason};
 
 use super::request::Request;
-use crate::failure::Failure;
 use crate::journal::{End, Record};
 
 /// The trials that an earlier coordinator finished, with their outcomes (`None`: failed).

@@ -25,8 +25,8 @@ use self::pace::Pace;
 use self::request::{Request, duration};
 use self::unguided::Unguided;
 use crate::experiment::{PlannedSearch, Scoring};
-use crate::failure::Failure;
 use crate::journal::{Delivery, Record, Trial};
+use portent_failure::Failure;
 
 /// So many searches of each kind are under way at once, or more if that keeps workers busy. The
 /// others wait, so that memory does not follow their number.

@@ -5,10 +5,11 @@ mod tally;
 
 use std::io::{self, Write};
 
-use crate::experiment::ExperimentArgs;
-use crate::failure::{Failure, printable};
-use crate::prepare::Prepared;
+use portent_failure::{Failure, printable};
 use tally::Tally;
+
+use crate::experiment::ExperimentArgs;
+use crate::prepare::Prepared;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -12,12 +12,12 @@ use std::path::{self, Path, PathBuf};
 
 use portent_events::read::{self, DataError, DataTable, Names, OnBadRow, TimeFormat};
 use portent_events::{Dataset, Error, Options};
-
-use crate::experiment::Experiment;
-use crate::failure::Failure;
-use crate::prepare::Prepared;
+use portent_failure::Failure;
 use roles::Roles;
 use starter::Starter;
+
+use crate::experiment::Experiment;
+use crate::prepare::Prepared;
 
 const EXAMPLES: &str = "\
 Examples:

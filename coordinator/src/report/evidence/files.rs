@@ -11,10 +11,10 @@ use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::basic::Compression;
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
+use portent_failure::Failure;
 use serde::Deserialize;
 
 use super::{Alike, Evidence, Lead};
-use crate::failure::Failure;
 use crate::report::columns::{Numbers, Wholes, cell, columns, finite};
 use crate::results::replace;
 

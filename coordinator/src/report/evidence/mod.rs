@@ -15,8 +15,8 @@ pub use sketch::{Automaton, Branch, Wait};
 
 use super::text::clip;
 use crate::experiment::Experiment;
-use crate::failure::Failure;
 use crate::prepare::{Part, Prepared};
+use portent_failure::Failure;
 
 /// A fold's test block, or with `None` the holdout.
 pub type Fold = Option<i64>;

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use arrow_array::RecordBatch;
 use foldhash::HashSet;
+use portent_failure::Failure;
 
 use super::searches::{PARAMETERS, Place};
-use crate::failure::Failure;
 use crate::report::columns::{Numbers, Texts, Wholes, cell, columns, finite};
 use crate::results::Table;
 

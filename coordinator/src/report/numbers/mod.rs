@@ -8,15 +8,15 @@ pub mod usefulness;
 
 use std::path::Path;
 
-use serde_json::Value;
-
-use super::evidence::{Automaton, Evidence, Forecaster};
-use crate::failure::Failure;
-use crate::results::{Manifest, Table};
 use grid::Grid;
+use portent_failure::Failure;
 use searches::Searches;
+use serde_json::Value;
 use trials::Trials;
 use usefulness::Usefulness;
+
+use super::evidence::{Automaton, Evidence, Forecaster};
+use crate::results::{Manifest, Table};
 
 pub struct Run {
     pub manifest: Manifest,

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
+use portent_failure::Failure;
 
-use crate::failure::Failure;
 use crate::report::columns::{Numbers, Texts, Wholes, cell, columns, finite};
 use crate::results::Table;
 

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
+use portent_failure::Failure;
 
 use super::grid::{Grid, places};
 use super::searches::{Group, PARAMETERS, Place, Searches};
-use crate::failure::Failure;
 use crate::report::columns::{Numbers, Texts, Wholes, columns, finite};
 use crate::results::Table;
 

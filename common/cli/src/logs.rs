@@ -1,11 +1,9 @@
 //! The log flags and set-up that all the programs share. Logs go to standard error.
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use tracing::level_filters::LevelFilter;
-
-use crate::lock;
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct LogArgs {
@@ -70,7 +68,7 @@ static HOOK: Mutex<Option<Hook>> = Mutex::new(None);
 
 /// Has `hook` do the printing of each log line, so that it can move progress bars out of the way.
 pub fn print_through(hook: impl Fn(&mut dyn FnMut()) + Send + Sync + 'static) {
-    *lock(&HOOK) = Some(Arc::new(hook));
+    *HOOK.lock().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(hook));
 }
 
 struct Console;
@@ -79,7 +77,7 @@ impl Write for Console {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
         let mut written = Ok(());
         let mut print = || written = io::stderr().write_all(line);
-        let hook = lock(&HOOK).clone();
+        let hook = HOOK.lock().unwrap_or_else(PoisonError::into_inner).clone();
         match hook {
             Some(hook) => hook(&mut print),
             None => print(),

@@ -1,24 +1,26 @@
-//! Why a command ended early: what to tell the user, and the exit code.
+//! Internal to Portent. Why a call failed: what to tell the user, and what kind of fault it was.
+//!
+//! A [`Failure`] is a plain value. Printing it and choosing an exit code are left to a program.
 
 use std::fmt::{self, Display};
-use std::io::{self, Write};
+use std::io;
+use std::ops::Range;
 use std::path::Path;
-use std::process::ExitCode;
 
-use annotate_snippets::{Group, Level, Renderer};
-
-use crate::snippet::Snippet;
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Cause {
+pub enum Cause {
+    /// Bad arguments, settings or data.
+    Input,
+    /// A failed run, or a difference between two runs.
+    Run,
+    Interrupted,
     /// Whoever read our output has what they wanted, as `head` does.
-    ClosedPipe = 0,
-    Run = 1,
-    Input = 2,
-    Interrupted = 130,
+    ClosedPipe,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Failure {
     cause: Cause,
     message: String,
@@ -26,13 +28,20 @@ pub struct Failure {
     help: Option<String>,
 }
 
+/// The piece of a file, or of an argument, that a message points at.
+#[derive(Debug, Clone)]
+pub struct Snippet {
+    /// The file's name, or the flag that gave the text.
+    pub origin: String,
+    pub text: String,
+    pub span: Range<usize>,
+}
+
 impl Failure {
-    /// Bad arguments, experiment or data.
     pub fn input(message: impl Display) -> Self {
         Self::new(Cause::Input, message)
     }
 
-    /// A failed run, or a difference between two runs.
     pub fn run(message: impl Display) -> Self {
         Self::new(Cause::Run, message)
     }
@@ -43,7 +52,13 @@ impl Failure {
 
     /// A file of our own that could not be written or read.
     pub fn file(path: impl AsRef<Path>, error: impl Display) -> Self {
-        Self::run(format_args!("{}: {error}", path.as_ref().display()))
+        Self::run(error).about(path.as_ref().display())
+    }
+
+    /// Names the file or stream that is at fault.
+    pub fn about(mut self, name: impl Display) -> Self {
+        self.message = format!("{name}: {}", self.message);
+        self
     }
 
     /// Adds the way out.
@@ -62,18 +77,29 @@ impl Failure {
         self
     }
 
+    pub fn cause(&self) -> Cause {
+        self.cause
+    }
+
+    /// Whether there is nothing to tell the user.
+    pub fn is_silent(&self) -> bool {
+        self.cause == Cause::ClosedPipe || self.message.is_empty()
+    }
+
+    /// The message and the way out, for a log.
+    pub fn one_line(&self) -> String {
+        let help = self.help.iter().map(|help| format!("; help: {help}"));
+        printable(&help.fold(self.message.clone(), |line, help| line + &help)).replace('\n', "; ")
+    }
+
     /// The same words and snippet, for something that does not stop the command.
     pub fn as_warning(&self) -> String {
         self.render(Level::WARNING, Renderer::plain())
     }
 
-    /// Prints the failure, in colour where that is wanted.
-    pub fn exit(&self) -> ExitCode {
-        if self.cause != Cause::ClosedPipe {
-            let text = self.render(Level::ERROR, Renderer::styled());
-            let _ = writeln!(anstream::stderr(), "{text}");
-        }
-        ExitCode::from(self.cause as u8)
+    /// What `Display` gives, with a terminal's colour codes.
+    pub fn in_colour(&self) -> String {
+        self.render(Level::ERROR, Renderer::styled())
     }
 
     fn new(cause: Cause, message: impl Display) -> Self {
@@ -86,9 +112,17 @@ impl Failure {
     }
 
     fn render(&self, level: Level<'static>, renderer: Renderer) -> String {
-        let mut text = renderer.render(&[level
-            .primary_title(printable(&self.message))
-            .elements(self.snippet.iter().map(|snippet| snippet.annotated()))]);
+        let snippet = self
+            .snippet
+            .as_deref()
+            .map(|Snippet { origin, text, span }| {
+                let start = text.floor_char_boundary(span.start);
+                let end = text.ceil_char_boundary(span.end.max(start));
+                let source = annotate_snippets::Snippet::source(text).path(origin);
+                source.annotation(AnnotationKind::Primary.span(start..end))
+            });
+        let title = level.primary_title(printable(&self.message));
+        let mut text = renderer.render(&[title.elements(snippet)]);
         if let Some(help) = &self.help {
             let help = Level::HELP.primary_title(printable(help));
             text = format!("{text}\n{}", renderer.render(&[Group::with_title(help)]));
@@ -99,14 +133,8 @@ impl Failure {
 
 /// Messages quote users' text, which must not steer the terminal.
 pub fn printable(text: &str) -> String {
-    let harmless = |c: char| {
-        if c.is_control() && c != '\n' {
-            '\u{fffd}'
-        } else {
-            c
-        }
-    };
-    text.replace('\t', " ").chars().map(harmless).collect()
+    let steers = |c: char| c.is_control() && c != '\n';
+    text.replace('\t', " ").replace(steers, "\u{fffd}")
 }
 
 impl Display for Failure {

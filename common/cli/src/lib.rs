@@ -1,0 +1,29 @@
+//! Internal to Portent. What its programs have in common: arguments, logs, signals and exit codes.
+
+mod arguments;
+pub mod logs;
+mod signals;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use portent_failure::{Cause, Failure};
+
+pub use arguments::parse_arguments;
+pub use signals::{Signal, on_signals};
+
+/// Prints a failure, in colour where that is wanted, and returns the program's exit code.
+pub fn exit_code(ending: Result<(), Failure>) -> ExitCode {
+    let Err(failure) = ending else {
+        return ExitCode::SUCCESS;
+    };
+    if !failure.is_silent() {
+        let _ = writeln!(anstream::stderr(), "{}", failure.in_colour());
+    }
+    ExitCode::from(match failure.cause() {
+        Cause::ClosedPipe => 0,
+        Cause::Run => 1,
+        Cause::Input => 2,
+        Cause::Interrupted => 130,
+    })
+}
