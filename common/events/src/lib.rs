@@ -3,12 +3,16 @@
 //! [`read`] turns files into batches of typed rows. A [`Recogniser`] turns rows into events, either
 //! all at once, as a [`Dataset`], or one at a time, with a [`Stepper`].
 
+#![warn(missing_docs)]
+
 mod dataset;
 mod error;
 pub mod model;
 pub mod read;
 mod recognise;
+mod released;
 pub mod simulate;
+#[expect(missing_docs, reason = "its items are internal")]
 mod tables;
 mod timestamp;
 
@@ -16,5 +20,12 @@ pub use dataset::{Dataset, Dropped, Event, Options, Summary};
 pub use error::Error;
 pub use read::{DataTable, Duration};
 pub use recognise::{KeyState, Recognised, Recogniser, Step, Stepper, Symbol, Test, Value};
-pub use tables::{DefineTable, PatternTable};
+pub use released::PatternTable;
+pub use tables::DefineTable;
 pub use timestamp::{format_time, write_time};
+
+/// Internal to Portent. Like every hidden method, these items may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::tables::{DataSettings, Horizon, PatternSettings, Tables};
+}

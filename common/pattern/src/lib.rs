@@ -22,6 +22,8 @@
 //! # Ok::<(), portent_pattern::Problem>(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod automaton;
 mod diagram;
 mod expression;

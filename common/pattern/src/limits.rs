@@ -7,11 +7,11 @@ pub(crate) const NESTING: usize = 100;
 pub(crate) const CONDITIONS: usize = 64;
 pub(crate) const STATES: usize = 100_000;
 pub(crate) const PARTS_OF_ALL: usize = 6;
-/// Of `{n}` and `within`. Most counts meet the limit on states long before.
+/// The highest count in `{n}` and `within`. Most counts meet the limit on states long before.
 pub(crate) const COUNT: u32 = 1_000_000_000;
 /// Every sequence keeps this many values for `prev(x, n)`.
 pub(crate) const LOOK_BACK: usize = 10_000;
-/// Of an expression with its definitions written out: more than an experiment file could hold.
+/// The most operations in an expression with its definitions written out. No file holds as many.
 pub(crate) const OPERATIONS: u64 = 1_000_000;
 
 /// Bounds the time and memory of work that can grow exponentially. It counts steps and not
@@ -27,12 +27,12 @@ impl Budget {
     /// The cost of a hash table entry, where a visit to one item of a list costs 1.
     pub(crate) const ENTRY: usize = 12;
 
-    /// About a second, and a few hundred megabytes.
+    /// This allows about a second, and a few hundred megabytes.
     pub(crate) fn for_automaton() -> Budget {
         Budget::new(110_000_000)
     }
 
-    /// For reasoning and warnings, which a pattern can do without.
+    /// Reasoning and warnings get less, since a pattern can do without them.
     pub(crate) fn for_advice() -> Budget {
         Budget::new(20_000_000)
     }

@@ -26,6 +26,7 @@ pub enum AfterMatch {
     Stop,
 }
 
+/// An automaton with `after_match` and `window` applied. Its `step` is the only one there is.
 #[derive(Debug, Clone)]
 pub struct Matcher {
     automaton: Arc<Automaton>,
@@ -36,9 +37,9 @@ pub struct Matcher {
 /// How far one sequence has got. The default is its start.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Progress {
-    /// Without a window.
+    /// The state, where there is no window.
     state: u32,
-    /// With a window, oldest first. Those in the start state are left out.
+    /// The readings inside the window, oldest first. Those in the start state are left out.
     readings: Vec<Reading>,
 }
 
@@ -52,7 +53,9 @@ struct Reading {
 /// Where an event left the automaton.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Step {
+    /// The state after the event.
     pub state: u32,
+    /// Whether the pattern completes at the event.
     pub is_match: bool,
 }
 
@@ -67,6 +70,7 @@ impl Matcher {
         }
     }
 
+    /// The automaton that is run.
     pub fn automaton(&self) -> &Automaton {
         &self.automaton
     }

@@ -10,12 +10,14 @@ pub struct Problem {
     pub setting: Vec<String>,
     /// The bytes to blame inside the setting's string value, if not all of it.
     pub span: Option<Range<usize>>,
+    /// What is wrong.
     pub message: String,
     /// The way out.
     pub help: Option<String>,
 }
 
 impl Problem {
+    /// A problem with the whole of a setting.
     pub fn new(setting: &[&str], message: impl Into<String>) -> Problem {
         Problem {
             setting: setting.iter().map(|&part| part.to_owned()).collect(),
@@ -25,12 +27,14 @@ impl Problem {
         }
     }
 
+    /// Blames only these bytes of the setting.
     #[must_use]
     pub fn at(mut self, span: Range<usize>) -> Problem {
         self.span = Some(span);
         self
     }
 
+    /// Adds the way out.
     #[must_use]
     pub fn help(mut self, help: impl Into<String>) -> Problem {
         self.help = Some(help.into());

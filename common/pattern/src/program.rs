@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::expression::{Checked, Checker, prune, usage};
-use crate::reasoning::{self, Test};
-use crate::syntax::{self, Place, Setting, quoted};
+use crate::reasoning::{self, Predicate};
+use crate::syntax::{self, Excerpt, Setting, quoted};
 use crate::{Automaton, Column, Expression, Node, Operation, Problem, Type};
 use crate::{automaton, limits, nearest};
 
@@ -13,9 +13,13 @@ use crate::{automaton, limits, nearest};
 pub struct Source<'a> {
     /// Each name, with its expression.
     pub define: Vec<(&'a str, &'a str)>,
+    /// The condition that keeps a row.
     pub filter: Option<&'a str>,
+    /// The pattern.
     pub pattern: &'a str,
+    /// The expressions that the model sees beside the conditions.
     pub features: Vec<&'a str>,
+    /// Whether the events have a time.
     pub has_time: bool,
 }
 
@@ -24,21 +28,26 @@ pub struct Source<'a> {
 pub struct Program {
     /// The columns that the nodes read.
     pub columns: Vec<Column>,
-    /// Operands first. The graph may be very deep, so walk it in order and not by recursion.
+    /// Operands come first. The graph may be very deep, so walk it in order and not by recursion.
     pub nodes: Vec<Node>,
+    /// The condition that keeps a row.
     pub filter: Option<Expression>,
     /// The distinct conditions, by first appearance; `[true]` is not one. The automaton reads
     /// condition `i` as bit `i`.
     pub conditions: Vec<Expression>,
+    /// The features, in the order of the source.
     pub features: Vec<Expression>,
     /// The names given to [`compile_with`].
     pub extra: Vec<Expression>,
     /// The names in `[define]`.
     pub definitions: Vec<String>,
+    /// The pattern's automaton.
     pub automaton: Arc<Automaton>,
+    /// What is allowed, but unlikely to be meant.
     pub warnings: Vec<Problem>,
 }
 
+/// Checks the source, and builds its graph and its automaton.
 pub fn compile(source: &Source) -> Result<Program, Problem> {
     compile_with(source, &[])
 }
@@ -48,26 +57,26 @@ pub fn compile_with(source: &Source, extra: &[&str]) -> Result<Program, Problem>
     let mut checker = Checker::new(&source.define, source.has_time)?;
     let filter = (source.filter)
         .map(|text| {
-            let tree = syntax::expression::parse(Place::whole(Setting::Filter, text))?;
-            Test::check(&mut checker, &tree)
+            let tree = syntax::expression::parse(Excerpt::whole(Setting::Filter, text))?;
+            Predicate::check(&mut checker, &tree)
         })
         .transpose()?;
-    let (pattern, brackets) = syntax::pattern::parse(Place::whole(Setting::Match, source.pattern))?;
-    let brackets = (brackets.iter())
-        .map(|tree| Test::check(&mut checker, tree))
+    let pattern = syntax::pattern::parse(Excerpt::whole(Setting::Match, source.pattern))?;
+    let brackets = (pattern.brackets().into_iter())
+        .map(|tree| Predicate::check(&mut checker, tree))
         .collect::<Result<Vec<_>, _>>()?;
     let mut features = Vec::new();
     for (index, &text) in source.features.iter().enumerate() {
-        let tree = syntax::expression::parse(Place::whole(Setting::Feature(index), text))?;
+        let tree = syntax::expression::parse(Excerpt::whole(Setting::Feature(index), text))?;
         features.push(Expression {
             node: checker.value(&tree)?,
             text: text.trim().to_owned(),
-            span: tree.place.span(),
+            span: tree.excerpt.span(),
         });
     }
     let mut extra: Vec<Expression> = (extra.iter())
         .map(|&name| Expression {
-            node: checker.name(name, Place::whole(Setting::Columns, name)),
+            node: checker.name(name, Excerpt::whole(Setting::Columns, name)),
             text: name.to_owned(),
             span: 0..name.len(),
         })
@@ -77,7 +86,7 @@ pub fn compile_with(source: &Source, extra: &[&str]) -> Result<Program, Problem>
     let (conditions, condition_of_bracket) = distinct_conditions(&checked, &brackets)?;
     let mut warnings = Vec::new();
     let combinations = reasoning::reason(&checked, filter, &conditions, &mut warnings)?;
-    let mut conditions: Vec<Expression> = conditions.iter().map(Test::expression).collect();
+    let mut conditions: Vec<Expression> = conditions.iter().map(Predicate::expression).collect();
     let names = conditions
         .iter()
         .map(|condition| condition.text.clone())
@@ -90,7 +99,7 @@ pub fn compile_with(source: &Source, extra: &[&str]) -> Result<Program, Problem>
         &mut warnings,
     )?;
 
-    let mut filter = filter.as_ref().map(Test::expression);
+    let mut filter = filter.as_ref().map(Predicate::expression);
     let roots = filter
         .iter_mut()
         .chain(&mut conditions)
@@ -118,9 +127,9 @@ pub fn compile_with(source: &Source, extra: &[&str]) -> Result<Program, Problem>
 /// The conditions, and which of them each bracket holds: none for `[true]`.
 fn distinct_conditions<'a>(
     checked: &Checked,
-    brackets: &[Test<'a>],
-) -> Result<(Vec<Test<'a>>, Vec<Option<usize>>), Problem> {
-    let mut conditions: Vec<Test> = Vec::new();
+    brackets: &[Predicate<'a>],
+) -> Result<(Vec<Predicate<'a>>, Vec<Option<usize>>), Problem> {
+    let mut conditions: Vec<Predicate> = Vec::new();
     let mut condition_of_bracket = Vec::new();
     for bracket in brackets {
         let known = conditions
@@ -132,7 +141,7 @@ fn distinct_conditions<'a>(
         }
         if conditions.len() == limits::CONDITIONS {
             let limit = limits::CONDITIONS;
-            return Err((bracket.place)
+            return Err((bracket.excerpt)
                 .problem(format!(
                     "this is one more than the limit of {limit} distinct conditions"
                 ))

@@ -4,16 +4,16 @@
 use portent_pattern::{NodeId, Type};
 
 use crate::read::Dictionary;
-use crate::recognise::{Plan, Registers, Values};
+use crate::recognise::{EvaluationPlan, Registers, Values};
 
 /// Which nodes are carried, by type.
-pub(super) struct Layout {
+pub(super) struct CarriedNodes {
     numbers: Vec<NodeId>,
     truths: Vec<NodeId>,
     texts: Vec<NodeId>,
 }
 
-/// Row after row, in file order.
+/// The carried values, row after row in file order.
 #[derive(Default)]
 pub(super) struct Carried {
     numbers: Vec<f64>,
@@ -22,8 +22,8 @@ pub(super) struct Carried {
     dictionary: Dictionary,
 }
 
-impl Layout {
-    pub fn new(plan: &Plan) -> Self {
+impl CarriedNodes {
+    pub fn new(plan: &EvaluationPlan) -> Self {
         let carried = plan.carried();
         let of = |kind: Type| {
             let is_of_kind = |node: &NodeId| plan.program.nodes[*node].kind == kind;

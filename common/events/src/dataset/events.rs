@@ -7,7 +7,7 @@ use portent_pattern::Problem;
 use super::rows::{Reducer, Row, Rows};
 use super::{Dataset, Event, MOST_SYMBOLS, refusal};
 use crate::read::Reading;
-use crate::recognise::{Alphabet, Evaluator, Place, Values};
+use crate::recognise::{Alphabet, Evaluator, Placement, Values};
 use crate::{KeyState, Value};
 
 const ROWS_FETCHED_AHEAD: usize = 256;
@@ -62,7 +62,7 @@ pub(super) fn recognise(
         symbols: pass.alphabet.symbols,
         key_of_sequence: pass.key_of_sequence,
         shown: pass.shown,
-        has_time: reducer.recogniser.tables.data.has_time(),
+        has_time: reducer.recogniser.tables().data.has_time(),
         dropped: pass.rows.dropped,
         reading,
         matches: pass.matches,
@@ -110,13 +110,13 @@ impl Pass<'_> {
     fn step(&mut self, row: Row) -> Option<Event> {
         let sequencer = &self.reducer.recogniser.sequencer;
         let previous = match sequencer.place(&mut self.keys[row.key as usize].state, row.time) {
-            Place::Kept { previous } => previous,
-            Place::Stopped => {
+            Placement::Kept { previous } => previous,
+            Placement::Stopped => {
                 self.rows.dropped.stopped += 1;
                 return None;
             }
             // Once sorted, no row is late.
-            Place::Thinned | Place::Late => {
+            Placement::Thinned | Placement::Late => {
                 self.rows.dropped.thinned += 1;
                 return None;
             }
@@ -173,7 +173,7 @@ impl Pass<'_> {
 
     fn record_match(&mut self, row: Row) {
         self.matches += 1;
-        let shown = &self.reducer.recogniser.program().extra;
+        let shown = &self.reducer.recogniser.compiled().extra;
         if !shown.is_empty() {
             let registers = &mut self.evaluator.registers;
             (self.reducer.layout).restore(&self.rows.carried, row.index as usize, registers);

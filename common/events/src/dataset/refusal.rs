@@ -7,7 +7,7 @@ use portent_pattern::{Problem, Program, Type};
 use super::Dropped;
 use crate::Error;
 use crate::read::{DataError, Reading};
-use crate::recognise::{Alphabet, Selection};
+use crate::recognise::{Alphabet, SymbolNodes};
 
 pub(super) fn no_events(reading: &Reading, dropped: Dropped) -> Error {
     let rows = reading.rows;
@@ -59,7 +59,7 @@ pub(super) fn too_many_events() -> Problem {
 #[cold]
 pub(super) fn too_many_symbols(
     program: &Program,
-    selection: &Selection,
+    selection: &SymbolNodes,
     alphabet: &Alphabet,
 ) -> Problem {
     const LIMIT: &str = "the data has more than 4,096 symbols, which is the limit";

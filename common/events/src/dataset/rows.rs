@@ -3,20 +3,20 @@
 use portent_pattern::Problem;
 use rayon::prelude::*;
 
-use super::carried::{Carried, Layout};
-use super::recent::Recent;
+use super::carried::{Carried, CarriedNodes};
+use super::symbol_cache::SymbolCache;
 use super::{Dropped, Event, MOST_SYMBOLS, refusal};
 use crate::Recogniser;
 use crate::read::{Batch, Dictionary};
-use crate::recognise::{Alphabet, LANES, Lanes, Selection, end_of_interval};
+use crate::recognise::{Alphabet, LANES, Lanes, SymbolNodes, end_of_interval};
 
 const FEWEST_ROWS_TO_SHARE: usize = 20_000;
 
-/// As large as an event, which takes its place.
+/// A row is as large as an event, so that its event can take its place.
 #[derive(Clone, Copy)]
 pub(super) struct Row {
     pub time: i64,
-    /// In [`Rows::keys`].
+    /// The key's number in [`Rows::keys`].
     pub key: u32,
     /// Where the rest of the row is kept. Until the sort, that is its place in file order.
     pub index: u32,
@@ -61,7 +61,7 @@ impl Rows {
         self.rows.is_empty()
     }
 
-    /// By time, and then file order. A stable sort would need a second copy of the rows.
+    /// Sorts by time, and then by file order. A stable sort would need a second copy of the rows.
     pub fn sort(&mut self) {
         if !self.is_shuffled {
             return;
@@ -91,8 +91,8 @@ fn sort(rows: &mut [Row], threads: usize) {
 
 pub(super) struct Reducer<'a> {
     pub recogniser: &'a Recogniser,
-    pub partial_symbol: Selection,
-    pub layout: Layout,
+    pub partial_symbol: SymbolNodes,
+    pub layout: CarriedNodes,
     most_partial_symbols: usize,
 }
 
@@ -104,7 +104,7 @@ impl<'a> Reducer<'a> {
         Self {
             recogniser,
             partial_symbol: recogniser.plan.partial_symbol(),
-            layout: Layout::new(&recogniser.plan),
+            layout: CarriedNodes::new(&recogniser.plan),
             most_partial_symbols: match may_drop {
                 true => usize::from(u16::MAX),
                 false => MOST_SYMBOLS,
@@ -125,10 +125,10 @@ impl<'a> Reducer<'a> {
         kept.is_shuffled = !kept.rows.is_sorted_by_key(|row| row.time);
         kept.partial_symbols.reserve(rows.len());
 
-        let mut recent = Recent::new(&self.partial_symbol);
+        let mut cache = SymbolCache::new(&self.partial_symbol);
         for some in rows.chunks(LANES) {
             lanes.evaluate(some);
-            let symbols = recent.numbers(&lanes, some.len(), &mut kept.alphabet);
+            let symbols = cache.numbers(&lanes, some.len(), &mut kept.alphabet);
             kept.partial_symbols.extend(symbols);
             self.check_size(&kept.alphabet)?;
             if !self.layout.is_empty() {
@@ -203,7 +203,7 @@ impl<'a> Reducer<'a> {
         if alphabet.symbols.len() <= self.most_partial_symbols {
             return Ok(());
         }
-        let program = self.recogniser.program();
+        let program = self.recogniser.compiled();
         Err(refusal::too_many_symbols(
             program,
             &self.partial_symbol,

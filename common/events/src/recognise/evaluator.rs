@@ -7,18 +7,18 @@ use portent_pattern::Operation;
 use super::memory::{Memory, seconds};
 use super::operations::evaluate;
 use super::values::{MISSING, Values};
-use super::{Plan, Registers};
+use super::{EvaluationPlan, Registers};
 use crate::read::{Batch, Column};
 
 /// An event passes its methods in their order.
 #[derive(Debug, Clone)]
 pub(crate) struct Evaluator {
-    plan: Arc<Plan>,
+    plan: Arc<EvaluationPlan>,
     pub registers: Registers,
 }
 
 impl Evaluator {
-    pub fn new(plan: &Arc<Plan>) -> Self {
+    pub fn new(plan: &Arc<EvaluationPlan>) -> Self {
         Self {
             plan: plan.clone(),
             registers: Registers::new(&plan.program.nodes),
@@ -60,16 +60,16 @@ impl Evaluator {
     /// sequence's previous event, if it has one.
     pub fn look_back(&mut self, memory: &mut Memory, time: i64, previous: Option<i64>) {
         let (plan, registers) = (&*self.plan, &mut self.registers);
-        let recall = &plan.recall;
+        let layout = &plan.layout;
         if previous.is_none() {
-            recall.begin(memory);
+            layout.begin(memory);
         }
         for &node in &plan.looking_back {
             match plan.program.nodes[node].operation {
-                Operation::Prev(_, steps) => recall.previous(memory, node, steps, registers),
-                Operation::Last(of) => recall.last(memory, node, of, registers),
+                Operation::Prev(_, steps) => layout.previous(memory, node, steps, registers),
+                Operation::Last(of) => layout.last(memory, node, of, registers),
                 Operation::Duration(of) => {
-                    let duration = recall.duration(memory, node, registers.is_true(of), time);
+                    let duration = layout.duration(memory, node, registers.is_true(of), time);
                     registers.set(node, duration);
                 }
                 Operation::Elapsed => {
@@ -78,6 +78,6 @@ impl Evaluator {
                 _ => evaluate(plan, node, registers),
             }
         }
-        recall.record(memory, registers);
+        layout.record(memory, registers);
     }
 }

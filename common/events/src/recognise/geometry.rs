@@ -4,7 +4,7 @@ use super::values::MISSING;
 
 const EARTH_RADIUS_KM: f64 = 6371.0;
 
-/// Of the angle between two points. Missing where a coordinate is missing or off the globe.
+/// The haversine of the angle between two points. It is missing where a coordinate is missing or off the globe.
 #[inline(always)]
 pub(super) fn haversine([lon, lat, lon0, lat0]: [f64; 4]) -> f64 {
     let on_globe = |lon: f64, lat: f64| (lon.abs() <= 180.0) & (lat.abs() <= 90.0);
@@ -23,7 +23,7 @@ pub(super) fn arc_km(haversine: f64) -> f64 {
     2.0 * EARTH_RADIUS_KM * libm::asin(haversine.sqrt().clamp(0.0, 1.0))
 }
 
-/// From -90 to 90 degrees, by Taylor's series up to the 21st power, past which an `f64` gains
+/// The sine of -90 to 90 degrees, by Taylor's series up to the 21st power, past which an `f64` gains
 /// nothing. It is as portable as libm's, but has no branch, so it runs on several rows at once.
 #[inline(always)]
 fn sine(degrees: f64) -> f64 {

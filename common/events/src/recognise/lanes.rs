@@ -5,13 +5,13 @@ use portent_pattern::{NodeId, Operation, Type};
 
 use super::operations::evaluate;
 use super::values::{MISSING, Store, Values, initial};
-use super::{Plan, Selection};
+use super::{EvaluationPlan, SymbolNodes};
 use crate::read::{Batch, Column};
 
 pub(crate) const LANES: usize = 64;
 
 pub(crate) struct Lanes<'a> {
-    plan: &'a Plan,
+    plan: &'a EvaluationPlan,
     batch: &'a Batch,
     /// The batch's row in each lane. Lanes that are not in use keep an earlier one.
     rows: [usize; LANES],
@@ -25,7 +25,7 @@ pub(crate) struct Lane<'a> {
 }
 
 impl<'a> Lanes<'a> {
-    pub fn new(plan: &'a Plan, batch: &'a Batch) -> Self {
+    pub fn new(plan: &'a EvaluationPlan, batch: &'a Batch) -> Self {
         let nodes = plan.program.nodes.iter();
         Self {
             plan,
@@ -71,7 +71,7 @@ impl<'a> Lanes<'a> {
     }
 
     /// For each lane, a bit for each of the selected conditions that holds.
-    pub fn conditions(&self, selection: &Selection) -> [u64; LANES] {
+    pub fn conditions(&self, selection: &SymbolNodes) -> [u64; LANES] {
         let mut all = [0; LANES];
         for &(bit, node) in &selection.conditions {
             for (bits, &truth) in all.iter_mut().zip(&self.numbers[node]) {

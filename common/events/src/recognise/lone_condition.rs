@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use portent_pattern::{Column, NodeId, Operation, Problem, Source};
 
-use super::{Evaluator, Plan, Value};
+use super::{EvaluationPlan, Evaluator, Value};
 use crate::read::Zone;
 
 /// A condition that does not look back.
 #[derive(Debug, Clone)]
 pub struct Test {
-    plan: Arc<Plan>,
+    plan: Arc<EvaluationPlan>,
     evaluator: Evaluator,
 }
 
@@ -31,7 +31,7 @@ impl Test {
         for column in &mut program.columns {
             column.setting.clone_from(&setting);
         }
-        let plan = Arc::new(Plan::new(program, Zone::default()));
+        let plan = Arc::new(EvaluationPlan::new(program, Zone::default()));
         Ok(Self {
             evaluator: Evaluator::new(&plan),
             plan,

@@ -46,7 +46,7 @@ impl Cell {
 
 /// The layout that the memories of all sequences share.
 #[derive(Debug, Default)]
-pub(crate) struct Recall {
+pub(crate) struct MemoryLayout {
     /// For each node: its cell (`last`, `duration`) or its column in the ring (`prev`).
     places: Vec<usize>,
     cells_before_ring: usize,
@@ -54,28 +54,28 @@ pub(crate) struct Recall {
     rows: usize,
 }
 
-impl Recall {
+impl MemoryLayout {
     pub fn new(nodes: &[Node]) -> Self {
-        let mut recall = Self::default();
+        let mut layout = Self::default();
         let mut column_of = vec![None; nodes.len()];
         for node in nodes {
             let place = match node.operation {
                 Operation::Last(_) | Operation::Duration(_) => {
-                    recall.cells_before_ring += 1;
-                    recall.cells_before_ring - 1
+                    layout.cells_before_ring += 1;
+                    layout.cells_before_ring - 1
                 }
                 Operation::Prev(of, steps) => {
-                    recall.rows = recall.rows.max(steps);
+                    layout.rows = layout.rows.max(steps);
                     *column_of[of].get_or_insert_with(|| {
-                        recall.columns.push(of);
-                        recall.columns.len() - 1
+                        layout.columns.push(of);
+                        layout.columns.len() - 1
                     })
                 }
                 _ => 0,
             };
-            recall.places.push(place);
+            layout.places.push(place);
         }
-        recall
+        layout
     }
 
     fn start_of(&self, row: usize) -> usize {

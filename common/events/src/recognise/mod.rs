@@ -32,59 +32,49 @@ use portent_pattern::{Automaton, Matcher, Problem, Program, Source};
 pub(crate) use evaluator::Evaluator;
 pub(crate) use lanes::{LANES, Lanes};
 pub use lone_condition::Test;
-pub(crate) use plan::Plan;
+pub(crate) use plan::EvaluationPlan;
 pub(crate) use registers::Registers;
 pub use sequence::KeyState;
-pub(crate) use sequence::{Place, Sequencer, end_of_interval};
+pub(crate) use sequence::{Placement, Sequencer, end_of_interval};
 pub use stepper::{Recognised, Step, Stepper};
-pub(crate) use symbol::{Alphabet, Selection};
+pub(crate) use symbol::{Alphabet, SymbolNodes};
 pub use symbol::{Symbol, Value};
 pub(crate) use values::Values;
 
-use crate::read::{self, DataTable, Wanted};
-use crate::{DefineTable, Error, PatternTable};
+use crate::Error;
+use crate::read::{self, Duration, Wanted};
+use crate::tables::Tables;
 
 /// An experiment's `[data]`, `[define]` and `[pattern]`, checked and compiled. Cheap to clone.
 #[derive(Debug, Clone)]
 pub struct Recogniser {
-    pub(crate) tables: Arc<Tables>,
-    pub(crate) plan: Arc<Plan>,
+    tables: Arc<Tables>,
+    pub(crate) plan: Arc<EvaluationPlan>,
     pub(crate) sequencer: Sequencer,
-    /// From `from` to `until`.
+    /// The times that `from` and `until` keep.
     pub(crate) period: Range<i64>,
 }
 
-#[derive(Debug)]
-pub(crate) struct Tables {
-    pub data: DataTable,
-    pub define: DefineTable,
-    pub pattern: PatternTable,
-}
-
 impl Recogniser {
-    /// Reads no data.
-    pub fn compile(
-        data: &DataTable,
-        define: &DefineTable,
-        pattern: &PatternTable,
-    ) -> Result<Self, Problem> {
-        let tables = Tables {
-            data: data.clone(),
-            define: define.clone(),
-            pattern: pattern.clone(),
-        };
-        Self::showing(Arc::new(tables), &[])
+    /// Checks and compiles the tables. It reads no data.
+    #[doc(hidden)]
+    pub fn new(tables: Tables) -> Result<Self, Problem> {
+        Self::with_shown(Arc::new(tables), &[])
     }
 
     /// A recogniser that also evaluates the columns or definitions named in `shown`.
-    pub(crate) fn showing(tables: Arc<Tables>, shown: &[&str]) -> Result<Self, Problem> {
-        let Tables {
-            data,
-            define,
-            pattern,
-        } = &*tables;
-        data.check()?;
-        pattern.check(data.has_time())?;
+    #[doc(hidden)]
+    pub fn showing(&self, shown: &[String]) -> Result<Self, Problem> {
+        match shown {
+            [] => Ok(self.clone()),
+            _ => Self::with_shown(self.tables.clone(), shown),
+        }
+    }
+
+    fn with_shown(tables: Arc<Tables>, shown: &[String]) -> Result<Self, Problem> {
+        tables.check()?;
+        let (data, define, pattern) = (&tables.data, &tables.define, &tables.pattern);
+        let shown: Vec<&str> = shown.iter().map(String::as_str).collect();
         let source = Source {
             define: define.iter().map(|(n, e)| (&**n, &**e)).collect(),
             filter: data.filter.as_deref(),
@@ -92,21 +82,39 @@ impl Recogniser {
             features: pattern.features.iter().map(String::as_str).collect(),
             has_time: data.has_time(),
         };
-        let program = portent_pattern::compile_with(&source, shown)?;
+        let program = portent_pattern::compile_with(&source, &shown)?;
         Ok(Self {
             sequencer: Sequencer::new(data, pattern, program.automaton.clone()),
-            plan: Arc::new(Plan::new(program, data.time_zone.clone())),
+            plan: Arc::new(EvaluationPlan::new(program, data.time_zone.clone())),
             period: data.period()?,
             tables,
         })
     }
 
-    pub fn program(&self) -> &Program {
+    #[doc(hidden)]
+    pub fn tables(&self) -> &Tables {
+        &self.tables
+    }
+
+    #[doc(hidden)]
+    pub fn compiled(&self) -> &Program {
         &self.plan.program
     }
 
+    /// After how many idle microseconds a key has nothing left to remember. Its sequence is over
+    /// after `max_gap` or `reset`, but its last time matters while `every` would thin an event.
+    #[doc(hidden)]
+    pub fn key_lifetime(&self) -> Option<i64> {
+        let data = &self.tables.data;
+        let sequence_ends = data.max_gap.into_iter().chain(data.reset).min()?;
+        Some(sequence_ends)
+            .max(data.every)
+            .map(Duration::microseconds)
+    }
+
+    /// The pattern's automaton.
     pub fn automaton(&self) -> &Automaton {
-        &self.program().automaton
+        &self.compiled().automaton
     }
 
     /// The automaton with `after_match` and `window` applied.
@@ -137,7 +145,7 @@ impl Recogniser {
 
     /// A symbol for people: the conditions that hold, then each feature's value.
     pub fn describe(&self, symbol: &Symbol) -> String {
-        let program = self.program();
+        let program = self.compiled();
         let conditions = (program.conditions.iter().enumerate())
             .filter(|(bit, _)| symbol.holds(*bit))
             .map(|(_, condition)| format!("[{}]", condition.text));
@@ -159,7 +167,7 @@ impl Recogniser {
             read::Error::Setting(problem) => Error::Setting(problem),
             read::Error::Data(error) => Error::Data(error),
             read::Error::UnknownColumn { column, header, .. } => {
-                let program = self.program();
+                let program = self.compiled();
                 Error::Setting(program.unknown_column(&program.columns[column], &header))
             }
         }

@@ -4,7 +4,7 @@ use std::cmp::Ordering::{Equal, Greater, Less};
 
 use portent_pattern::{Comparison, NodeId, Operation, Type};
 
-use super::Plan;
+use super::EvaluationPlan;
 use super::geometry::{arc_km, haversine, in_polygon};
 use super::values::{MISSING, Store, Values};
 
@@ -13,7 +13,7 @@ const DAY: i64 = 24 * HOUR;
 
 /// Sets a node from its operands, at each event that the store holds.
 #[inline]
-pub(super) fn evaluate(plan: &Plan, node: NodeId, store: &mut impl Store) {
+pub(super) fn evaluate(plan: &EvaluationPlan, node: NodeId, store: &mut impl Store) {
     let truth = |truth: Option<bool>| truth.map_or(MISSING, f64::from);
     match &plan.program.nodes[node].operation {
         &Operation::Negate(x) => store.fill(node, |at| -at.number(x)),

@@ -5,12 +5,12 @@
 
 use portent_pattern::{NodeId, Operation, Program};
 
-use super::memory::Recall;
-use super::symbol::Selection;
+use super::memory::MemoryLayout;
+use super::symbol::SymbolNodes;
 use crate::read::{Wanted, Zone};
 
 #[derive(Debug)]
-pub(crate) struct Plan {
+pub(crate) struct EvaluationPlan {
     pub program: Program,
     pub zone: Zone,
     pub wanted: Vec<Wanted>,
@@ -20,11 +20,11 @@ pub(crate) struct Plan {
     /// The other nodes that the row alone decides.
     pub from_row: Vec<NodeId>,
     pub looking_back: Vec<NodeId>,
-    pub recall: Recall,
-    pub symbol: Selection,
+    pub layout: MemoryLayout,
+    pub symbol: SymbolNodes,
 }
 
-impl Plan {
+impl EvaluationPlan {
     pub fn new(program: Program, zone: Zone) -> Self {
         let nodes = &program.nodes;
         let mut in_filter = vec![false; nodes.len()];
@@ -61,8 +61,8 @@ impl Plan {
             for_filter,
             from_row,
             looking_back,
-            recall: Recall::new(nodes),
-            symbol: Selection::new(&program, |_| true),
+            layout: MemoryLayout::new(nodes),
+            symbol: SymbolNodes::new(&program, |_| true),
             program,
         }
     }
@@ -72,8 +72,8 @@ impl Plan {
     }
 
     /// The part of a symbol that the row alone decides.
-    pub fn partial_symbol(&self) -> Selection {
-        Selection::new(&self.program, |node| !node.looks_back)
+    pub fn partial_symbol(&self) -> SymbolNodes {
+        SymbolNodes::new(&self.program, |node| !node.looks_back)
     }
 
     /// The values of a row, beyond its partial symbol, that are still needed once it has its place

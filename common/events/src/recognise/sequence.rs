@@ -5,10 +5,10 @@ use std::sync::Arc;
 use portent_pattern::{AfterMatch, Automaton, Matcher, Progress};
 use serde::{Deserialize, Serialize};
 
-use super::Plan;
+use super::EvaluationPlan;
 use super::memory::Memory;
-use crate::PatternTable;
 use crate::read::{DataTable, Duration};
+use crate::tables::PatternSettings;
 
 /// All that the recogniser knows of one key. It means something only to a recogniser compiled from
 /// the same tables.
@@ -35,15 +35,15 @@ impl KeyState {
         (self.phase != Phase::Unseen).then_some(self.latest)
     }
 
-    pub(super) fn fits(&self, plan: &Plan, matcher: &Matcher) -> bool {
+    pub(super) fn fits(&self, plan: &EvaluationPlan, matcher: &Matcher) -> bool {
         matcher.accepts(&self.progress)
-            && (self.phase == Phase::Unseen || plan.recall.fits(&self.memory))
+            && (self.phase == Phase::Unseen || plan.layout.fits(&self.memory))
     }
 }
 
 /// Where an event falls among its key's events.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Place {
+pub(crate) enum Placement {
     Late,
     Thinned,
     Stopped,
@@ -63,7 +63,7 @@ pub(crate) struct Sequencer {
 }
 
 impl Sequencer {
-    pub fn new(data: &DataTable, pattern: &PatternTable, automaton: Arc<Automaton>) -> Self {
+    pub fn new(data: &DataTable, pattern: &PatternSettings, automaton: Arc<Automaton>) -> Self {
         let window = pattern.window.map(Duration::microseconds);
         Self {
             every: data.every.map(Duration::microseconds),
@@ -75,15 +75,15 @@ impl Sequencer {
     }
 
     #[inline]
-    pub fn place(&self, key: &mut KeyState, time: i64) -> Place {
+    pub fn place(&self, key: &mut KeyState, time: i64) -> Placement {
         let mut previous = key.latest();
         if let Some(latest) = previous {
             let shares = |interval| time < end_of_interval(latest, interval);
             if time < latest {
-                return Place::Late;
+                return Placement::Late;
             }
             if self.every.is_some_and(shares) {
-                return Place::Thinned;
+                return Placement::Thinned;
             }
             let after_gap = (self.max_gap).is_some_and(|gap| time.saturating_sub(latest) > gap);
             if after_gap || !self.reset.is_none_or(shares) {
@@ -97,8 +97,8 @@ impl Sequencer {
             key.progress = Progress::default();
         }
         match key.phase {
-            Phase::Stopped => Place::Stopped,
-            _ => Place::Kept { previous },
+            Phase::Stopped => Placement::Stopped,
+            _ => Placement::Kept { previous },
         }
     }
 

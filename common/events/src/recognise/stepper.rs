@@ -1,6 +1,6 @@
 //! Recognition of a live stream, where each event is dealt with as it arrives.
 
-use super::{Alphabet, Evaluator, KeyState, Place, Recogniser, Symbol};
+use super::{Alphabet, Evaluator, KeyState, Placement, Recogniser, Symbol};
 use crate::read::Batch;
 
 /// Takes rows through the whole recogniser. The caller keeps a [`KeyState`] for each key.
@@ -22,16 +22,20 @@ pub enum Step {
     Thinned,
     /// Dropped by `after_match = "stop"`.
     Stopped,
+    /// An event of its key's sequence.
     Event(Recognised),
 }
 
+/// What is known of an event once it is recognised.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Recognised {
     /// Its place in the stepper's alphabet, if it has one.
     pub symbol: Option<u16>,
     /// The automaton's state after the event.
     pub state: u32,
+    /// Whether the pattern completes here.
     pub is_match: bool,
+    /// Whether it is the first event of a sequence.
     pub starts_sequence: bool,
 }
 
@@ -57,10 +61,10 @@ impl Stepper {
             return Step::Filtered;
         }
         let previous = match recogniser.sequencer.place(key, time) {
-            Place::Late => return Step::Late,
-            Place::Thinned => return Step::Thinned,
-            Place::Stopped => return Step::Stopped,
-            Place::Kept { previous } => previous,
+            Placement::Late => return Step::Late,
+            Placement::Thinned => return Step::Thinned,
+            Placement::Stopped => return Step::Stopped,
+            Placement::Kept { previous } => previous,
         };
         evaluator.evaluate_row();
         if recogniser.plan.looks_back() {

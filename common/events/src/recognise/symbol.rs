@@ -19,10 +19,12 @@ use super::{Registers, Values};
 pub struct Symbol {
     /// Bit i stands for the pattern's i-th distinct condition.
     pub conditions: u64,
+    /// The value of each feature, in the order of the experiment.
     pub features: Vec<Value>,
 }
 
 impl Symbol {
+    /// Whether the condition with this number holds.
     pub fn holds(&self, condition: usize) -> bool {
         self.conditions >> condition & 1 == 1
     }
@@ -32,9 +34,13 @@ impl Symbol {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Value<Text = String> {
+    /// No value.
     Missing,
+    /// True or false.
     Truth(bool),
+    /// A finite number.
     Number(f64),
+    /// Text.
     Text(Text),
 }
 
@@ -67,13 +73,13 @@ impl fmt::Display for Value {
 
 /// The nodes that make up a symbol, or a part of one.
 #[derive(Debug)]
-pub(crate) struct Selection {
-    /// Each with its bit.
+pub(crate) struct SymbolNodes {
+    /// Each condition's bit and node.
     pub(super) conditions: Vec<(usize, NodeId)>,
     pub features: Vec<NodeId>,
 }
 
-impl Selection {
+impl SymbolNodes {
     pub fn new(program: &Program, takes: impl Fn(&Node) -> bool) -> Self {
         let takes = |node: NodeId| takes(&program.nodes[node]);
         let conditions = program.conditions.iter().map(|c| c.node).enumerate();
@@ -86,9 +92,9 @@ impl Selection {
 
     /// An event's symbol.
     #[inline]
-    pub fn of<'a>(&'a self, at: impl Values<'a>) -> View<impl Features<'a>> {
+    pub fn of<'a>(&'a self, at: impl Values<'a>) -> SymbolRef<impl Features<'a>> {
         let bits = self.conditions.iter();
-        View {
+        SymbolRef {
             conditions: bits.fold(0, |all, &(bit, node)| {
                 all | u64::from(at.is_true(node)) << bit
             }),
@@ -112,22 +118,22 @@ pub(crate) trait Features<'a>: Iterator<Item = Value<&'a str>> + Clone {}
 impl<'a, T: Iterator<Item = Value<&'a str>> + Clone> Features<'a> for T {}
 
 /// A symbol that borrows its features, so that looking it up allocates nothing.
-pub(crate) struct View<F> {
+pub(crate) struct SymbolRef<F> {
     pub conditions: u64,
     features: F,
 }
 
 impl Symbol {
     #[inline]
-    pub(crate) fn view(&self) -> View<impl Features<'_>> {
-        View {
+    pub(crate) fn view(&self) -> SymbolRef<impl Features<'_>> {
+        SymbolRef {
             conditions: self.conditions,
             features: self.features.iter().map(Value::with_text),
         }
     }
 }
 
-impl<'a, F: Features<'a>> View<F> {
+impl<'a, F: Features<'a>> SymbolRef<F> {
     #[inline]
     fn hash(&self, state: &RandomState) -> u64 {
         let mut hasher = state.build_hasher();
@@ -161,13 +167,13 @@ pub(crate) struct Alphabet {
 
 impl Alphabet {
     #[inline]
-    pub fn find<'a>(&self, view: &View<impl Features<'a>>) -> Option<usize> {
+    pub fn find<'a>(&self, view: &SymbolRef<impl Features<'a>>) -> Option<usize> {
         let is_it = |&number: &usize| view.is(&self.symbols[number]);
         self.numbers.find(view.hash(&self.state), is_it).copied()
     }
 
     #[inline]
-    pub fn intern<'a>(&mut self, view: &View<impl Features<'a>>) -> usize {
+    pub fn intern<'a>(&mut self, view: &SymbolRef<impl Features<'a>>) -> usize {
         self.find(view).unwrap_or_else(|| {
             self.push(Symbol {
                 conditions: view.conditions,

@@ -17,7 +17,7 @@ pub(crate) trait Values<'a>: Copy {
 
     fn number(self, node: NodeId) -> f64;
 
-    /// Of a text node that is not missing.
+    /// The text of a text node, which must not be missing.
     fn letters(self, node: NodeId) -> &'a str;
 
     #[inline]

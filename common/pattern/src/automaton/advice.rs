@@ -7,7 +7,7 @@ use crate::Problem;
 use crate::diagram::{Diagram, Diagrams};
 use crate::limits::Budget;
 use crate::reasoning::Combinations;
-use crate::syntax::Place;
+use crate::syntax::Excerpt;
 use crate::syntax::pattern::{Operator, Pattern};
 
 /// A pattern with more warnings than this has one mistake, repeated.
@@ -15,7 +15,7 @@ const MOST_WARNINGS: usize = 20;
 
 /// A part that matches nothing.
 struct Dead<'a> {
-    place: Place<'a>,
+    excerpt: Excerpt<'a>,
     /// What it is to the part around it.
     role: &'static str,
     cause: String,
@@ -37,20 +37,24 @@ impl Adviser<'_> {
         let mut dead = Vec::new();
         let fatal = self.find_dead(pattern, "part", &mut dead);
         if !automaton.states.is_match.contains(&true) {
-            let (place, cause) = match fatal.map(|index| &dead[index]) {
-                Some(dead) => (dead.place, dead.cause.as_str()),
-                None => (pattern.place, "no stretch of one event or more fits it"),
+            let (excerpt, cause) = match fatal.map(|index| &dead[index]) {
+                Some(dead) => (dead.excerpt, dead.cause.as_str()),
+                None => (pattern.excerpt, "no stretch of one event or more fits it"),
             };
-            return Err(place.problem(format!("the pattern can never match: {cause}")));
+            return Err(excerpt.problem(format!("the pattern can never match: {cause}")));
         }
 
-        let warning = |Dead { place, role, cause }: &Dead| {
-            place.problem(format!("this {role} can never match: {cause}"))
+        let warning = |Dead {
+                           excerpt,
+                           role,
+                           cause,
+                       }: &Dead| {
+            excerpt.problem(format!("this {role} can never match: {cause}"))
         };
         let mut warnings: Vec<Problem> = dead.iter().map(warning).collect();
         warnings.extend(matches_everywhere(automaton, combinations).map(|message| {
             let help = "with no event before a match, there is nothing to forecast";
-            pattern.place.problem(message).help(help)
+            pattern.excerpt.problem(message).help(help)
         }));
         if dead.is_empty() {
             let search = self.lowering.search(pattern);
@@ -101,7 +105,7 @@ impl Adviser<'_> {
         self.lowering.derivatives.matches_nothing(term).then(|| {
             let cause = self.cause_of_death(part);
             dead.push(Dead {
-                place: part.place,
+                excerpt: part.excerpt,
                 role,
                 cause,
             });
@@ -110,7 +114,7 @@ impl Adviser<'_> {
     }
 
     fn cause_of_death(&mut self, part: &Pattern) -> String {
-        let first = part.parts[0].place.quoted();
+        let first = part.parts[0].excerpt.quoted();
         match part.operator {
             Operator::Within(events) => {
                 format!("{first} is always longer than `within {events} events` allows")
@@ -135,7 +139,7 @@ impl Adviser<'_> {
                 let both = self.lowering.terms().both(terms[a], terms[b]);
                 self.lowering.derivatives.matches_nothing(both)
             })?;
-        Some((parts[a].place.quoted(), parts[b].place.quoted()))
+        Some((parts[a].excerpt.quoted(), parts[b].excerpt.quoted()))
     }
 
     /// Warns of the parts of `|` and `&` without which the whole has the same matches.
@@ -157,13 +161,13 @@ impl Adviser<'_> {
                 _ if self.budget.is_spent() => return,
                 Some(what) if kept > 1 && self.leave_out(inner, whole) => {
                     kept -= 1;
-                    let text = inner.place.quoted();
+                    let text = inner.excerpt.quoted();
                     let message = format!(
                         "the {what} {text} is redundant: the matches are the same without it"
                     );
                     warnings.push(
                         inner
-                            .place
+                            .excerpt
                             .problem(message)
                             .help("remove it, or check its conditions"),
                     );
@@ -175,7 +179,7 @@ impl Adviser<'_> {
 
     /// Leaves a part out from now on, if that changes no match.
     fn leave_out(&mut self, part: &Pattern, (pattern, with): (&Pattern, Term)) -> bool {
-        self.lowering.left_out.insert(part.place.span());
+        self.lowering.left_out.insert(part.excerpt.span());
         let without = self.lowering.search(pattern);
         let terms = self.lowering.terms();
         let (not_with, not_without) = (terms.not(with), terms.not(without));
@@ -183,7 +187,7 @@ impl Adviser<'_> {
         let difference = terms.either(&differences);
         let is_same = self.lowering.derivatives.matches_nothing(difference);
         if !is_same {
-            self.lowering.left_out.remove(&part.place.span());
+            self.lowering.left_out.remove(&part.excerpt.span());
         }
         is_same
     }

@@ -15,16 +15,16 @@ enum Operation {
     Both,
     Then,
     Without,
-    /// Of the first.
+    /// The complement of the first term.
     Not,
 }
 
 pub(super) struct Derivatives<'b> {
     pub(super) terms: Terms<'b>,
     pub(super) diagrams: Diagrams<'b>,
-    /// By term.
+    /// The derivative of each term, once it is known.
     known: Vec<Option<Diagram>>,
-    /// By operation.
+    /// The results so far of each operation.
     memos: [Memo; 5],
     budget: &'b Budget,
 }

@@ -15,13 +15,14 @@ const MOST_CASES: usize = 6;
 /// All the transitions from one state to another.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Edge {
+    /// The state that they lead to.
     pub to: u32,
-    /// Such as `[a] and not [b] or [c]`, `otherwise` or `always`.
+    /// When they are taken, such as `[a] and not [b] or [c]`, `otherwise` or `always`.
     pub label: String,
 }
 
 impl Automaton {
-    /// In order of target.
+    /// The edges that leave a state, in order of their targets.
     pub fn edges(&self, from: u32) -> Vec<Edge> {
         Labeller::new(self, &Budget::unlimited()).edges(from)
     }

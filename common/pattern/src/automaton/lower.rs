@@ -121,7 +121,7 @@ impl<'b> Lowering<'b> {
     fn each(&mut self, parts: &[Pattern]) -> Vec<Term> {
         let mut terms = Vec::new();
         for part in parts {
-            if !self.left_out.contains(&part.place.span()) {
+            if !self.left_out.contains(&part.excerpt.span()) {
                 terms.push(self.lower(part));
             }
         }

@@ -20,7 +20,7 @@ struct Block {
     size: usize,
 }
 
-/// None if it is too much work.
+/// Merges equivalent states, or gives none if that is too much work.
 pub(super) fn minimise(branches: &Branches, states: &States) -> Option<(Branches, States)> {
     let budget = Budget::for_automaton();
     let count = states.is_match.len();

@@ -53,15 +53,18 @@ struct States {
 }
 
 impl Automaton {
+    /// The state before any event.
     #[inline]
     pub fn start(&self) -> u32 {
         0
     }
 
+    /// The number of states.
     pub fn states(&self) -> usize {
         self.states.is_match.len()
     }
 
+    /// Whether an event that leads to this state is a match.
     #[inline]
     pub fn is_match(&self, state: u32) -> bool {
         self.states.is_match[state as usize]
@@ -95,7 +98,7 @@ pub(crate) fn build(
     let too_large = |cause: &str| {
         let help = "lower the counts in `{n}` and `within`, bound the time with `window` instead, \
                     or use fewer conditions that can hold at once";
-        pattern.place.problem(cause).help(help)
+        pattern.excerpt.problem(cause).help(help)
     };
     let too_many_states =
         || too_large("this pattern needs more than the limit of 100,000 automaton states");

@@ -290,13 +290,13 @@ fn leaves_no_gap(a: u32, b: u32, min: u32) -> bool {
     u64::from(a) * (u64::from(min) + 1) <= u64::from(b) * u64::from(min) + 1
 }
 
-/// None if two bounded counts have no bounded sum.
+/// Adds two counts, or gives none if bounded ones have no bounded sum.
 fn sum(a: u32, b: u32) -> Option<u32> {
     let sum = a.saturating_add(b);
     (sum < UNBOUNDED || a.max(b) == UNBOUNDED).then_some(sum)
 }
 
-/// None if two bounded counts have no bounded product.
+/// Multiplies two counts, or gives none if bounded ones have no bounded product.
 fn product(a: u32, b: u32) -> Option<u32> {
     let product = a.saturating_mul(b);
     (product < UNBOUNDED || a.max(b) == UNBOUNDED).then_some(product)

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::columns::Columns;
 use super::definitions;
 use crate::syntax::expression::{Form, Tree};
-use crate::syntax::{Place, Setting};
+use crate::syntax::{Excerpt, Setting};
 use crate::{Arithmetic, Column, Comparison, Node, NodeId, Operation, Problem, Type, limits};
 
 /// The graph of every expression in the experiment, and where its nodes were written.
@@ -13,9 +13,9 @@ pub(crate) struct Checked<'a> {
     pub(crate) nodes: Vec<Node>,
     pub(crate) columns: Vec<Column>,
     /// Where each node first stood.
-    pub(crate) places: Vec<Place<'a>>,
-    /// Where the operands of each `and` and `or` stood, at that place.
-    pub(crate) operand_places: HashMap<NodeId, Vec<Place<'a>>>,
+    pub(crate) excerpts: Vec<Excerpt<'a>>,
+    /// Where the operands of each `and` and `or` stood there.
+    pub(crate) operand_excerpts: HashMap<NodeId, Vec<Excerpt<'a>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -31,7 +31,7 @@ struct Draft<'a> {
     looks_back: bool,
     /// The operations under the node, were none of them shared.
     written_out: u64,
-    place: Place<'a>,
+    excerpt: Excerpt<'a>,
 }
 
 #[derive(Default)]
@@ -40,9 +40,9 @@ pub(crate) struct Checker<'a> {
     definitions: HashMap<&'a str, NodeId>,
     columns: Columns<'a>,
     drafts: Vec<Draft<'a>>,
-    /// By the operation's debug text, which is exact, and hashes where floats do not.
+    /// Each node under its operation's debug text, which is exact and, unlike a float, has a hash.
     known: HashMap<String, NodeId>,
-    operand_places: HashMap<NodeId, Vec<Place<'a>>>,
+    operand_excerpts: HashMap<NodeId, Vec<Excerpt<'a>>>,
 }
 
 impl<'a> Checker<'a> {
@@ -72,54 +72,54 @@ impl<'a> Checker<'a> {
                     kind,
                     looks_back: draft.looks_back,
                 },
-                draft.place,
+                draft.excerpt,
             )
         };
-        let (nodes, places) = self.drafts.into_iter().map(finish).unzip();
+        let (nodes, excerpts) = self.drafts.into_iter().map(finish).unzip();
         Checked {
             nodes,
             columns,
-            places,
-            operand_places: self.operand_places,
+            excerpts,
+            operand_excerpts: self.operand_excerpts,
         }
     }
 
     /// Adds an expression of any type.
     pub(crate) fn value(&mut self, tree: &Tree<'a>) -> Result<NodeId, Problem> {
-        let place = tree.place;
+        let excerpt = tree.excerpt;
         let node = match &tree.form {
-            Form::Number(number) => self.add(Operation::Number(*number), place),
-            Form::Text(text) => self.add(Operation::Text(text.clone()), place),
-            Form::Truth(truth) => self.add(Operation::Truth(*truth), place),
-            Form::Name(name) => self.name(name, place),
+            Form::Number(number) => self.add(Operation::Number(*number), excerpt),
+            Form::Text(text) => self.add(Operation::Text(text.clone()), excerpt),
+            Form::Truth(truth) => self.add(Operation::Truth(*truth), excerpt),
+            Form::Name(name) => self.name(name, excerpt),
             Form::Call(name, arguments) => {
-                let operation = self.call(*name, arguments, place)?;
-                self.add(operation, place)
+                let operation = self.call(*name, arguments, excerpt)?;
+                self.add(operation, excerpt)
             }
             Form::Negate(operand) => {
-                let operand = self.typed(operand, Type::Number, place)?;
-                self.add(Operation::Negate(operand), place)
+                let operand = self.typed(operand, Type::Number, excerpt)?;
+                self.add(Operation::Negate(operand), excerpt)
             }
-            Form::Arithmetic(first, rest) => self.arithmetic(first, rest, place)?,
+            Form::Arithmetic(first, rest) => self.arithmetic(first, rest, excerpt)?,
             Form::Compare(comparison, left, right) => {
-                self.compare(*comparison, left, right, place)?
+                self.compare(*comparison, left, right, excerpt)?
             }
             Form::In(value, list) => {
                 let node = self.value(value)?;
                 let list = list
                     .iter()
-                    .map(|item| self.comparable((node, value), item, place));
+                    .map(|item| self.comparable((node, value), item, excerpt));
                 let operation = Operation::In(node, list.collect::<Result<_, _>>()?);
-                self.add(operation, place)
+                self.add(operation, excerpt)
             }
             Form::Not(operand) => {
-                let operand = self.typed(operand, Type::Truth, place)?;
-                self.add(Operation::Not(operand), place)
+                let operand = self.typed(operand, Type::Truth, excerpt)?;
+                self.add(Operation::Not(operand), excerpt)
             }
-            Form::And(operands) => self.junction(Operation::And, operands, place)?,
-            Form::Or(operands) => self.junction(Operation::Or, operands, place)?,
+            Form::And(operands) => self.junction(Operation::And, operands, excerpt)?,
+            Form::Or(operands) => self.junction(Operation::Or, operands, excerpt)?,
         };
-        self.admit(node, place)
+        self.admit(node, excerpt)
     }
 
     /// Adds an expression that `context` needs to be of one type.
@@ -127,10 +127,10 @@ impl<'a> Checker<'a> {
         &mut self,
         tree: &Tree<'a>,
         wanted: Type,
-        context: Place<'a>,
+        context: Excerpt<'a>,
     ) -> Result<NodeId, Problem> {
         let node = self.value(tree)?;
-        self.require(node, tree.place, wanted, context)?;
+        self.require(node, tree.excerpt, wanted, context)?;
         Ok(node)
     }
 
@@ -138,7 +138,7 @@ impl<'a> Checker<'a> {
         &mut self,
         trees: &[Tree<'a>],
         wanted: Type,
-        context: Place<'a>,
+        context: Excerpt<'a>,
     ) -> Result<Vec<NodeId>, Problem> {
         trees
             .iter()
@@ -146,12 +146,12 @@ impl<'a> Checker<'a> {
             .collect()
     }
 
-    pub(crate) fn name(&mut self, name: &str, place: Place<'a>) -> NodeId {
+    pub(crate) fn name(&mut self, name: &str, excerpt: Excerpt<'a>) -> NodeId {
         if let Some(&node) = self.definitions.get(name) {
             return node;
         }
-        let column = self.columns.named(name, place);
-        self.add(Operation::Column(column), place)
+        let column = self.columns.named(name, excerpt);
+        self.add(Operation::Column(column), excerpt)
     }
 
     /// The node's value, if it is a number that no event can change.
@@ -166,12 +166,12 @@ impl<'a> Checker<'a> {
         &mut self,
         first: &Tree<'a>,
         rest: &[(Arithmetic, Tree<'a>)],
-        place: Place<'a>,
+        excerpt: Excerpt<'a>,
     ) -> Result<NodeId, Problem> {
-        let mut left = self.typed(first, Type::Number, place)?;
+        let mut left = self.typed(first, Type::Number, excerpt)?;
         for (arithmetic, right) in rest {
-            let right = self.typed(right, Type::Number, place)?;
-            left = self.add(Operation::Arithmetic(*arithmetic, left, right), place);
+            let right = self.typed(right, Type::Number, excerpt)?;
+            left = self.add(Operation::Arithmetic(*arithmetic, left, right), excerpt);
         }
         Ok(left)
     }
@@ -181,18 +181,18 @@ impl<'a> Checker<'a> {
         comparison: Comparison,
         left: &Tree<'a>,
         right: &Tree<'a>,
-        place: Place<'a>,
+        excerpt: Excerpt<'a>,
     ) -> Result<NodeId, Problem> {
         let (left, right) = if matches!(comparison, Comparison::Equal | Comparison::NotEqual) {
             let node = self.value(left)?;
-            (node, self.comparable((node, left), right, place)?)
+            (node, self.comparable((node, left), right, excerpt)?)
         } else {
             (
-                self.typed(left, Type::Number, place)?,
-                self.typed(right, Type::Number, place)?,
+                self.typed(left, Type::Number, excerpt)?,
+                self.typed(right, Type::Number, excerpt)?,
             )
         };
-        Ok(self.add(Operation::Compare(comparison, left, right), place))
+        Ok(self.add(Operation::Compare(comparison, left, right), excerpt))
     }
 
     /// Adds `tree`, which is tested for equality with `left` and so must have its type.
@@ -200,7 +200,7 @@ impl<'a> Checker<'a> {
         &mut self,
         (left, left_tree): (NodeId, &Tree<'a>),
         tree: &Tree<'a>,
-        context: Place<'a>,
+        context: Excerpt<'a>,
     ) -> Result<NodeId, Problem> {
         refuse_long_identifier(left_tree)?;
         refuse_long_identifier(tree)?;
@@ -211,10 +211,10 @@ impl<'a> Checker<'a> {
         match (self.inferred(left), self.inferred(right)) {
             (Inferred::OfColumn(one), Inferred::OfColumn(other)) => self.columns.join(one, other),
             (Inferred::Known(_), Inferred::Known(kind)) if is_from_elsewhere => {
-                self.require(left, left_tree.place, kind, context)?;
+                self.require(left, left_tree.excerpt, kind, context)?;
             }
-            (Inferred::Known(kind), _) => self.require(right, tree.place, kind, context)?,
-            (_, Inferred::Known(kind)) => self.require(left, left_tree.place, kind, context)?,
+            (Inferred::Known(kind), _) => self.require(right, tree.excerpt, kind, context)?,
+            (_, Inferred::Known(kind)) => self.require(left, left_tree.excerpt, kind, context)?,
         }
         Ok(right)
     }
@@ -223,12 +223,12 @@ impl<'a> Checker<'a> {
         &mut self,
         operation: fn(Vec<NodeId>) -> Operation,
         operands: &[Tree<'a>],
-        place: Place<'a>,
+        excerpt: Excerpt<'a>,
     ) -> Result<NodeId, Problem> {
-        let nodes = self.all_typed(operands, Type::Truth, place)?;
-        let node = self.add(operation(nodes), place);
-        let places = || operands.iter().map(|operand| operand.place).collect();
-        self.operand_places.entry(node).or_insert_with(places);
+        let nodes = self.all_typed(operands, Type::Truth, excerpt)?;
+        let node = self.add(operation(nodes), excerpt);
+        let excerpts = || operands.iter().map(|operand| operand.excerpt).collect();
+        self.operand_excerpts.entry(node).or_insert_with(excerpts);
         Ok(node)
     }
 
@@ -244,9 +244,9 @@ impl<'a> Checker<'a> {
     fn require(
         &mut self,
         node: NodeId,
-        place: Place<'a>,
+        excerpt: Excerpt<'a>,
         wanted: Type,
-        context: Place<'a>,
+        context: Excerpt<'a>,
     ) -> Result<(), Problem> {
         let (found, settled_by) = match self.drafts[node].inferred {
             Inferred::Known(found) => (found, None),
@@ -261,8 +261,8 @@ impl<'a> Checker<'a> {
         if found == wanted {
             return Ok(());
         }
-        let subject = place.quoted();
-        let problem = place.problem(format!("expected {wanted}, but {subject} is {found}"));
+        let subject = excerpt.quoted();
+        let problem = excerpt.problem(format!("expected {wanted}, but {subject} is {found}"));
         Err(match (settled_by, wanted, found) {
             (Some(by), ..) => problem.help(format!(
                 "a column has one type, and {} in {} uses this one as {found}",
@@ -278,7 +278,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The node for an operation: an earlier one if it is the same, a number if it is constant.
-    fn add(&mut self, operation: Operation, place: Place<'a>) -> NodeId {
+    fn add(&mut self, operation: Operation, excerpt: Excerpt<'a>) -> NodeId {
         let operation = self.folded(&operation).map_or(operation, Operation::Number);
         let key = format!("{operation:?}");
         if let Some(&node) = self.known.get(&key) {
@@ -301,7 +301,7 @@ impl<'a> Checker<'a> {
             inferred,
             looks_back,
             written_out,
-            place,
+            excerpt,
         });
         self.known.insert(key, self.drafts.len() - 1);
         self.drafts.len() - 1
@@ -332,19 +332,19 @@ impl<'a> Checker<'a> {
         })
     }
 
-    /// Refuses a node that may not stand at this place.
-    fn admit(&self, node: NodeId, place: Place) -> Result<NodeId, Problem> {
+    /// Refuses a node that may not stand where it does.
+    fn admit(&self, node: NodeId, excerpt: Excerpt) -> Result<NodeId, Problem> {
         let draft = &self.drafts[node];
-        if draft.looks_back && place.setting == Setting::Filter {
-            let subject = place.quoted();
-            return Err(place
+        if draft.looks_back && excerpt.setting == Setting::Filter {
+            let subject = excerpt.quoted();
+            return Err(excerpt
                 .problem(format!(
                     "`filter` cannot use {subject}, which looks back in the sequence"
                 ))
                 .help("rows are filtered before they form sequences; test this in the pattern"));
         }
         if draft.written_out > limits::OPERATIONS {
-            return Err(place
+            return Err(excerpt
                 .problem("with its definitions written out, this expression is over the limit of 1,000,000 operations")
                 .help("definitions that each use the one before twice double at every level; use fewer levels"));
         }
@@ -354,15 +354,15 @@ impl<'a> Checker<'a> {
 
 /// Beyond 2⁵³ neighbouring whole numbers are one `f64`, so equality would confuse identifiers.
 fn refuse_long_identifier(tree: &Tree) -> Result<(), Problem> {
-    let digits = tree.place.text();
+    let digits = tree.excerpt.text();
     match &tree.form {
         Form::Negate(operand) => refuse_long_identifier(operand),
         Form::Number(number)
             if *number >= (1u64 << 53) as f64 && digits.bytes().all(|b| b.is_ascii_digit()) =>
         {
-            let subject = tree.place.quoted();
+            let subject = tree.excerpt.quoted();
             Err(tree
-                .place
+                .excerpt
                 .problem(format!(
                     "{subject} has too many digits to be compared exactly as a number"
                 ))

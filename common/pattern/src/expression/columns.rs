@@ -5,7 +5,7 @@
 
 use foldhash::HashMap;
 
-use crate::syntax::Place;
+use crate::syntax::Excerpt;
 use crate::{Column, Type};
 
 #[derive(Default)]
@@ -16,20 +16,20 @@ pub(super) struct Columns<'a> {
 
 struct Entry<'a> {
     name: String,
-    first_named: Place<'a>,
+    first_named: Excerpt<'a>,
     /// A column of the same class. Following these leads to the one that speaks for the class.
     same_as: usize,
     /// The class's type, and the use that settled it.
-    settled: Option<(Type, Place<'a>)>,
+    settled: Option<(Type, Excerpt<'a>)>,
 }
 
 impl<'a> Columns<'a> {
-    pub(super) fn named(&mut self, name: &str, place: Place<'a>) -> usize {
+    pub(super) fn named(&mut self, name: &str, excerpt: Excerpt<'a>) -> usize {
         *self.index_of.entry(name.to_owned()).or_insert_with(|| {
             let index = self.entries.len();
             self.entries.push(Entry {
                 name: name.to_owned(),
-                first_named: place,
+                first_named: excerpt,
                 same_as: index,
                 settled: None,
             });
@@ -37,12 +37,12 @@ impl<'a> Columns<'a> {
         })
     }
 
-    pub(super) fn settled(&mut self, column: usize) -> Option<(Type, Place<'a>)> {
+    pub(super) fn settled(&mut self, column: usize) -> Option<(Type, Excerpt<'a>)> {
         let class = self.class(column);
         self.entries[class].settled
     }
 
-    pub(super) fn settle(&mut self, column: usize, kind: Type, by: Place<'a>) {
+    pub(super) fn settle(&mut self, column: usize, kind: Type, by: Excerpt<'a>) {
         let class = self.class(column);
         self.entries[class].settled = Some((kind, by));
     }

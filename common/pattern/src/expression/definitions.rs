@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use crate::Problem;
 use crate::syntax::expression::{Tree, parse};
-use crate::syntax::{Place, Setting, quoted};
+use crate::syntax::{Excerpt, Setting, quoted};
 
 /// The parsed definitions, each after those that it uses.
 pub(super) fn in_order<'a>(
@@ -12,7 +12,7 @@ pub(super) fn in_order<'a>(
 ) -> Result<Vec<(&'a str, Tree<'a>)>, Problem> {
     let trees = define
         .iter()
-        .map(|&(name, text)| parse(Place::whole(Setting::Define(name), text)))
+        .map(|&(name, text)| parse(Excerpt::whole(Setting::Define(name), text)))
         .collect::<Result<Vec<_>, _>>()?;
     let index_of: HashMap<&str, usize> = define.iter().map(|&(name, _)| name).zip(0..).collect();
     let mut uses: Vec<_> = trees.iter().map(|tree| tree.names().into_iter()).collect();
@@ -25,7 +25,7 @@ pub(super) fn in_order<'a>(
         let mut path = vec![root];
         while let Some(&current) = path.last().filter(|&&last| rank[last].is_none()) {
             entered[current] = true;
-            let Some((name, place)) = uses[current].next() else {
+            let Some((name, excerpt)) = uses[current].next() else {
                 rank[current] = Some(ranked);
                 ranked += 1;
                 path.pop();
@@ -34,7 +34,10 @@ pub(super) fn in_order<'a>(
             match index_of.get(name).filter(|&&used| rank[used].is_none()) {
                 Some(&used) if entered[used] => {
                     let around = path.iter().skip_while(|&&index| index != used);
-                    return Err(cycle(around.map(|&index| define[index].0).collect(), place));
+                    return Err(cycle(
+                        around.map(|&index| define[index].0).collect(),
+                        excerpt,
+                    ));
                 }
                 Some(&used) => path.push(used),
                 None => {}
@@ -50,7 +53,7 @@ pub(super) fn in_order<'a>(
         .collect())
 }
 
-fn cycle(names: Vec<&str>, place: Place) -> Problem {
+fn cycle(names: Vec<&str>, excerpt: Excerpt) -> Problem {
     const SHOWN: usize = 8;
     let first = quoted(names[0]);
     let mut steps: Vec<String> = names.iter().take(SHOWN).map(|name| quoted(name)).collect();
@@ -63,7 +66,7 @@ fn cycle(names: Vec<&str>, place: Place) -> Problem {
     } else {
         "rewrite one of these so that it does not use the next"
     };
-    place
+    excerpt
         .problem(format!(
             "{first} is defined in terms of itself, in the cycle {steps} → {first}"
         ))

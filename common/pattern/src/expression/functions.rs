@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::Checker;
-use crate::syntax::Place;
+use crate::syntax::Excerpt;
 use crate::syntax::expression::Tree;
 use crate::{NodeId, Operation, Problem, Type, limits, nearest};
 
@@ -11,7 +11,7 @@ use crate::{NodeId, Operation, Problem, Type, limits, nearest};
 struct Call<'c, 'a> {
     checker: &'c mut Checker<'a>,
     arguments: &'c [Tree<'a>],
-    place: Place<'a>,
+    excerpt: Excerpt<'a>,
 }
 
 struct Function {
@@ -115,9 +115,9 @@ pub(crate) fn usage(name: &str) -> Option<&'static str> {
 impl<'a> Checker<'a> {
     pub(super) fn call(
         &mut self,
-        name: Place<'a>,
+        name: Excerpt<'a>,
         arguments: &[Tree<'a>],
-        place: Place<'a>,
+        excerpt: Excerpt<'a>,
     ) -> Result<Operation, Problem> {
         let Some(function) = Function::named(name.text()) else {
             let names: Vec<&str> = FUNCTIONS.iter().map(Function::name).collect();
@@ -131,7 +131,7 @@ impl<'a> Checker<'a> {
         };
         if !function.arguments.contains(&arguments.len()) {
             let (wanted, found) = (function.wanted(), arguments.len());
-            return Err(place
+            return Err(excerpt
                 .problem(format!(
                     "expected {wanted} for {}, found {found}",
                     name.quoted()
@@ -141,7 +141,7 @@ impl<'a> Checker<'a> {
         (function.build)(&mut Call {
             checker: self,
             arguments,
-            place,
+            excerpt,
         })
     }
 }
@@ -153,7 +153,7 @@ impl Call<'_, '_> {
 
     fn typed(&mut self, index: usize, wanted: Type) -> Result<NodeId, Problem> {
         self.checker
-            .typed(&self.arguments[index], wanted, self.place)
+            .typed(&self.arguments[index], wanted, self.excerpt)
     }
 
     fn number(&mut self, index: usize) -> Result<NodeId, Problem> {
@@ -162,19 +162,19 @@ impl Call<'_, '_> {
 
     fn numbers(&mut self) -> Result<Vec<NodeId>, Problem> {
         self.checker
-            .all_typed(self.arguments, Type::Number, self.place)
+            .all_typed(self.arguments, Type::Number, self.excerpt)
     }
 
     /// The arguments from `first` on, which may not depend on the event.
     fn constants(&mut self, first: usize) -> Result<Vec<f64>, Problem> {
         (first..self.arguments.len())
             .map(|index| {
-                let (node, place) = (self.number(index)?, self.arguments[index].place);
+                let (node, excerpt) = (self.number(index)?, self.arguments[index].excerpt);
                 self.checker.constant(node).ok_or_else(|| {
-                    place
+                    excerpt
                         .problem(format!(
                             "expected a constant number, found {}",
-                            place.quoted()
+                            excerpt.quoted()
                         ))
                         .help("write a number, or the name of one from [define]")
                 })
@@ -189,7 +189,7 @@ impl Call<'_, '_> {
                 Ok(n as usize)
             }
             _ => Err(self.arguments[1]
-                .place
+                .excerpt
                 .problem("expected a whole number of events, from 1 to the limit of 10,000")
                 .help("`last` and `duration` look back any distance")),
         }
@@ -200,7 +200,7 @@ impl Call<'_, '_> {
         match edges.windows(2).position(|pair| pair[0] >= pair[1]) {
             None => Ok(edges),
             Some(before) => Err(self.arguments[before + 2]
-                .place
+                .excerpt
                 .problem(format!("expected an edge above {}", edges[before]))
                 .help("list the edges of `bins` in rising order, each once")),
         }
@@ -210,7 +210,7 @@ impl Call<'_, '_> {
         match self.constants(2)?.as_chunks() {
             (corners, []) => Ok(corners.iter().map(|&[lon, lat]| (lon, lat)).collect()),
             _ => Err(self.arguments[self.arguments.len() - 1]
-                .place
+                .excerpt
                 .problem("expected a latitude after this longitude")
                 .help("each corner of `in_polygon` is two numbers")),
         }
@@ -221,10 +221,10 @@ impl Call<'_, '_> {
             return Ok(operation);
         }
         Err(self
-            .place
+            .excerpt
             .problem(format!(
                 "{} needs a time, and the events have none",
-                self.place.quoted()
+                self.excerpt.quoted()
             ))
             .help("name the column that holds it with `time` in [data]"))
     }

@@ -9,11 +9,15 @@ use serde::{Deserialize, Serialize};
 /// An index into the nodes. Operands come before the nodes that use them.
 pub type NodeId = usize;
 
+/// The type of a column or an expression.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Type {
+    /// A number.
     Number,
+    /// True or false.
     Truth,
+    /// Text.
     Text,
 }
 
@@ -30,24 +34,33 @@ impl fmt::Display for Type {
 /// A column of the data, its type, and where the experiment first names it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Column {
+    /// The name as the experiment spells it.
     pub name: String,
+    /// The type that its uses give it.
     pub kind: Type,
+    /// The path of the setting that first names it.
     pub setting: Vec<String>,
+    /// Where the name stands in that setting.
     pub span: Range<usize>,
 }
 
 /// A node whose value is wanted, with its text as written.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Expression {
+    /// The node that has the value.
     pub node: NodeId,
+    /// The expression as written.
     pub text: String,
     /// Where the text stands in its setting.
     pub span: Range<usize>,
 }
 
+/// One step of an expression.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Node {
+    /// What is computed.
     pub operation: Operation,
+    /// The type of the result.
     pub kind: Type,
     /// Whether the value depends on earlier events of the sequence.
     pub looks_back: bool,
@@ -56,40 +69,65 @@ pub struct Node {
 /// What a node computes. Missing values follow SQL's three-valued logic, and NaN is missing.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Operation {
+    /// A literal number.
     Number(f64),
+    /// A literal text.
     Text(String),
+    /// `true` or `false`.
     Truth(bool),
     /// An index into the columns.
     Column(usize),
+    /// `-x`
     Negate(NodeId),
+    /// `x + y` and its kin.
     Arithmetic(Arithmetic, NodeId, NodeId),
     /// Both sides have one type, and only numbers are ordered.
     Compare(Comparison, NodeId, NodeId),
+    /// `x in (a, b, …)`
     In(NodeId, Vec<NodeId>),
+    /// `a and b and …`
     And(Vec<NodeId>),
+    /// `a or b or …`
     Or(Vec<NodeId>),
+    /// `not a`
     Not(NodeId),
+    /// `prev(x, n)`
     Prev(NodeId, usize),
+    /// `last(x)`
     Last(NodeId),
+    /// `elapsed()`
     Elapsed,
+    /// `duration(c)`
     Duration(NodeId),
+    /// `in_polygon(lon, lat, …)`
     InPolygon {
+        /// The point's longitude.
         lon: NodeId,
+        /// The point's latitude.
         lat: NodeId,
+        /// Each corner's longitude and latitude.
         corners: Vec<(f64, f64)>,
     },
+    /// `distance_km(lon, lat, lon0, lat0)`
     DistanceKm([NodeId; 4]),
-    /// The edges rise strictly.
+    /// `bins(x, …)`, whose edges rise strictly.
     Bins(NodeId, Vec<f64>),
+    /// `abs(x)`
     Abs(NodeId),
+    /// `min(x, y, …)`
     Min(Vec<NodeId>),
+    /// `max(x, y, …)`
     Max(Vec<NodeId>),
+    /// `missing(x)`
     Missing(NodeId),
+    /// `hour()`
     Hour,
+    /// `weekday()`
     Weekday,
 }
 
 impl Operation {
+    /// The nodes that this one is computed from.
     pub fn operands(&self) -> Vec<NodeId> {
         self.clone()
             .operands_mut()
@@ -113,11 +151,16 @@ impl Operation {
     }
 }
 
+/// An operator between two numbers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Arithmetic {
+    /// `+`
     Add,
+    /// `-`
     Subtract,
+    /// `*`
     Multiply,
+    /// `/`
     Divide,
 }
 
@@ -135,13 +178,20 @@ impl Arithmetic {
     }
 }
 
+/// An operator that compares two values.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Comparison {
+    /// `==`
     Equal,
+    /// `!=`
     NotEqual,
+    /// `<`
     Less,
+    /// `<=`
     LessOrEqual,
+    /// `>`
     Greater,
+    /// `>=`
     GreaterOrEqual,
 }
 

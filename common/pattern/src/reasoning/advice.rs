@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Test;
+use super::Predicate;
 use super::meaning::{Meaning, Meanings};
 use crate::diagram::Diagram;
 use crate::expression::Checked;
@@ -39,29 +39,29 @@ impl Matters {
 }
 
 impl<'a> Adviser<'_, 'a> {
-    pub(super) fn refuse_impossible(&mut self, tests: &[Test<'a>]) -> Result<(), Problem> {
+    pub(super) fn refuse_impossible(&mut self, tests: &[Predicate<'a>]) -> Result<(), Problem> {
         let Some(&test) = tests.iter().find(|test| self.holds(test) == Diagram::FALSE) else {
             return Ok(());
         };
-        let what = if test.place.setting == Setting::Filter {
+        let what = if test.excerpt.setting == Setting::Filter {
             "filter"
         } else {
             "condition"
         };
         let clash = self.clash(test);
         Err(test
-            .place
+            .excerpt
             .problem(format!("this {what} can never hold: {clash}"))
             .help("check the constants, the direction of each comparison, and `and` against `or`"))
     }
 
-    pub(super) fn warn_of_certain(&mut self, conditions: &[Test<'a>]) {
+    pub(super) fn warn_of_certain(&mut self, conditions: &[Predicate<'a>]) {
         for condition in conditions {
             if self.holds(condition) == Diagram::TRUE {
                 let message = format!("{} holds at every event", self.describe(condition));
                 self.warn(
                     condition
-                        .place
+                        .excerpt
                         .problem(message)
                         .help("`[true]` says the same"),
                 );
@@ -69,18 +69,18 @@ impl<'a> Adviser<'_, 'a> {
         }
     }
 
-    pub(super) fn warn_of_filtered(&mut self, filter: Test<'a>, conditions: &[Test<'a>]) {
+    pub(super) fn warn_of_filtered(&mut self, filter: Predicate<'a>, conditions: &[Predicate<'a>]) {
         for condition in conditions {
             if self.together(&[filter, *condition]) == Diagram::FALSE {
                 let (test, filter) = (self.describe(condition), self.describe(&filter));
                 let message =
                     format!("{test} never holds at an event that the filter {filter} keeps");
-                self.warn(condition.place.problem(message));
+                self.warn(condition.excerpt.problem(message));
             }
         }
     }
 
-    pub(super) fn warn_of_redundant(&mut self, tests: &[Test<'a>]) {
+    pub(super) fn warn_of_redundant(&mut self, tests: &[Predicate<'a>]) {
         let whole = Matters {
             when_true: true,
             when_false: false,
@@ -154,14 +154,14 @@ impl<'a> Adviser<'_, 'a> {
         let message = format!("{} is redundant: {reason}", self.describe(&operand));
         self.warn(
             operand
-                .place
+                .excerpt
                 .problem(message)
                 .help("remove it, or check its constants"),
         );
     }
 
     /// Why a test is never true, in terms of as few of its parts as will do.
-    fn clash(&mut self, mut test: Test<'a>) -> String {
+    fn clash(&mut self, mut test: Predicate<'a>) -> String {
         while let Operation::And(_) = self.checked.nodes[test.node].operation {
             let mut clashing = self.operands(test.node);
             let mut index = 0;
@@ -185,34 +185,34 @@ impl<'a> Adviser<'_, 'a> {
         format!("{} is never true", self.describe(&test))
     }
 
-    fn holds(&self, test: &Test) -> Diagram {
+    fn holds(&self, test: &Predicate) -> Diagram {
         self.meanings.get(test.node).is_true
     }
 
-    fn together(&mut self, tests: &[Test]) -> Diagram {
+    fn together(&mut self, tests: &[Predicate]) -> Diagram {
         tests.iter().fold(Diagram::TRUE, |so_far, test| {
             let holds = self.holds(test);
             self.meanings.diagrams.and(so_far, holds)
         })
     }
 
-    fn operands(&self, junction: NodeId) -> Vec<Test<'a>> {
+    fn operands(&self, junction: NodeId) -> Vec<Predicate<'a>> {
         let nodes = self.checked.nodes[junction].operation.operands();
-        let places = &self.checked.operand_places[&junction];
+        let excerpts = &self.checked.operand_excerpts[&junction];
         nodes
             .into_iter()
-            .zip(places)
-            .map(|(node, &place)| Test { node, place })
+            .zip(excerpts)
+            .map(|(node, &excerpt)| Predicate { node, excerpt })
             .collect()
     }
 
     /// The test's text, and if that is just a name, its definition too.
-    fn describe(&self, test: &Test) -> String {
-        let origin = self.checked.places[test.node];
-        if origin.setting == Setting::Define(test.place.text()) {
-            format!("{} ({})", test.place.quoted(), origin.quoted())
+    fn describe(&self, test: &Predicate) -> String {
+        let origin = self.checked.excerpts[test.node];
+        if origin.setting == Setting::Define(test.excerpt.text()) {
+            format!("{} ({})", test.excerpt.quoted(), origin.quoted())
         } else {
-            test.place.quoted()
+            test.excerpt.quoted()
         }
     }
 

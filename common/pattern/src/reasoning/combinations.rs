@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::Test;
+use super::Predicate;
 use super::meaning::Meanings;
 use crate::diagram::{Branches, Diagram, Diagrams};
 use crate::limits::Budget;
@@ -16,7 +16,7 @@ pub(crate) struct Combinations {
     pub(crate) possible: Diagram,
     /// Those that can occur when no value is missing.
     pub(crate) complete: Diagram,
-    /// By condition: where it holds, with every impossible combination read as some possible one.
+    /// Where each condition holds, with every impossible combination read as some possible one.
     /// An automaton built from these has no transitions of its own for what cannot occur, and
     /// still has an answer for it.
     pub(crate) guards: Vec<Diagram>,
@@ -39,10 +39,10 @@ impl Combinations {
         }
     }
 
-    /// None if the budget runs out.
+    /// Finds the combinations, or gives none if the budget runs out.
     pub(super) fn find(
         meanings: &mut Meanings,
-        conditions: &[Test],
+        conditions: &[Predicate],
         budget: &Budget,
     ) -> Option<Combinations> {
         let holds: Vec<Diagram> = conditions

@@ -9,7 +9,7 @@ use std::cmp::Ordering;
 
 use foldhash::HashMap;
 
-use super::Test;
+use super::Predicate;
 use crate::diagram::{Diagram, Diagrams, fold_balanced};
 use crate::limits::Budget;
 use crate::{Comparison, Node, NodeId, Operation, Type};
@@ -58,7 +58,7 @@ enum Subject {
 /// A subject's constants and variables.
 #[derive(Default)]
 struct Scale {
-    /// Rising.
+    /// The constants, in rising order.
     constants: Vec<f64>,
     /// The variable for "missing". The bits of the region follow it, the highest first.
     first_variable: u32,
@@ -73,8 +73,8 @@ pub(super) struct Meanings<'a> {
 }
 
 impl<'a> Meanings<'a> {
-    /// None if the tests are too intricate.
-    pub(super) fn of(nodes: &'a [Node], tests: &[Test], budget: &'a Budget) -> Option<Self> {
+    /// Works out each test's meaning, or gives none if the tests are too intricate.
+    pub(super) fn of(nodes: &'a [Node], tests: &[Predicate], budget: &'a Budget) -> Option<Self> {
         let mut this = Meanings {
             diagrams: Diagrams::new(budget),
             nodes,
@@ -325,7 +325,7 @@ fn is_logical(operation: &Operation) -> bool {
 }
 
 /// The truth values that the tests are made of, operands first.
-fn truth_nodes(nodes: &[Node], tests: &[Test]) -> Vec<NodeId> {
+fn truth_nodes(nodes: &[Node], tests: &[Predicate]) -> Vec<NodeId> {
     let mut reached = vec![false; nodes.len()];
     let mut pending: Vec<NodeId> = tests.iter().map(|test| test.node).collect();
     while let Some(id) = pending.pop() {

@@ -12,7 +12,7 @@ pub(crate) use combinations::Combinations;
 
 use crate::expression::{Checked, Checker};
 use crate::limits::Budget;
-use crate::syntax::Place;
+use crate::syntax::Excerpt;
 use crate::syntax::expression::Tree;
 use crate::{Expression, NodeId, Problem, Type};
 use advice::Adviser;
@@ -20,24 +20,27 @@ use meaning::Meanings;
 
 /// An expression that is true or not: a condition, the filter, or an operand of `and` or `or`.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Test<'a> {
+pub(crate) struct Predicate<'a> {
     pub(crate) node: NodeId,
-    pub(crate) place: Place<'a>,
+    pub(crate) excerpt: Excerpt<'a>,
 }
 
-impl<'a> Test<'a> {
-    pub(crate) fn check(checker: &mut Checker<'a>, tree: &Tree<'a>) -> Result<Test<'a>, Problem> {
-        Ok(Test {
-            node: checker.typed(tree, Type::Truth, tree.place)?,
-            place: tree.place,
+impl<'a> Predicate<'a> {
+    pub(crate) fn check(
+        checker: &mut Checker<'a>,
+        tree: &Tree<'a>,
+    ) -> Result<Predicate<'a>, Problem> {
+        Ok(Predicate {
+            node: checker.typed(tree, Type::Truth, tree.excerpt)?,
+            excerpt: tree.excerpt,
         })
     }
 
     pub(crate) fn expression(&self) -> Expression {
         Expression {
             node: self.node,
-            text: self.place.text().to_owned(),
-            span: self.place.span(),
+            text: self.excerpt.text().to_owned(),
+            span: self.excerpt.span(),
         }
     }
 }
@@ -46,12 +49,12 @@ impl<'a> Test<'a> {
 /// conditions that can occur. Where that is too much work, it takes all to be possible.
 pub(crate) fn reason(
     checked: &Checked,
-    filter: Option<Test>,
-    conditions: &[Test],
+    filter: Option<Predicate>,
+    conditions: &[Predicate],
     warnings: &mut Vec<Problem>,
 ) -> Result<Combinations, Problem> {
     let budget = Budget::for_advice();
-    let tests: Vec<Test> = filter.iter().chain(conditions).copied().collect();
+    let tests: Vec<Predicate> = filter.iter().chain(conditions).copied().collect();
     let Some(mut meanings) = Meanings::of(&checked.nodes, &tests, &budget) else {
         return Ok(Combinations::all(conditions.len()));
     };

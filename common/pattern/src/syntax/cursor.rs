@@ -1,8 +1,7 @@
 //! A position among tokens, for both parsers. It also keeps them within the limit on nesting,
 //! which is what lets every later stage recurse over a tree.
 
-use super::Place;
-use super::expression::Tree;
+use super::Excerpt;
 use super::tokens::{Kind, Token, tokens};
 use crate::{Problem, limits};
 
@@ -15,18 +14,18 @@ pub(super) struct Cursor<'a> {
     depth: usize,
     /// The deepest level inside the operand being read.
     deepest: usize,
-    /// The conditions of the pattern so far.
-    pub(super) brackets: Vec<Tree<'a>>,
+    /// How many brackets of the pattern have been read.
+    pub(super) brackets: usize,
 }
 
 impl<'a> Cursor<'a> {
-    pub(super) fn new(whole: Place<'a>) -> Parsed<Cursor<'a>> {
+    pub(super) fn new(whole: Excerpt<'a>) -> Parsed<Cursor<'a>> {
         Ok(Cursor {
             tokens: tokens(whole)?,
             position: 0,
             depth: 0,
             deepest: 0,
-            brackets: Vec::new(),
+            brackets: 0,
         })
     }
 
@@ -44,7 +43,7 @@ impl<'a> Cursor<'a> {
 
     /// Whether the next token is this word or sign.
     pub(super) fn sees(&self, text: &str) -> bool {
-        self.peek().place.text() == text
+        self.peek().excerpt.text() == text
     }
 
     pub(super) fn eat(&mut self, text: &str) -> bool {
@@ -55,9 +54,9 @@ impl<'a> Cursor<'a> {
         seen
     }
 
-    /// From `start` to the last token read.
-    pub(super) fn since(&self, start: Place<'a>) -> Place<'a> {
-        start.through(self.tokens[self.position - 1].place)
+    /// The text from `start` to the last token read.
+    pub(super) fn since(&self, start: Excerpt<'a>) -> Excerpt<'a> {
+        start.through(self.tokens[self.position - 1].excerpt)
     }
 
     /// Blames the next token for not being what was wanted.
@@ -65,10 +64,10 @@ impl<'a> Cursor<'a> {
         let token = self.peek();
         let found = match token.kind {
             Kind::End => "nothing more".to_owned(),
-            _ => token.place.quoted(),
+            _ => token.excerpt.quoted(),
         };
         let problem = token
-            .place
+            .excerpt
             .problem(format!("expected {wanted}, found {found}"));
         Problem { help, ..problem }
     }
@@ -115,9 +114,9 @@ impl<'a> Cursor<'a> {
         &mut self,
         operand: fn(&mut Self) -> Parsed<T>,
         suffix: fn(&mut Self) -> Parsed<Option<S>>,
-        wrap: fn(T, S, Place<'a>) -> T,
+        wrap: fn(T, S, Excerpt<'a>) -> T,
     ) -> Parsed<T> {
-        let start = self.peek().place;
+        let start = self.peek().excerpt;
         let before = std::mem::replace(&mut self.deepest, self.depth);
         let mut result = operand(self)?;
         let mut levels = 0;
@@ -143,7 +142,7 @@ impl<'a> Cursor<'a> {
         if level <= limits::NESTING {
             return Ok(());
         }
-        Err(self.tokens[self.position - 1].place
+        Err(self.tokens[self.position - 1].excerpt
             .problem(format!("the nesting is deeper than the limit of {}", limits::NESTING))
             .help("remove parentheses that are not needed, or name parts of an expression in [define]"))
     }

@@ -1,6 +1,6 @@
 //! The grammar of expressions, from the loosest binding to the tightest.
 
-use super::Place;
+use super::Excerpt;
 use super::cursor::{Cursor, Parsed};
 use super::tokens::{KEYWORDS, Kind};
 use crate::{Arithmetic, Comparison, Problem, nearest};
@@ -20,7 +20,7 @@ const PRODUCTS: [(&str, Arithmetic); 2] = [("*", Arithmetic::Multiply), ("/", Ar
 #[derive(Debug)]
 pub(crate) struct Tree<'a> {
     pub(crate) form: Form<'a>,
-    pub(crate) place: Place<'a>,
+    pub(crate) excerpt: Excerpt<'a>,
 }
 
 /// Chains of one operator are flat, so a tree is no deeper than its nesting allows.
@@ -31,7 +31,7 @@ pub(crate) enum Form<'a> {
     Truth(bool),
     /// A definition or a column.
     Name(String),
-    Call(Place<'a>, Vec<Tree<'a>>),
+    Call(Excerpt<'a>, Vec<Tree<'a>>),
     Negate(Box<Tree<'a>>),
     Arithmetic(Box<Tree<'a>>, Vec<(Arithmetic, Tree<'a>)>),
     Compare(Comparison, Box<Tree<'a>>, Box<Tree<'a>>),
@@ -43,13 +43,13 @@ pub(crate) enum Form<'a> {
 
 impl<'a> Tree<'a> {
     /// Every name in the expression, from left to right.
-    pub(crate) fn names(&self) -> Vec<(&str, Place<'a>)> {
+    pub(crate) fn names(&self) -> Vec<(&str, Excerpt<'a>)> {
         let mut names = Vec::new();
         let mut pending = vec![self];
         while let Some(tree) = pending.pop() {
             match &tree.form {
                 Form::Number(_) | Form::Text(_) | Form::Truth(_) => {}
-                Form::Name(name) => names.push((name.as_str(), tree.place)),
+                Form::Name(name) => names.push((name.as_str(), tree.excerpt)),
                 Form::Negate(x) | Form::Not(x) => pending.push(x),
                 Form::Compare(_, left, right) => pending.extend([&**right, left]),
                 Form::Arithmetic(first, rest) => {
@@ -65,7 +65,7 @@ impl<'a> Tree<'a> {
     }
 }
 
-pub(crate) fn parse(whole: Place<'_>) -> Result<Tree<'_>, Problem> {
+pub(crate) fn parse(whole: Excerpt<'_>) -> Result<Tree<'_>, Problem> {
     let mut cursor = Cursor::new(whole)?;
     let tree = expression(&mut cursor)?;
     match cursor.peek().kind {
@@ -86,32 +86,32 @@ fn junction<'a>(
     form: fn(Vec<Tree<'a>>) -> Form<'a>,
     operand: fn(&mut Cursor<'a>) -> Parsed<Tree<'a>>,
 ) -> Parsed<Tree<'a>> {
-    let start = cursor.peek().place;
+    let start = cursor.peek().excerpt;
     Ok(
         match <[Tree; 1]>::try_from(cursor.separated(word, operand)?) {
             Ok([only]) => only,
             Err(operands) => Tree {
                 form: form(operands),
-                place: cursor.since(start),
+                excerpt: cursor.since(start),
             },
         },
     )
 }
 
 fn negation<'a>(cursor: &mut Cursor<'a>) -> Parsed<Tree<'a>> {
-    let start = cursor.peek().place;
+    let start = cursor.peek().excerpt;
     if !cursor.eat("not") {
         return comparison(cursor);
     }
     let operand = cursor.after_prefix("not", negation)?;
     Ok(Tree {
         form: Form::Not(Box::new(operand)),
-        place: cursor.since(start),
+        excerpt: cursor.since(start),
     })
 }
 
 fn comparison<'a>(cursor: &mut Cursor<'a>) -> Parsed<Tree<'a>> {
-    let start = cursor.peek().place;
+    let start = cursor.peek().excerpt;
     let left = sum(cursor)?;
     let form = if let Some(comparison) = operator(cursor, &COMPARISONS) {
         Form::Compare(comparison, Box::new(left), Box::new(sum(cursor)?))
@@ -121,7 +121,7 @@ fn comparison<'a>(cursor: &mut Cursor<'a>) -> Parsed<Tree<'a>> {
         let form = membership(cursor, left)?;
         Form::Not(Box::new(Tree {
             form,
-            place: cursor.since(start),
+            excerpt: cursor.since(start),
         }))
     } else {
         return Ok(left);
@@ -132,7 +132,7 @@ fn comparison<'a>(cursor: &mut Cursor<'a>) -> Parsed<Tree<'a>> {
     }
     Ok(Tree {
         form,
-        place: cursor.since(start),
+        excerpt: cursor.since(start),
     })
 }
 
@@ -157,7 +157,7 @@ fn arithmetic<'a>(
     operators: &[(&str, Arithmetic)],
     operand: fn(&mut Cursor<'a>) -> Parsed<Tree<'a>>,
 ) -> Parsed<Tree<'a>> {
-    let start = cursor.peek().place;
+    let start = cursor.peek().excerpt;
     let first = operand(cursor)?;
     let mut rest = Vec::new();
     while let Some(operator) = operator(cursor, operators) {
@@ -168,7 +168,7 @@ fn arithmetic<'a>(
     }
     Ok(Tree {
         form: Form::Arithmetic(Box::new(first), rest),
-        place: cursor.since(start),
+        excerpt: cursor.since(start),
     })
 }
 
@@ -178,14 +178,14 @@ fn operator<T: Copy>(cursor: &mut Cursor, operators: &[(&str, T)]) -> Option<T> 
 }
 
 fn signed<'a>(cursor: &mut Cursor<'a>) -> Parsed<Tree<'a>> {
-    let start = cursor.peek().place;
+    let start = cursor.peek().excerpt;
     if !cursor.eat("-") {
         return value(cursor);
     }
     let operand = cursor.after_prefix("-", signed)?;
     Ok(Tree {
         form: Form::Negate(Box::new(operand)),
-        place: cursor.since(start),
+        excerpt: cursor.since(start),
     })
 }
 
@@ -196,9 +196,9 @@ fn value<'a>(cursor: &mut Cursor<'a>) -> Parsed<Tree<'a>> {
         return Ok(inner);
     }
     let token = cursor.peek();
-    let text = token.place.text();
+    let text = token.excerpt.text();
     let mut form = match token.kind {
-        Kind::Number => Form::Number(number(token.place)?),
+        Kind::Number => Form::Number(number(token.excerpt)?),
         Kind::Text => Form::Text(token.unquoted()),
         Kind::QuotedName => Form::Name(token.unquoted()),
         Kind::Word if text == "true" || text == "false" => Form::Truth(text == "true"),
@@ -212,19 +212,19 @@ fn value<'a>(cursor: &mut Cursor<'a>) -> Parsed<Tree<'a>> {
         } else {
             rest_of_list(cursor)?
         };
-        form = Form::Call(token.place, arguments);
+        form = Form::Call(token.excerpt, arguments);
     }
     Ok(Tree {
         form,
-        place: cursor.since(token.place),
+        excerpt: cursor.since(token.excerpt),
     })
 }
 
-fn number(place: Place) -> Parsed<f64> {
-    match place.text().parse::<f64>() {
+fn number(excerpt: Excerpt) -> Parsed<f64> {
+    match excerpt.text().parse::<f64>() {
         Ok(number) if number.is_finite() => Ok(number),
-        Ok(_) => Err(place.problem(format!("{} is too large for a number", place.quoted()))),
-        Err(_) => Err(place.problem(format!("expected a number, found {}", place.quoted())).help(
+        Ok(_) => Err(excerpt.problem(format!("{} is too large for a number", excerpt.quoted()))),
+        Err(_) => Err(excerpt.problem(format!("expected a number, found {}", excerpt.quoted())).help(
             "a number has no unit (times are in seconds); a name that starts with a digit goes in backticks",
         )),
     }
@@ -250,7 +250,7 @@ fn expected(cursor: &Cursor, wanted: &str) -> Problem {
     let token = cursor.peek();
     let instead = |right: &str| format!("did you mean `{right}`?");
     let advice = |advice: &str| Some(advice.to_owned());
-    let help = match token.place.text() {
+    let help = match token.excerpt.text() {
         "=" => Some(instead("==")),
         "<>" | "≠" => Some(instead("!=")),
         "≤" => Some(instead("<=")),

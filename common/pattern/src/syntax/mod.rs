@@ -1,10 +1,10 @@
-//! From text to trees. Every part of a tree knows its place, so later stages can point at it.
+//! From text to trees. Every part of a tree knows where it was written, so later stages can point at it.
 
 mod cursor;
+mod excerpt;
 pub(crate) mod expression;
 pub(crate) mod pattern;
-mod place;
 mod tokens;
 
-pub(crate) use place::{Place, Setting, quoted};
+pub(crate) use excerpt::{Excerpt, Setting, quoted};
 pub use tokens::{quote_name, quote_text};

@@ -1,6 +1,6 @@
 //! The grammar of patterns, from the loosest binding to the tightest.
 
-use super::Place;
+use super::Excerpt;
 use super::cursor::{Cursor, Parsed};
 use super::expression::{self, Tree};
 use super::tokens::Kind;
@@ -10,7 +10,26 @@ use crate::{Problem, limits, nearest};
 pub(crate) struct Pattern<'a> {
     pub(crate) operator: Operator,
     pub(crate) parts: Vec<Pattern<'a>>,
-    pub(crate) place: Place<'a>,
+    /// What stands in a bracket.
+    condition: Option<Tree<'a>>,
+    pub(crate) excerpt: Excerpt<'a>,
+}
+
+impl<'a> Pattern<'a> {
+    fn new(operator: Operator, parts: Vec<Self>, excerpt: Excerpt<'a>) -> Self {
+        Self {
+            operator,
+            parts,
+            condition: None,
+            excerpt,
+        }
+    }
+
+    /// What stands in each bracket, from left to right.
+    pub(crate) fn brackets(&self) -> Vec<&Tree<'a>> {
+        let inner = self.parts.iter().flat_map(Self::brackets);
+        self.condition.iter().chain(inner).collect()
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,12 +56,11 @@ const CALLS: [(&str, Operator); 3] = [
     ("all", Operator::All),
 ];
 
-/// The pattern, and what stands in each of its brackets.
-pub(crate) fn parse(whole: Place<'_>) -> Result<(Pattern<'_>, Vec<Tree<'_>>), Problem> {
+pub(crate) fn parse(whole: Excerpt<'_>) -> Result<Pattern<'_>, Problem> {
     let mut cursor = Cursor::new(whole)?;
     let pattern = pattern(&mut cursor)?;
     match cursor.peek().kind {
-        Kind::End => Ok((pattern, cursor.brackets)),
+        Kind::End => Ok(pattern),
         _ => Err(expected_operator(&cursor, "the end")),
     }
 }
@@ -51,12 +69,8 @@ fn pattern<'a>(cursor: &mut Cursor<'a>) -> Parsed<Pattern<'a>> {
     cursor.with_suffixes(either, within, wrap)
 }
 
-fn wrap<'a>(part: Pattern<'a>, operator: Operator, place: Place<'a>) -> Pattern<'a> {
-    Pattern {
-        operator,
-        parts: vec![part],
-        place,
-    }
+fn wrap<'a>(part: Pattern<'a>, operator: Operator, excerpt: Excerpt<'a>) -> Pattern<'a> {
+    Pattern::new(operator, vec![part], excerpt)
 }
 
 fn within(cursor: &mut Cursor) -> Parsed<Option<Operator>> {
@@ -93,21 +107,16 @@ fn chain<'a>(
     operator: Operator,
     part: fn(&mut Cursor<'a>) -> Parsed<Pattern<'a>>,
 ) -> Parsed<Pattern<'a>> {
-    let start = cursor.peek().place;
-    Ok(
-        match <[Pattern; 1]>::try_from(cursor.separated(sign, part)?) {
-            Ok([only]) => only,
-            Err(parts) => Pattern {
-                operator,
-                parts,
-                place: cursor.since(start),
-            },
-        },
-    )
+    let start = cursor.peek().excerpt;
+    let parts = <[Pattern; 1]>::try_from(cursor.separated(sign, part)?);
+    Ok(match parts {
+        Ok([only]) => only,
+        Err(parts) => Pattern::new(operator, parts, cursor.since(start)),
+    })
 }
 
 fn complement<'a>(cursor: &mut Cursor<'a>) -> Parsed<Pattern<'a>> {
-    let start = cursor.peek().place;
+    let start = cursor.peek().excerpt;
     if !cursor.eat("!") {
         return cursor.with_suffixes(primary, repetition, wrap);
     }
@@ -132,7 +141,7 @@ fn repetition(cursor: &mut Cursor) -> Parsed<Option<Operator>> {
 
 fn counts(cursor: &mut Cursor) -> Parsed<(u32, Option<u32>)> {
     let help = "a repeat is written {3}, {3,} or {3,5}";
-    let start = cursor.advance().place;
+    let start = cursor.advance().excerpt;
     let min = count(cursor, help)?;
     let max = if !cursor.eat(",") {
         Some(min)
@@ -155,7 +164,7 @@ fn counts(cursor: &mut Cursor) -> Parsed<(u32, Option<u32>)> {
 
 fn count(cursor: &mut Cursor, help: &str) -> Parsed<u32> {
     let token = cursor.peek();
-    let digits = token.place.text();
+    let digits = token.excerpt.text();
     if token.kind != Kind::Number || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
         return Err(cursor.expected("a whole number", Some(help.to_owned())));
     }
@@ -164,23 +173,22 @@ fn count(cursor: &mut Cursor, help: &str) -> Parsed<u32> {
     count.ok_or_else(|| {
         let message = "this count is far too large: an automaton has a limit of 100,000 states";
         token
-            .place
+            .excerpt
             .problem(message)
             .help("lower the count, or use `*` or `+` for any number")
     })
 }
 
 fn primary<'a>(cursor: &mut Cursor<'a>) -> Parsed<Pattern<'a>> {
-    let start = cursor.peek().place;
+    let start = cursor.peek().excerpt;
     if cursor.eat("[") {
         let condition = cursor.apart(expression::expression)?;
         expression::close(cursor, "]", "an operator or `]`")?;
-        let operator = Operator::Bracket(cursor.brackets.len());
-        cursor.brackets.push(condition);
+        let operator = Operator::Bracket(cursor.brackets);
+        cursor.brackets += 1;
         return Ok(Pattern {
-            operator,
-            parts: Vec::new(),
-            place: cursor.since(start),
+            condition: Some(condition),
+            ..Pattern::new(operator, Vec::new(), cursor.since(start))
         });
     }
     if cursor.eat("(") {
@@ -197,7 +205,7 @@ fn primary<'a>(cursor: &mut Cursor<'a>) -> Parsed<Pattern<'a>> {
     }
 }
 
-fn call<'a>(cursor: &mut Cursor<'a>, operator: Operator, name: Place<'a>) -> Parsed<Pattern<'a>> {
+fn call<'a>(cursor: &mut Cursor<'a>, operator: Operator, name: Excerpt<'a>) -> Parsed<Pattern<'a>> {
     if !cursor.eat("(") {
         let help = format!("it is written `{}([a], [b])`", name.text());
         return Err(cursor.expected("`(`", Some(help)));
@@ -206,23 +214,19 @@ fn call<'a>(cursor: &mut Cursor<'a>, operator: Operator, name: Place<'a>) -> Par
     if !cursor.eat(")") {
         return Err(expected_operator(cursor, "`,` or `)`"));
     }
-    let place = cursor.since(name);
+    let excerpt = cursor.since(name);
     if operator == Operator::All && parts.len() > limits::PARTS_OF_ALL {
         let (found, limit) = (parts.len(), limits::PARTS_OF_ALL);
-        return Err(place
+        return Err(excerpt
             .problem(format!("`all` has {found} parts, and the limit is {limit}"))
             .help("where the order of some parts is known, join them with `any`"));
     }
-    Ok(Pattern {
-        operator,
-        parts,
-        place,
-    })
+    Ok(Pattern::new(operator, parts, excerpt))
 }
 
 fn expected_pattern(cursor: &Cursor) -> Problem {
     let token = cursor.peek();
-    let help = match (token.kind, token.place.text()) {
+    let help = match (token.kind, token.excerpt.text()) {
         (_, "not") => Some("write `[not x]` for one event, or `!P` for a whole stretch".to_owned()),
         (_, "." | "_") => Some("`[true]` is any one event, and `[true]*` any stretch".to_owned()),
         (_, "seq" | "SEQ") => Some(
@@ -240,7 +244,7 @@ fn expected_pattern(cursor: &Cursor) -> Problem {
 
 fn expected_operator(cursor: &Cursor, closing: &str) -> Problem {
     let instead = |right: &str| format!("did you mean `{right}`?");
-    let help = match cursor.peek().place.text() {
+    let help = match cursor.peek().excerpt.text() {
         "and" | "&&" => Some(instead("&")),
         "or" | "||" => Some(instead("|")),
         "[" | "(" | "!" | "," | "-" | "→" | "then" | "any" | "next" | "all" => {

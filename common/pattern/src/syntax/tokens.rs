@@ -1,6 +1,6 @@
 //! The words and signs that expressions and patterns share.
 
-use super::Place;
+use super::Excerpt;
 use crate::Problem;
 
 /// Words that name a column only in backticks.
@@ -23,20 +23,20 @@ pub(super) enum Kind {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Token<'a> {
     pub(super) kind: Kind,
-    pub(super) place: Place<'a>,
+    pub(super) excerpt: Excerpt<'a>,
 }
 
 impl Token<'_> {
     /// What stands between the quotes of text or a name. A doubled quote stands for itself.
     pub(super) fn unquoted(self) -> String {
-        let text = self.place.text();
+        let text = self.excerpt.text();
         let quote = &text[..1];
         text[1..text.len() - 1].replace(&quote.repeat(2), quote)
     }
 }
 
 /// The tokens of a whole value, the last of them [`Kind::End`].
-pub(super) fn tokens(whole: Place<'_>) -> Result<Vec<Token<'_>>, Problem> {
+pub(super) fn tokens(whole: Excerpt<'_>) -> Result<Vec<Token<'_>>, Problem> {
     let text = whole.text();
     let mut tokens = Vec::new();
     let mut rest = text.trim_start();
@@ -69,14 +69,14 @@ pub(super) fn tokens(whole: Place<'_>) -> Result<Vec<Token<'_>>, Problem> {
         };
         tokens.push(Token {
             kind,
-            place: whole.at(start..start + length),
+            excerpt: whole.at(start..start + length),
         });
         rest = rest[length..].trim_start();
     }
     let end = text.trim_end().len();
     tokens.push(Token {
         kind: Kind::End,
-        place: whole.at(end..end),
+        excerpt: whole.at(end..end),
     });
     Ok(tokens)
 }

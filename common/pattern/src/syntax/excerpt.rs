@@ -29,16 +29,16 @@ impl Setting<'_> {
 
 /// Some bytes of a setting's value.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Place<'a> {
+pub(crate) struct Excerpt<'a> {
     pub(crate) setting: Setting<'a>,
     value: &'a str,
     start: usize,
     end: usize,
 }
 
-impl<'a> Place<'a> {
-    pub(crate) fn whole(setting: Setting<'a>, value: &'a str) -> Place<'a> {
-        Place {
+impl<'a> Excerpt<'a> {
+    pub(crate) fn whole(setting: Setting<'a>, value: &'a str) -> Excerpt<'a> {
+        Excerpt {
             setting,
             value,
             start: 0,
@@ -47,16 +47,16 @@ impl<'a> Place<'a> {
     }
 
     /// Other bytes of the same value.
-    pub(crate) fn at(self, span: Range<usize>) -> Place<'a> {
-        Place {
+    pub(crate) fn at(self, span: Range<usize>) -> Excerpt<'a> {
+        Excerpt {
             start: span.start,
             end: span.end,
             ..self
         }
     }
 
-    /// From the start of this place to the end of `last`.
-    pub(crate) fn through(self, last: Place) -> Place<'a> {
+    /// The bytes from the start of this excerpt to the end of `last`.
+    pub(crate) fn through(self, last: Excerpt) -> Excerpt<'a> {
         self.at(self.start..last.end)
     }
 
@@ -83,7 +83,7 @@ impl<'a> Place<'a> {
 }
 
 /// The setting decides the value, which may be long, so that is not compared.
-impl PartialEq for Place<'_> {
+impl PartialEq for Excerpt<'_> {
     fn eq(&self, other: &Self) -> bool {
         self.span() == other.span() && self.setting == other.setting
     }

@@ -1,6 +1,4 @@
-//! The `[define]` and `[pattern]` tables, as the experiment file and `model.json` hold them.
-
-use std::collections::BTreeMap;
+//! The `[pattern]` table.
 
 use portent_pattern::{AfterMatch, Problem};
 use schemars::JsonSchema;
@@ -10,18 +8,16 @@ use crate::read::Duration;
 
 const LONGEST_HORIZON: usize = 1000;
 
-/// Named expressions. They may use each other, in any order, and hide columns of the same name.
-pub type DefineTable = BTreeMap<String, String>;
-
 /// What to forecast, and what the model may see.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct PatternTable {
+#[schemars(rename = "PatternTable")]
+pub struct PatternSettings {
     /// The pattern, such as "[speed > 5]{2} ; [speed < 1]".
     pub r#match: String,
     /// Forecast a match within this many events of the same sequence.
-    #[schemars(range(min = 1, max = LONGEST_HORIZON))]
-    pub horizon: usize,
+    #[schemars(with = "usize", range(min = 1, max = LONGEST_HORIZON))]
+    pub horizon: Horizon,
     /// Expressions with few values, such as "bins(speed, 1, 5, 10)", which the model sees beside
     /// the pattern's conditions.
     #[serde(default)]
@@ -35,15 +31,46 @@ pub struct PatternTable {
     pub window: Option<Duration>,
 }
 
-impl PatternTable {
-    pub(crate) fn check(&self, has_time: bool) -> Result<(), Problem> {
-        if !(1..=LONGEST_HORIZON).contains(&self.horizon) {
-            let message = format!(
-                "`horizon` is {}, and the limit is from 1 to 1,000 events",
-                self.horizon
-            );
+/// How soon a match must come for a forecast to be true.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged, from = "usize")]
+pub enum Horizon {
+    Events(usize),
+    Time(Duration),
+    /// The end of the sequence.
+    End,
+}
+
+impl Horizon {
+    /// The number of events, if the horizon is counted.
+    pub fn events(self) -> Option<usize> {
+        match self {
+            Horizon::Events(events) => Some(events),
+            Horizon::Time(_) | Horizon::End => None,
+        }
+    }
+}
+
+impl From<usize> for Horizon {
+    fn from(events: usize) -> Self {
+        Horizon::Events(events)
+    }
+}
+
+impl Default for Horizon {
+    fn default() -> Self {
+        Horizon::Events(1)
+    }
+}
+
+impl PatternSettings {
+    pub(super) fn check(&self, has_time: bool) -> Result<(), Problem> {
+        if let Horizon::Events(events) = self.horizon
+            && !(1..=LONGEST_HORIZON).contains(&events)
+        {
+            let message = format!("`horizon` is {events}, and the limit is from 1 to 1,000 events");
             let problem = Problem::new(&["pattern", "horizon"], message);
-            return Err(match self.horizon {
+            return Err(match events {
                 0 => problem.help("`horizon = 1` forecasts a match at the very next event"),
                 _ => problem.help("to see further ahead, thin the events with `every` in [data]"),
             });

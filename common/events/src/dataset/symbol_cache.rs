@@ -1,19 +1,19 @@
 //! Numbers the symbols of a batch's rows. Most were seen a moment ago, and their bits find them
 //! quicker than an alphabet could.
 
-use crate::recognise::{Alphabet, LANES, Lanes, Selection};
+use crate::recognise::{Alphabet, LANES, Lanes, SymbolNodes};
 
 const SLOT_BITS: u32 = 8;
 
-pub(super) struct Recent<'a> {
-    selection: &'a Selection,
+pub(super) struct SymbolCache<'a> {
+    selection: &'a SymbolNodes,
     numbers: Vec<Option<u16>>,
     /// For each part of a symbol, its bits in each slot.
     parts: Vec<[u64; 1 << SLOT_BITS]>,
 }
 
-impl<'a> Recent<'a> {
-    pub fn new(selection: &'a Selection) -> Self {
+impl<'a> SymbolCache<'a> {
+    pub fn new(selection: &'a SymbolNodes) -> Self {
         Self {
             selection,
             numbers: vec![None; 1 << SLOT_BITS],
@@ -21,7 +21,7 @@ impl<'a> Recent<'a> {
         }
     }
 
-    /// Of the symbols in the first `count` lanes, which are added to the alphabet if they are new.
+    /// Numbers the symbols in the first `count` lanes, and adds new ones to the alphabet.
     pub fn numbers(
         &mut self,
         lanes: &Lanes,
