@@ -20,11 +20,15 @@ pub struct Model {
     format: u64,
     /// The experiment's name.
     pub name: String,
+    /// A forecast is positive above this probability.
     pub threshold: f64,
+    /// The settings that the tree was trained at.
     pub training: Training,
-    /// Without the settings that chose the training data.
+    /// `[data]`, without the settings that chose the training data.
     pub data: DataTable,
+    /// The named expressions.
     pub define: DefineTable,
+    /// What is forecast.
     pub pattern: PatternTable,
     /// The columns in use, and what each is read as.
     pub columns: BTreeMap<String, Type>,
@@ -32,15 +36,20 @@ pub struct Model {
     pub layout: Format,
     /// The alphabet, which the tree refers to by position.
     pub symbols: Vec<Symbol>,
+    /// The prediction suffix tree.
     pub tree: Tree,
 }
 
+/// Why some bytes are no model.
 #[derive(Debug, thiserror::Error)]
 pub enum ModelFileError {
+    /// They are not the JSON of a model.
     #[error("not a whole model file: {0}")]
     Unreadable(#[from] serde_json::Error),
+    /// They have this format number, which is not the one read here.
     #[error("the model has format {0}, and this version of Portent reads format {FORMAT}")]
     OtherFormat(u64),
+    /// Their parts contradict each other.
     #[error("the model is damaged: {0}")]
     Damaged(&'static str),
 }
@@ -79,13 +88,14 @@ impl Model {
         }
     }
 
+    /// The bytes of `model.json`.
     pub fn to_json(&self) -> Vec<u8> {
         let mut json = serde_json::to_vec_pretty(self).expect("every map has text keys");
         json.push(b'\n');
         json
     }
 
-    /// The pattern and the tree are checked later, by whatever compiles them.
+    /// Reads `model.json`. The pattern and the tree are checked later, by whatever compiles them.
     pub fn from_json(json: &[u8]) -> Result<Self, ModelFileError> {
         #[derive(Deserialize)]
         #[serde(expecting = "a model")]
