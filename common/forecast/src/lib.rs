@@ -20,6 +20,7 @@ mod configuration;
 mod confusion;
 mod counts;
 mod error;
+mod labeller;
 mod model;
 mod strings;
 mod transitions;
@@ -29,6 +30,8 @@ pub use configuration::{Configuration, Training};
 pub use confusion::Confusion;
 pub use counts::{Block, Counts, Fold, Plan, Step};
 pub use error::{Malformed, ModelError, TooLarge};
+#[doc(hidden)]
+pub use labeller::{Labeller, waits};
 pub use model::{Context, Forecasts, Tree, TreeNode};
 pub use transitions::Transitions;
 pub use validation::{Cut, FoldModel, Thresholds, Validation, Validator};

@@ -28,6 +28,7 @@ use self::report::Report;
 use self::schedule::Schedule;
 use self::source::Events;
 use self::target::{Sender, Target};
+use crate::engine::Deployed;
 use crate::engine::Deployment;
 use crate::failure::Failure;
 use crate::lock;

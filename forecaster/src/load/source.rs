@@ -8,6 +8,7 @@ use std::sync::Arc;
 use portent_events::simulate::Simulation;
 
 use super::plan::{Input, Plan, Source};
+use crate::engine::Deployed;
 use crate::engine::{self, Deployment, Engine, Outcome, Output};
 use crate::failure::Failure;
 

@@ -9,7 +9,7 @@ mod outbox;
 
 use std::path::Path;
 
-use portent_events::model::Model;
+use portent_model::ModelFile;
 use portent_queue::RedisUrl;
 
 use self::condition::Condition;
@@ -34,14 +34,18 @@ struct Rule {
 
 impl Rules {
     /// Reads the file, and starts the threads that deliver.
-    pub fn start(path: &Path, model: &Model, redis: Option<&RedisUrl>) -> Result<Self, Failure> {
+    pub fn start(
+        path: &Path,
+        model: &ModelFile,
+        redis: Option<&RedisUrl>,
+    ) -> Result<Self, Failure> {
         let rules = file::read(path, redis)?;
         rules.check(model)?;
         Ok(rules)
     }
 
     /// Whether the rules can work with this model.
-    pub fn check(&self, model: &Model) -> Result<(), Failure> {
+    pub fn check(&self, model: &ModelFile) -> Result<(), Failure> {
         let timed = |rule: &&Rule| rule.cool_down.is_some();
         match self.rules.iter().find(timed) {
             Some(rule) if !model.data.has_time() => Err(Failure::input(

@@ -20,6 +20,7 @@ use self::reload::Watch;
 use self::service::Service;
 use self::sink::Sink;
 use crate::endpoint::{Address, Endpoint, RedisStream};
+use crate::engine::Deployed;
 use crate::engine::{self, Deployment, Engine};
 use crate::failure::Failure;
 use crate::rules::{Outbox, Rules};

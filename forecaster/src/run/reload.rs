@@ -10,6 +10,7 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use super::Shared;
+use crate::engine::Deployed;
 use crate::engine::Deployment;
 use crate::failure::Failure;
 use crate::lock;

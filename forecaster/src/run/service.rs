@@ -10,6 +10,7 @@ use portent_events::read::Decoded;
 use super::metrics::{Counts, Metrics};
 use super::sink::Sink;
 use crate::endpoint::Entry;
+use crate::engine::Deployed;
 use crate::engine::{Deployment, Engine, LONGEST_KEY, Outcome};
 use crate::failure::Failure;
 use crate::rules::Rules;

@@ -3,7 +3,7 @@
 //! Deep in a run of one symbol, no history can tell an event from the one before it. Such events
 //! are kept once, with their number, and tracks and sensors consist mostly of them.
 
-use crate::{MAX_ORDER, Symbol};
+use crate::{Labeller, MAX_ORDER, Symbol};
 
 /// What the recogniser made of one event.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -72,16 +72,15 @@ impl Block {
 
     pub fn push_sequence(&mut self, steps: impl IntoIterator<Item = Step>, horizon: usize) {
         let start = self.marks.len();
-        let mut unmarked = start;
+        let mut labeller = Labeller::default();
         for step in steps {
             assert!(step.state < Mark::REPEAT, "too many automaton states");
             let mut mark = Mark(step.state);
+            let settled = labeller.step(step.is_match, horizon);
             if step.is_match {
-                let here = self.marks.len();
-                for earlier in &mut self.marks[unmarked.max(here.saturating_sub(horizon))..] {
+                for earlier in self.marks.iter_mut().rev().take(settled) {
                     earlier.0 |= Mark::TRUTH;
                 }
-                unmarked = here;
                 mark.0 |= Mark::MATCH;
             }
             // No string holds this value, so the history starts afresh after it.

@@ -10,6 +10,7 @@ use portent_events::read::Decoder;
 
 use super::stream::is_broken_json;
 use crate::endpoint::{Entry, RedisStream};
+use crate::engine::Deployed;
 use crate::engine::Deployment;
 use crate::failure::Failure;
 use crate::run::service::{Sample, Service};

@@ -9,6 +9,7 @@ use portent_events::read::Decoder;
 use serde::de::IgnoredAny;
 
 use super::lines::{Lines, Piece};
+use crate::engine::Deployed;
 use crate::failure::Failure;
 use crate::lock;
 use crate::run::Shared;

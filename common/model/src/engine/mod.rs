@@ -4,9 +4,9 @@
 
 mod awaiting;
 mod clock;
-mod deployment;
 mod key;
 mod output;
+mod recognition;
 mod snapshot;
 mod table;
 mod vocabulary;
@@ -18,13 +18,14 @@ use portent_events::{Recognised, Step, Stepper};
 use portent_forecast::{Confusion, Context};
 
 use self::clock::Clock;
-pub use self::deployment::Deployment;
 pub use self::key::CoolDowns;
 use self::key::{History, Key};
 pub use self::output::{Forecast, Output};
+use self::recognition::Recognition;
 pub use self::snapshot::Snapshot;
 use self::table::{Slot, Table};
 use self::vocabulary::Vocabulary;
+use crate::Deployment;
 
 pub const DEFAULT_MAX_KEYS: u32 = 2_000_000;
 /// Without this limit, a bound on the number of keys would not bound memory.
@@ -134,7 +135,8 @@ impl Engine {
 
     /// Changes the model. Returns whether the keys carry over, or start afresh.
     pub fn deploy(&mut self, deployment: Arc<Deployment>) -> bool {
-        let alike = deployment.recognition() == self.deployment.recognition();
+        let alike =
+            Recognition::of(&deployment.model).continues(&Recognition::of(&self.deployment.model));
         self.lifetime = lifetime(&deployment, self.options);
         self.deployment = deployment;
         let known = alike.then(|| self.vocabulary.symbols().to_vec());
@@ -144,7 +146,7 @@ impl Engine {
     /// Ends every sequence, as the end of a block does in validation.
     pub fn end_sequences(&mut self) {
         for key in self.keys.values() {
-            key.awaiting.settle(false, &mut self.tally.confusion);
+            key.awaiting.end(&mut self.tally.confusion);
         }
     }
 
@@ -189,36 +191,37 @@ impl Engine {
 
     fn forecast(&mut self, slot: Slot, event: Recognised) -> Option<Forecast> {
         let Deployment {
-            model, forecasts, ..
+            model, predictor, ..
         } = &*self.deployment;
         let (key, tally) = (self.keys.value(slot), &mut self.tally);
         if event.starts_sequence {
-            key.awaiting.settle(false, &mut tally.confusion);
+            key.awaiting.end(&mut tally.confusion);
             (key.history, key.context) = (History::default(), Context::default());
         }
         let known = event.symbol.unwrap_or(History::UNKNOWN);
         let symbol = self.vocabulary.in_model(known);
         tally.unknown_symbols += u64::from(symbol.is_none());
         key.history.push(known);
-        key.context = forecasts.advance(key.context, symbol);
 
-        if event.is_match {
-            tally.matches += 1;
-            key.awaiting.settle(true, &mut tally.confusion);
-            return None;
-        }
-        let probability = forecasts.probability(key.context, event.state);
-        let positive = probability > model.threshold;
-        let turned_positive = positive && !key.awaiting.latest_is_positive();
-        let horizon = model.pattern.horizon;
-        key.awaiting.push(positive, horizon, &mut tally.confusion);
-        tally.forecasts += 1;
-        tally.positives += u64::from(positive);
-        Some(Forecast {
-            probability,
-            positive,
-            turned_positive,
-            expected_events: forecasts.expected_events(key.context, event.state),
+        let (state, is_match) = (event.state, event.is_match);
+        let step = portent_forecast::Step {
+            symbol,
+            state,
+            is_match,
+        };
+        let forecast = predictor.step(&mut key.context, step);
+        let was_positive = key.awaiting.latest_is_positive();
+        let positive = forecast.map(|forecast| forecast.positive);
+        key.awaiting
+            .step(positive, model.pattern.horizon, &mut tally.confusion);
+        tally.matches += u64::from(is_match);
+        tally.forecasts += u64::from(!is_match);
+        tally.positives += u64::from(positive == Some(true));
+        forecast.map(|forecast| Forecast {
+            probability: forecast.probability,
+            positive: forecast.positive,
+            turned_positive: forecast.positive && !was_positive,
+            expected_events: predictor.forecasts().expected_events(key.context, state),
         })
     }
 
@@ -233,7 +236,7 @@ impl Engine {
             let key = self.keys.peek(self.swept);
             if key.is_some_and(|key| key.recognition.latest() < Some(cut_off)) {
                 let mut key = self.keys.remove(self.swept);
-                key.awaiting.settle(false, &mut self.tally.confusion);
+                key.awaiting.end(&mut self.tally.confusion);
                 self.tally.expired_keys += 1;
             }
         }

@@ -1,6 +1,6 @@
 //! A key's forecasts whose truth is not known yet, at one bit each.
 
-use portent_forecast::Confusion;
+use portent_forecast::{Confusion, Labeller};
 use serde::{Deserialize, Serialize};
 
 /// With the first word, enough for the longest horizon.
@@ -9,7 +9,7 @@ const OLDER_WORDS: usize = 15;
 /// A shift register: bit i says whether the forecast made i events ago was positive.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Awaiting {
-    count: u16,
+    labeller: Labeller,
     recent: u64,
     /// Only a horizon above 64 needs more than a word.
     older: Option<Box<[u64; OLDER_WORDS]>>,
@@ -17,33 +17,33 @@ pub struct Awaiting {
 
 impl Awaiting {
     pub fn latest_is_positive(&self) -> bool {
-        self.count > 0 && self.is_positive(0)
+        self.labeller.open() > 0 && self.is_positive(0)
     }
 
-    /// Adds the forecast of an event that was no match. For the oldest, that was the last chance.
-    pub fn push(&mut self, positive: bool, horizon: usize, confusion: &mut Confusion) {
-        self.settle_beyond(horizon - 1, false, confusion);
+    /// Takes an event with its forecast, or None for a match, and counts the truths that it brings.
+    pub fn step(&mut self, positive: Option<bool>, horizon: usize, confusion: &mut Confusion) {
+        let (open, is_match) = (self.labeller.open(), positive.is_none());
+        for age in open - self.labeller.step(is_match, horizon)..open {
+            confusion.record(self.is_positive(age), is_match);
+        }
+        let Some(positive) = positive else {
+            return *self = Self::default();
+        };
         let mut carry = self.recent >> 63;
         self.recent = self.recent << 1 | u64::from(positive);
-        if self.count >= 64 && (carry == 1 || self.older.is_some()) {
+        if self.labeller.open() > 64 && (carry == 1 || self.older.is_some()) {
             for word in self.older.get_or_insert_default().iter_mut() {
                 (*word, carry) = (*word << 1 | carry, *word >> 63);
             }
         }
-        self.count += 1;
     }
 
-    /// Settles them all: as true at a match, and as false where the sequence ends.
-    pub fn settle(&mut self, truth: bool, confusion: &mut Confusion) {
-        self.settle_beyond(0, truth, confusion);
-        *self = Self::default();
-    }
-
-    fn settle_beyond(&mut self, kept: usize, truth: bool, confusion: &mut Confusion) {
-        while usize::from(self.count) > kept {
-            self.count -= 1;
-            confusion.record(self.is_positive(self.count.into()), truth);
+    /// Ends the sequence, which makes every open forecast false.
+    pub fn end(&mut self, confusion: &mut Confusion) {
+        for age in 0..self.labeller.end() {
+            confusion.record(self.is_positive(age), false);
         }
+        *self = Self::default();
     }
 
     fn is_positive(&self, age: usize) -> bool {
@@ -74,16 +74,13 @@ mod tests {
             let (mut found, mut expected) = (Confusion::default(), Confusion::default());
             let mut awaiting = Awaiting::default();
             for (position, event) in events.iter().enumerate() {
-                let Some(positive) = *event else {
-                    awaiting.settle(true, &mut found);
-                    continue;
-                };
-                awaiting.push(positive, horizon, &mut found);
+                awaiting.step(*event, horizon, &mut found);
+                let Some(positive) = *event else { continue };
                 prop_assert_eq!(awaiting.latest_is_positive(), positive);
                 let mut ahead = events[position + 1..].iter().take(horizon);
                 expected.record(positive, ahead.any(Option::is_none));
             }
-            awaiting.settle(false, &mut found);
+            awaiting.end(&mut found);
             prop_assert_eq!(found, expected);
         }
     }

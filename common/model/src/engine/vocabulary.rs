@@ -6,8 +6,8 @@
 use portent_events::Symbol;
 use portent_forecast::Context;
 
-use super::deployment::Deployment;
 use super::key::History;
+use crate::Deployment;
 
 pub struct Vocabulary {
     symbols: Vec<Symbol>,
@@ -49,7 +49,8 @@ impl Vocabulary {
 
     /// The context that the running model would have reached by reading the history itself.
     pub fn context(&self, history: &History, deployment: &Deployment) -> Context {
-        let advance = |context, known| deployment.forecasts.advance(context, self.in_model(known));
+        let forecasts = deployment.predictor.forecasts();
+        let advance = |context, known| forecasts.advance(context, self.in_model(known));
         history.symbols().fold(Context::default(), advance)
     }
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Engine;
 use super::key::Key;
+use super::recognition::Recognition;
 use super::table::Slot;
 
 /// What to apply to the stored state, in the order of the fields.
@@ -29,7 +30,7 @@ impl Snapshot {
 /// What the stored keys mean.
 #[derive(Serialize, Deserialize)]
 struct Header {
-    recognition: serde_json::Value,
+    recognition: Recognition,
     symbols: Vec<Symbol>,
 }
 
@@ -53,7 +54,7 @@ impl Engine {
         });
         let header = (!progress.header_is_saved).then(|| {
             let header = Header {
-                recognition: self.deployment.recognition(),
+                recognition: Recognition::of(&self.deployment.model),
                 symbols: self.vocabulary.symbols().to_vec(),
             };
             serde_json::to_string(&header).expect("a header is plain data")
@@ -73,7 +74,8 @@ impl Engine {
     pub fn restore(&mut self, header: Option<&str>) -> serde_json::Result<Option<Restoring<'_>>> {
         self.adopt(None);
         let header: Option<Header> = header.map(serde_json::from_str).transpose()?;
-        let alike = header.filter(|header| header.recognition == self.deployment.recognition());
+        let recognition = Recognition::of(&self.deployment.model);
+        let alike = header.filter(|header| recognition.continues(&header.recognition));
         let carried_over = self.adopt(alike.map(|header| header.symbols));
         Ok(carried_over.then_some(Restoring {
             engine: self,

@@ -1,0 +1,50 @@
+//! The settings that give a key's state its meaning. Models that agree on them can take over each
+//! other's keys, whatever their trees, alphabets and thresholds.
+//!
+//! Every setting counts unless it is listed here, so that a new one cannot be forgotten.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::ModelFile;
+
+/// These say how the training data was spelt, or how far ahead to look, and not what an event is.
+const IRRELEVANT: [&str; 8] = [
+    "columns",
+    "decimal",
+    "delimiter",
+    "encoding",
+    "horizon",
+    "on_bad_row",
+    "time",
+    "time_format",
+];
+
+/// The serialised form is part of the checkpoint format.
+#[derive(Serialize, Deserialize)]
+pub struct Recognition(Map<String, Value>);
+
+impl Recognition {
+    pub fn of(model: &ModelFile) -> Self {
+        let others = json!({ "define": model.define, "has_time": model.data.has_time() });
+        let mut settings = Map::new();
+        for mut table in [json!(model.data), json!(model.pattern), others] {
+            settings.append(table.as_object_mut().expect("a table is an object"));
+        }
+        settings.retain(|name, _| !IRRELEVANT.contains(&name.as_str()));
+        Self(settings)
+    }
+
+    /// Whether a model with these settings can go on with keys that were made under `earlier`.
+    pub fn continues(&self, Self(earlier): &Self) -> bool {
+        // The first release's checkpoints do not record these two, so they are taken on trust.
+        let unrecorded = |name: &str| {
+            !earlier.contains_key("time_zone") && ["time_zone", "missing"].contains(&name)
+        };
+        let agrees = |name: &String| {
+            let [before, now] = [earlier, &self.0].map(|all| all.get(name).unwrap_or(&Value::Null));
+            before == now || unrecorded(name)
+        };
+        earlier.keys().chain(self.0.keys()).all(agrees)
+    }
+}
