@@ -105,7 +105,7 @@ services:
         - CMD
         - bash
         - -c
-        - exec 3<>/dev/tcp/127.0.0.1/9100 && printf 'GET /health HTTP/1.0\r\n\r\n' >&3 && grep -q '^HTTP/1.1 200' <&3
+        - exec 3<>/dev/tcp/127.0.0.1/9100 && printf 'GET /health HTTP/1.0\r\n\r\n' >&3 && grep -q '^HTTP/1.. 200' <&3
       interval: 5s
     restart: unless-stopped
     # Time for the rules' last notices and a checkpoint.

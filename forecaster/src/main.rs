@@ -1,28 +1,21 @@
-//! The forecaster runs a tuned model on live streams, and measures itself under load.
-//!
-//! ```text
-//! input ─► engine ─► output
-//!            └─► rules ─► webhook, mail, Redis
-//! ```
-
-mod endpoint;
-mod engine;
-mod failure;
-mod load;
-mod rules;
-mod run;
-mod settings;
-mod stop;
-mod throttle;
+//! The `forecaster` program: arguments and signals in, a library call, an exit code out.
 
 use std::process::ExitCode;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+use std::{io, thread};
 
 use clap::{Parser, Subcommand};
-use portent_queue::logs::{Level, LogArgs};
+use portent_cli::Signal;
+use portent_cli::logs::{Level, LogArgs};
+use portent_failure::Failure;
+use portent_forecaster::{Forecaster, Stop};
 
 const EXIT_CODES: &str = "\
 Exit codes: 0 success, 1 a failed run or a lost or wrong output, 2 bad input, 130 interrupted.";
+/// How long an orderly stop may take after a signal: a consumer may never read again.
+const GRACE: Duration = Duration::from_secs(20);
 
 /// Runs a tuned model on live streams
 #[derive(Parser)]
@@ -36,22 +29,67 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    Run(run::Args),
-    Load(load::Args),
+    Run(portent_forecaster::Args),
+    Load(portent_load::Args),
 }
 
 fn main() -> ExitCode {
-    let arguments = portent_queue::parse_arguments::<Arguments>();
+    let arguments = portent_cli::parse_arguments::<Arguments>();
     arguments.logs.init(Level::Info);
-    let ending = match arguments.command {
-        Command::Run(args) => run::run(args),
-        Command::Load(args) => load::run(args),
-    };
-    ending.map_or_else(|failure| failure.exit(), |()| ExitCode::SUCCESS)
+    portent_cli::exit_code(match arguments.command {
+        Command::Run(args) => run(&args),
+        Command::Load(args) => load(args),
+    })
 }
 
-/// Locks a mutex, or ends the process: after a panic on another thread the state cannot be
-/// trusted, and a service that is down gets restarted while one that hangs does not.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(|_| std::process::exit(1))
+fn run(args: &portent_forecaster::Args) -> Result<(), Failure> {
+    let stop = Stop::default();
+    let forecaster = Forecaster::new(args, &stop)?;
+    let last_act = forecaster.last_act();
+    let ask_to_stop = |signal| match signal {
+        Signal::Interrupt => stop.hurry(Err(Failure::interrupted(""))),
+        Signal::Terminate => stop.hurry(Ok(())),
+    };
+    supervise(|| forecaster.run(), ask_to_stop, last_act)
+}
+
+fn load(args: portent_load::Args) -> Result<(), Failure> {
+    let interrupted = Arc::new(AtomicBool::new(false));
+    let seen = interrupted.clone();
+    let test = move || portent_load::run(args, io::stdout(), &seen);
+    supervise(test, |_| interrupted.store(true, Ordering::Relaxed), || {})
+}
+
+/// Does `work` on another thread, where no signal breaks off an exchange with Redis. A first signal
+/// asks it to stop. After a second, or [`GRACE`], only `last_act` is waited for, and briefly.
+fn supervise(
+    work: impl FnOnce() -> Result<(), Failure> + Send + 'static,
+    ask_to_stop: impl FnOnce(Signal),
+    last_act: impl FnOnce() + Send + 'static,
+) -> Result<(), Failure> {
+    enum News {
+        Signal(Signal),
+        Ended(Result<(), Failure>),
+    }
+
+    let (ended, news) = mpsc::channel();
+    let signalled = ended.clone();
+    portent_cli::on_signals(move |signal| _ = signalled.send(News::Signal(signal)))?;
+    thread::spawn(move || ended.send(News::Ended(portent_live::catch_panic(work))));
+    match news.recv().map_err(Failure::run)? {
+        News::Ended(ending) => return ending,
+        News::Signal(signal) => ask_to_stop(signal),
+    }
+    if let Ok(News::Ended(ending)) = news.recv_timeout(GRACE) {
+        return ending;
+    }
+    // The log may go to the same blocked pipe as the output, so this too gets a thread.
+    let (done, finished) = mpsc::channel();
+    thread::spawn(move || {
+        last_act();
+        tracing::warn!("stopping at once, with outputs perhaps unwritten");
+        done.send(())
+    });
+    let _ = finished.recv_timeout(Duration::from_secs(1));
+    Err(Failure::interrupted(""))
 }

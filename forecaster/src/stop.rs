@@ -1,94 +1,62 @@
 //! The one request to stop, which a signal, the end of the input or a failure on any thread makes.
 
-use std::sync::{Arc, Mutex, OnceLock, mpsc};
-use std::time::{Duration, Instant};
-use std::{process, thread};
+use std::sync::{Arc, OnceLock};
+use std::thread;
 
-use tokio::signal::unix::{SignalKind, signal};
-use tokio::time::timeout;
-
-use crate::failure::Failure;
-use crate::lock;
-
-/// How long an orderly stop may take after a signal: a consumer may never read again.
-const GRACE: Duration = Duration::from_secs(20);
-/// Signals this close count as one: `timeout`, for one, signals a process and then its group.
-const ECHO: Duration = Duration::from_millis(500);
+use portent_failure::Failure;
+use portent_live::catch_panic;
 
 #[derive(Clone, Default)]
 pub struct Stop(Arc<Request>);
 
 #[derive(Default)]
 struct Request {
-    made: OnceLock<()>,
-    signalled: OnceLock<()>,
-    forced: OnceLock<()>,
-    ending: Mutex<Option<Result<(), Failure>>>,
+    ending: OnceLock<Result<(), Failure>>,
+    hurried: OnceLock<()>,
 }
 
 impl Stop {
-    /// Ctrl-C asks to stop with 130, and SIGTERM with success. A second signal does not wait,
-    /// except briefly for `last_act`.
-    pub fn on_signals(last_act: impl FnOnce() + Send + 'static) -> Result<Self, Failure> {
-        let failed = |error| Failure::run("cannot listen for signals", error);
-        let mut builder = tokio::runtime::Builder::new_current_thread();
-        let runtime = builder.enable_all().build().map_err(failed)?;
-        let listen = |kind| runtime.block_on(async { signal(kind) }).map_err(failed);
-        let mut interrupt = listen(SignalKind::interrupt())?;
-        let mut terminate = listen(SignalKind::terminate())?;
-        let mut next_signal = async move || {
-            tokio::select! {
-                _ = interrupt.recv() => Err(Failure::Interrupted),
-                _ = terminate.recv() => Ok(()),
-            }
-        };
-
-        let stop = Self::default();
-        let asked = stop.clone();
-        thread::spawn(move || {
-            runtime.block_on(async {
-                let ending = next_signal().await;
-                let _ = asked.0.signalled.set(());
-                asked.request(ending);
-                let first = Instant::now();
-                while timeout(GRACE, next_signal()).await.is_ok() && first.elapsed() < ECHO {}
-                let _ = asked.0.forced.set(());
-                // On a thread of its own, since the log may go to the same blocked pipe.
-                let (done, finished) = mpsc::channel();
-                thread::spawn(move || {
-                    last_act();
-                    tracing::warn!("stopping at once, with outputs perhaps unwritten");
-                    done.send(())
-                });
-                let _ = finished.recv_timeout(Duration::from_secs(1));
-                process::exit(130)
-            })
-        });
-        Ok(stop)
-    }
-
-    /// The first request decides how the program ends.
+    /// The first request decides how the forecaster ends.
     pub fn request(&self, ending: Result<(), Failure>) {
-        lock(&self.0.ending).get_or_insert(ending);
-        let _ = self.0.made.set(());
+        let _ = self.0.ending.set(ending);
     }
 
-    pub fn is_requested(&self) -> bool {
-        self.0.made.get().is_some()
+    /// Requests a stop that gives waiting notices only a brief last chance.
+    pub fn hurry(&self, ending: Result<(), Failure>) {
+        let _ = self.0.hurried.set(());
+        self.request(ending);
     }
 
-    pub fn is_signalled(&self) -> bool {
-        self.0.signalled.get().is_some()
+    pub(crate) fn is_requested(&self) -> bool {
+        self.0.ending.get().is_some()
     }
 
-    /// Whether the program is ending at once, which its exit code must say whoever gets there first.
-    pub fn is_forced(&self) -> bool {
-        self.0.forced.get().is_some()
+    pub(crate) fn is_hurried(&self) -> bool {
+        self.0.hurried.get().is_some()
     }
 
     /// Waits for the request, and returns its ending.
-    pub fn wait(&self) -> Result<(), Failure> {
-        self.0.made.wait();
-        lock(&self.0.ending).take().unwrap_or(Ok(()))
+    pub(crate) fn wait(&self) -> Result<(), Failure> {
+        self.0.ending.wait().clone()
+    }
+
+    /// Does the work, and requests a stop if it fails or panics.
+    pub(crate) fn on_failure(&self, work: impl FnOnce() -> Result<(), Failure>) {
+        if let Err(failure) = catch_panic(work) {
+            self.request(Err(failure));
+        }
+    }
+
+    /// Starts a thread whose panic stops the forecaster.
+    pub(crate) fn spawn(&self, work: impl FnOnce() + Send + 'static) {
+        let stop = self.clone();
+        thread::spawn(move || stop.on_panic(work));
+    }
+
+    pub(crate) fn on_panic(&self, work: impl FnOnce()) {
+        self.on_failure(|| {
+            work();
+            Ok(())
+        });
     }
 }

@@ -1,8 +1,15 @@
 //! A model file made ready to run: its pattern compiled and its forecasts tabulated.
 
-use portent_events::Recogniser;
+use std::fs;
+use std::path::Path;
 
-use crate::{ModelFile, ModelFileError, Predictor};
+use portent_events::Recogniser;
+use portent_events::read::{self, Decoder};
+use portent_failure::Failure;
+use portent_pattern::nearest;
+
+use crate::file::damaged;
+use crate::{ModelFile, Predictor};
 
 pub struct Deployment {
     pub model: ModelFile,
@@ -13,19 +20,59 @@ pub struct Deployment {
 }
 
 impl Deployment {
-    pub fn from_json(json: &[u8]) -> Result<Self, ModelFileError> {
+    pub fn open(path: &Path) -> Result<Self, Failure> {
+        let help = "give the model.json that `coordinator run` wrote into its results folder";
+        // A URL is not quoted, since it may hold a password.
+        if path.to_string_lossy().contains("://") {
+            return Err(Failure::input("MODEL: this is a URL, not a file").help(help));
+        }
+        let json = fs::read(path).map_err(Failure::input);
+        json.and_then(|json| Self::from_json(&json))
+            .map_err(|failure| failure.about(path.display()).help(help))
+    }
+
+    pub fn from_json(json: &[u8]) -> Result<Self, Failure> {
         let model = ModelFile::from_json(json)?;
-        let recogniser = Recogniser::compile(&model.data, &model.define, &model.pattern)
-            .map_err(|problem| ModelFileError::Setting(problem.into()))?;
+        let recogniser = Recogniser::new(model.tables.clone())
+            .map_err(|problem| Failure::input(problem.message).about(problem.setting.join(".")))?;
         let conditions: Vec<u64> = model.symbols.iter().map(|s| s.conditions).collect();
-        let (transitions, horizon) = (recogniser.transitions(&conditions), model.pattern.horizon);
-        let predictor = Predictor::new(&model.tree, &transitions, horizon, model.threshold)
-            .map_err(|error| ModelFileError::Damaged(error.to_string()))?;
+        let transitions = recogniser.transitions(&conditions);
+        let horizon = model.tables.pattern.horizon.events().unwrap_or_default();
+        let predictor =
+            Predictor::new(&model.tree, &transitions, horizon, model.threshold).map_err(damaged)?;
         Ok(Self {
             model,
             recogniser,
             predictor,
             hash: blake3::hash(json).to_hex()[..12].to_owned(),
         })
+    }
+
+    /// A decoder for the stream called `name`, which opens with `first_line`.
+    pub fn decoder(&self, name: &str, first_line: &[u8], sparse: bool) -> Result<Decoder, Failure> {
+        let (data, layout) = (&self.model.tables.data, &self.model.layout);
+        let wanted = self.recogniser.columns();
+        Decoder::open(name, data, wanted, layout, first_line, sparse).map_err(|error| {
+            if first_line.trim_ascii_start().starts_with(b"{") {
+                let help = "write null for a missing value, or add --sparse";
+                return Failure::input(unreadable(error).one_line()).help(help);
+            }
+            unreadable(error)
+        })
+    }
+}
+
+/// Explains why an input cannot feed a model.
+pub fn unreadable(error: read::Error) -> Failure {
+    match error {
+        read::Error::Data(error) => Failure::input(&error).help_if_any(error.help),
+        read::Error::Setting(problem) => Failure::input(problem.message).help_if_any(problem.help),
+        read::Error::UnknownColumn {
+            name, file, header, ..
+        } => {
+            let cause = format!("the model reads the column `{name}`, which is missing");
+            let near = nearest(&name, &header).map(|near| format!("is it `{near}`?"));
+            Failure::input(cause).about(file).help_if_any(near)
+        }
     }
 }

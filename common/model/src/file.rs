@@ -4,11 +4,14 @@
 //! not depend on how a version numbers states.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 
-use portent_events::read::{DataTable, Format, Names};
-use portent_events::{Dataset, DefineTable, PatternTable, Recogniser, Symbol};
+use portent_events::internal::Tables;
+use portent_events::read::Format;
+use portent_events::{Dataset, Recogniser, Symbol};
+use portent_failure::Failure;
 use portent_forecast::{Configuration, Training, Tree};
-use portent_pattern::{Problem, Type};
+use portent_pattern::Type;
 use serde::{Deserialize, Serialize};
 
 const FORMAT: u64 = 1;
@@ -22,9 +25,8 @@ pub struct ModelFile {
     pub threshold: f64,
     pub training: Training,
     /// Without the settings that chose the training data.
-    pub data: DataTable,
-    pub define: DefineTable,
-    pub pattern: PatternTable,
+    #[serde(flatten)]
+    pub tables: Tables,
     /// The columns in use, and what each is read as.
     pub columns: BTreeMap<String, Type>,
     /// How the training data was read. A stream cannot be scanned ahead to detect this.
@@ -34,45 +36,24 @@ pub struct ModelFile {
     pub tree: Tree,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum ModelFileError {
-    #[error("not a whole model file: {0}")]
-    Unreadable(#[from] serde_json::Error),
-    #[error("the model has format {0}, and this version of Portent reads format {FORMAT}")]
-    OtherFormat(u64),
-    #[error("the model is damaged: {0}")]
-    Damaged(String),
-    #[error("{}: {}", .0.setting.join("."), .0.message)]
-    Setting(Box<Problem>),
-}
-
 impl ModelFile {
     /// `alphabet` gives the dataset's symbol for each of the tree's.
     pub fn new(
         name: &str,
         recogniser: &Recogniser,
-        (data, define, pattern): (&DataTable, &DefineTable, &PatternTable),
         dataset: &Dataset,
         alphabet: &[u16],
         configuration: Configuration,
         tree: Tree,
     ) -> Self {
-        let columns = &recogniser.program().columns;
+        let columns = &recogniser.compiled().columns;
         let symbol = |&number: &u16| dataset.symbols[usize::from(number)].clone();
         Self {
             format: FORMAT,
             name: name.to_owned(),
             threshold: configuration.threshold,
             training: configuration.training(),
-            data: DataTable {
-                path: Names::default(),
-                simulate: None,
-                from: None,
-                until: None,
-                ..data.clone()
-            },
-            define: define.clone(),
-            pattern: pattern.clone(),
+            tables: recogniser.tables().for_model(),
             columns: columns.iter().map(|c| (c.name.clone(), c.kind)).collect(),
             layout: dataset.reading.format.clone(),
             symbols: alphabet.iter().map(symbol).collect(),
@@ -87,20 +68,23 @@ impl ModelFile {
     }
 
     /// The pattern and the tree are checked later, by whatever compiles them.
-    pub fn from_json(json: &[u8]) -> Result<Self, ModelFileError> {
+    pub fn from_json(json: &[u8]) -> Result<Self, Failure> {
         #[derive(Deserialize)]
         #[serde(expecting = "a model")]
         struct Envelope {
             format: u64,
         }
 
+        let unreadable = |error| Failure::input(error).about("not a whole model file");
         // A later format may differ in any other field, so its number is read alone first.
-        let Envelope { format } = serde_json::from_slice(json)?;
+        let Envelope { format } = serde_json::from_slice(json).map_err(unreadable)?;
         if format != FORMAT {
-            return Err(ModelFileError::OtherFormat(format));
+            return Err(Failure::input(format_args!(
+                "the model has format {format}, and this version of Portent reads format {FORMAT}"
+            )));
         }
-        let model: Self = serde_json::from_slice(json)?;
-        let features = model.pattern.features.len();
+        let model: Self = serde_json::from_slice(json).map_err(unreadable)?;
+        let features = model.tables.pattern.features.len();
         let damage = if !(0.0..=1.0).contains(&model.threshold) {
             "its threshold is not between 0 and 1"
         } else if model.symbols.len() != model.tree.symbols {
@@ -110,6 +94,10 @@ impl ModelFile {
         } else {
             return Ok(model);
         };
-        Err(ModelFileError::Damaged(damage.into()))
+        Err(damaged(damage))
     }
+}
+
+pub(crate) fn damaged(cause: impl Display) -> Failure {
+    Failure::input(cause).about("the model is damaged")
 }

@@ -13,7 +13,7 @@ pub mod engine;
 mod file;
 mod predictor;
 
-pub use deployment::Deployment;
-pub use file::{ModelFile, ModelFileError};
+pub use deployment::{Deployment, unreadable};
+pub use file::ModelFile;
 pub use portent_forecast::{Labeller, waits};
 pub use predictor::{Forecast, Predictor};

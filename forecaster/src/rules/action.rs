@@ -8,22 +8,19 @@ use std::time::Duration;
 use lettre::message::header::ContentType;
 use lettre::message::{Mailbox, MessageBuilder};
 use lettre::{Message, SmtpTransport, Transport};
+use portent_live::RedisStream;
 use redis::Connection;
 use ureq::Agent;
 use ureq::http::{HeaderName, HeaderValue, Uri};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
-use super::outbox::Notice;
-use crate::endpoint::RedisStream;
+use super::notice::Notice;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 const LONGEST_KEY_IN_SUBJECT: usize = 64;
 
-#[allow(clippy::large_enum_variant, reason = "there is one for each rule")]
-pub enum Action {
-    Webhook(Webhook),
-    Mail(Mail),
-    Redis(RedisStream, Option<Connection>),
+pub trait Action: Send {
+    fn deliver(&mut self, notice: &Notice) -> Result<(), Undelivered>;
 }
 
 pub struct Undelivered {
@@ -41,15 +38,13 @@ impl Undelivered {
     }
 }
 
-impl Action {
-    pub fn deliver(&mut self, notice: &Notice) -> Result<(), Undelivered> {
-        match self {
-            Self::Webhook(webhook) => webhook.post(notice),
-            Self::Mail(mail) => mail.send(notice),
-            Self::Redis(stream, connection) => stream
-                .append(connection, [notice.json.as_bytes()])
-                .map_err(Undelivered::for_now),
-        }
+/// A stream, with the connection to its server once there is one.
+pub struct RedisAction(pub RedisStream, pub Option<Connection>);
+
+impl Action for RedisAction {
+    fn deliver(&mut self, notice: &Notice) -> Result<(), Undelivered> {
+        let appended = self.0.append(&mut self.1, [notice.json.as_bytes()]);
+        appended.map_err(Undelivered::for_now)
     }
 }
 
@@ -91,8 +86,10 @@ impl Webhook {
             headers: headers.into_iter().map(header).collect::<Result<_, _>>()?,
         })
     }
+}
 
-    fn post(&self, notice: &Notice) -> Result<(), Undelivered> {
+impl Action for Webhook {
+    fn deliver(&mut self, notice: &Notice) -> Result<(), Undelivered> {
         let mut request = self.agent.post(&self.url).content_type("application/json");
         for (name, value) in &self.headers {
             request = request.header(name, value);
@@ -159,8 +156,10 @@ impl Mail {
             subject,
         })
     }
+}
 
-    fn send(&self, notice: &Notice) -> Result<(), Undelivered> {
+impl Action for Mail {
+    fn deliver(&mut self, notice: &Notice) -> Result<(), Undelivered> {
         let is_plain = |c: char| c.is_alphanumeric() || " -_./".contains(c);
         let key = notice.key.chars().take(LONGEST_KEY_IN_SUBJECT);
         let key: String = key.map(|c| if is_plain(c) { c } else { '_' }).collect();

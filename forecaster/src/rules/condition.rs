@@ -1,9 +1,8 @@
 //! A rule's `when`: an expression of the pattern language, over the fields of an output.
 
 use portent_events::{Test, Value};
+use portent_model::engine::{Forecast, Output};
 use portent_pattern::{Type, nearest};
-
-use crate::engine::{Forecast, Output};
 
 type Getter = fn(&Output, &mut Value);
 

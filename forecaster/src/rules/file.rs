@@ -6,17 +6,17 @@ use std::path::{Path, PathBuf};
 use std::time;
 
 use portent_events::read::Duration;
+use portent_failure::Failure;
+use portent_live::{RedisStream, SettingsFile};
 use portent_queue::RedisUrl;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::action::{Action, Mail, Webhook};
+use super::Rule;
+use super::action::{Action, Mail, RedisAction, Webhook};
 use super::condition::Condition;
 use super::outbox::{Outbox, Route};
-use super::{Rule, Rules};
-use crate::endpoint::RedisStream;
-use crate::failure::Failure;
-use crate::settings::Settings;
+use crate::Stop;
 
 const RETRY_FOR: time::Duration = time::Duration::from_secs(60);
 /// Each rule has a thread and a queue.
@@ -82,8 +82,12 @@ impl Secret {
     }
 }
 
-pub fn read(path: &Path, redis: Option<&RedisUrl>) -> Result<Rules, Failure> {
-    let settings = Settings::read(path)?;
+pub(super) fn read(
+    path: &Path,
+    redis: Option<&RedisUrl>,
+    stop: &Stop,
+) -> Result<(Vec<Rule>, Outbox), Failure> {
+    let settings = SettingsFile::read(path)?;
     let file: RulesFile = settings.parse()?;
     let (mut rules, mut routes) = (Vec::<Rule>::new(), Vec::new());
     for table in &file.rule {
@@ -108,12 +112,12 @@ pub fn read(path: &Path, redis: Option<&RedisUrl>) -> Result<Rules, Failure> {
         });
     }
     let undelivered = file.undelivered.unwrap_or("undelivered.jsonl".into());
-    let outbox = Outbox::start(routes, &settings.folder().join(undelivered))?;
-    Ok(Rules { rules, outbox })
+    let outbox = Outbox::start(routes, &settings.folder().join(undelivered), stop)?;
+    Ok((rules, outbox))
 }
 
 fn checked<T, U>(
-    settings: &Settings,
+    settings: &SettingsFile,
     value: &Spanned<T>,
     check: impl FnOnce(&T) -> Result<U, String>,
 ) -> Result<U, Failure> {
@@ -130,28 +134,33 @@ fn plain_name(name: &str) -> Result<String, String> {
 }
 
 fn action(
-    settings: &Settings,
+    settings: &SettingsFile,
     rule: &Spanned<RuleTable>,
     default_server: Option<&RedisUrl>,
-) -> Result<Action, Failure> {
+) -> Result<Box<dyn Action>, Failure> {
     let table = rule.get_ref();
     match (&table.webhook, &table.mail, &table.redis) {
         (Some(webhook), None, None) => checked(settings, webhook, |webhook| {
             let header = |(name, value): (&String, &Secret)| Ok((name.clone(), value.text()?));
             let headers: Result<_, String> = webhook.headers.iter().map(header).collect();
-            Webhook::new(&webhook.url.text()?, headers?).map(Action::Webhook)
+            Ok(Box::new(Webhook::new(&webhook.url.text()?, headers?)?) as _)
         }),
         (None, Some(mail), None) => checked(settings, mail, |mail| {
             let by_default = || format!("{}: {{key}}", table.name.get_ref());
             let subject = mail.subject.clone().unwrap_or_else(by_default);
-            Mail::new(&mail.server.text()?, &mail.from, &mail.to, subject).map(Action::Mail)
+            Ok(Box::new(Mail::new(
+                &mail.server.text()?,
+                &mail.from,
+                &mail.to,
+                subject,
+            )?) as _)
         }),
         (None, None, Some(redis)) => checked(settings, redis, |redis| {
             let own = redis.server.as_ref().map(Secret::text).transpose()?;
             let own = own.map(|url| url.parse::<RedisUrl>()).transpose();
             let own = own.map_err(|error| error.to_string())?;
             let stream = RedisStream::new(own.as_ref().or(default_server), &redis.stream);
-            Ok(Action::Redis(stream.map_err(|f| f.message())?, None))
+            Ok(Box::new(RedisAction(stream.map_err(|f| f.one_line())?, None)) as _)
         }),
         _ => Err(settings.blame(
             rule.span(),

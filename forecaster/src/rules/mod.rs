@@ -5,18 +5,20 @@
 mod action;
 mod condition;
 mod file;
+mod notice;
 mod outbox;
 
 use std::path::Path;
 
+use portent_failure::Failure;
 use portent_model::ModelFile;
+use portent_model::engine::{CoolDowns, Output};
 use portent_queue::RedisUrl;
 
 use self::condition::Condition;
-use self::outbox::Notice;
+use self::notice::Notice;
 pub use self::outbox::Outbox;
-use crate::engine::{CoolDowns, Output};
-use crate::failure::Failure;
+use crate::Stop;
 
 pub struct Rules {
     rules: Vec<Rule>,
@@ -38,8 +40,10 @@ impl Rules {
         path: &Path,
         model: &ModelFile,
         redis: Option<&RedisUrl>,
+        stop: &Stop,
     ) -> Result<Self, Failure> {
-        let rules = file::read(path, redis)?;
+        let (rules, outbox) = file::read(path, redis, stop)?;
+        let rules = Self { rules, outbox };
         rules.check(model)?;
         Ok(rules)
     }
@@ -48,10 +52,10 @@ impl Rules {
     pub fn check(&self, model: &ModelFile) -> Result<(), Failure> {
         let timed = |rule: &&Rule| rule.cool_down.is_some();
         match self.rules.iter().find(timed) {
-            Some(rule) if !model.data.has_time() => Err(Failure::input(
-                format_args!("rule {}", rule.name),
+            Some(rule) if !model.tables.data.has_time() => Err(Failure::input(
                 "cool_down needs a time, and the model has no time column",
-            )),
+            )
+            .about(format_args!("rule {}", rule.name))),
             _ => Ok(()),
         }
     }

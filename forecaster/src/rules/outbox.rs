@@ -2,19 +2,16 @@
 //! up neither the stream nor another rule. Each notice ends up delivered, or in a file.
 
 use std::collections::VecDeque;
-use std::fs::{File, OpenOptions};
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
-use serde::{Deserialize, Serialize};
+use portent_failure::Failure;
+use portent_live::lock;
 
 use super::action::{Action, Undelivered};
-use crate::engine::Output;
-use crate::failure::Failure;
-use crate::lock;
+use super::notice::{Notice, UndeliveredFile};
 use crate::stop::Stop;
 use crate::throttle::Throttle;
 
@@ -24,34 +21,9 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 /// At the end, notices are given up once none has been delivered for this long.
 const LAST_CHANCE: Duration = Duration::from_secs(4);
 
-/// The serialised form is part of the checkpoint format.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Notice {
-    pub rule: String,
-    pub key: String,
-    /// The output's line, with the rule's name as one more field.
-    pub json: String,
-    #[serde(skip, default = "Instant::now")]
-    posted: Instant,
-}
-
-impl Notice {
-    pub fn new(rule: &str, output: &Output, id: &str) -> Self {
-        let mut line = Vec::new();
-        output.write(id, &mut line);
-        let fields = String::from_utf8_lossy(&line[1..]);
-        Self {
-            rule: rule.to_owned(),
-            key: output.key.to_owned(),
-            json: format!("{{\"rule\":\"{rule}\",{fields}"),
-            posted: Instant::now(),
-        }
-    }
-}
-
 pub struct Route {
     pub rule: String,
-    pub action: Action,
+    pub action: Box<dyn Action>,
     /// Runs for all waiting notices at once, so that a queue moves on during an outage.
     pub retry_for: Duration,
 }
@@ -68,11 +40,12 @@ pub struct Counts {
 #[derive(Clone)]
 pub struct Outbox {
     lanes: Vec<Arc<Lane>>,
+    stop: Stop,
     file: Arc<Mutex<UndeliveredFile>>,
 }
 
 impl Outbox {
-    pub fn start(routes: Vec<Route>, undelivered: &Path) -> Result<Self, Failure> {
+    pub fn start(routes: Vec<Route>, undelivered: &Path, stop: &Stop) -> Result<Self, Failure> {
         let file = Arc::new(Mutex::new(UndeliveredFile::open(undelivered)?));
         let start = |route: Route| {
             let lane = Arc::new(Lane {
@@ -82,11 +55,15 @@ impl Outbox {
                 file: file.clone(),
             });
             let served = lane.clone();
-            thread::spawn(move || served.deliver_all(route));
+            stop.spawn(move || served.deliver_all(route));
             lane
         };
         let lanes = routes.into_iter().map(start).collect();
-        Ok(Self { lanes, file })
+        Ok(Self {
+            lanes,
+            file,
+            stop: stop.clone(),
+        })
     }
 
     /// That of the rule at this position in the file.
@@ -97,14 +74,9 @@ impl Outbox {
     pub fn counts(&self) -> impl Iterator<Item = (&str, Counts)> {
         self.lanes.iter().map(|lane| {
             let queue = lock(&lane.queue);
-            let waiting = queue.notices.len();
-            (
-                &*lane.rule,
-                Counts {
-                    waiting,
-                    ..queue.counts
-                },
-            )
+            let mut counts = queue.counts;
+            counts.waiting = queue.notices.len();
+            (&*lane.rule, counts)
         })
     }
 
@@ -137,7 +109,7 @@ impl Outbox {
 
     /// Waits for as long as notices keep arriving, or only briefly after a signal. What is left
     /// then goes to the file.
-    pub fn close(&self, stop: &Stop) {
+    pub fn close(&self) {
         for lane in &self.lanes {
             lock(&lane.queue).closing = true;
             lane.stirred.notify_all();
@@ -147,7 +119,7 @@ impl Outbox {
         while total(|n| n.waiting as u64) > 0 && progressed.elapsed() < LAST_CHANCE {
             thread::sleep(Duration::from_millis(5));
             let before = mem::replace(&mut delivered, total(|n| n.delivered));
-            if delivered > before && !stop.is_signalled() {
+            if delivered > before && !self.stop.is_hurried() {
                 progressed = Instant::now();
             }
         }
@@ -252,52 +224,15 @@ impl Lane {
         }
     }
 
-    /// Waits until there is a notice.
+    /// Waits until there is a notice. None once the outbox is closed.
     fn first(&self) -> Option<Notice> {
-        let is_empty = |queue: &mut Queue| queue.notices.is_empty();
-        let queue = self.stirred.wait_while(lock(&self.queue), is_empty).ok()?;
+        let is_idle = |queue: &mut Queue| queue.notices.is_empty() && !queue.closing;
+        let queue = self.stirred.wait_while(lock(&self.queue), is_idle).ok()?;
         queue.notices.front().cloned()
     }
 
     fn give_up(&self, queue: &mut Queue, notice: &Notice, cause: &str) {
         queue.counts.undelivered += 1;
         lock(&self.file).add(notice, cause);
-    }
-}
-
-struct UndeliveredFile {
-    path: PathBuf,
-    file: File,
-    warnings: Throttle,
-}
-
-impl UndeliveredFile {
-    fn open(path: &Path) -> Result<Self, Failure> {
-        let file = OpenOptions::new().create(true).append(true).open(path);
-        let help = "set `undelivered` in the rules file to a path that can be written";
-        Ok(Self {
-            file: file.map_err(|error| Failure::input(path.display(), error).help(Some(help)))?,
-            path: path.to_owned(),
-            warnings: Throttle::default(),
-        })
-    }
-
-    fn add(&mut self, notice: &Notice, cause: &str) {
-        if self.write(notice, cause) {
-            let (path, rule) = (self.path.display(), &notice.rule);
-            (self.warnings).warn(format_args!("rule {rule}: a notice went to {path}"));
-        }
-    }
-
-    /// Writes the notice with one more field, `error`, and says whether that worked.
-    fn write(&mut self, notice: &Notice, cause: &str) -> bool {
-        let fields = notice.json.strip_suffix('}').unwrap_or(&notice.json);
-        let line = format!("{fields},\"error\":{}}}\n", serde_json::Value::from(cause));
-        let written = self.file.write_all(line.as_bytes());
-        if let Err(error) = &written {
-            let path = self.path.display();
-            (self.warnings).warn(format_args!("{path}: {error}; lost {line:?}"));
-        }
-        written.is_ok()
     }
 }

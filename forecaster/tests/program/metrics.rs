@@ -112,3 +112,18 @@ fn idle_keys_expire_and_a_stray_time_ends_no_sequence() {
     );
     assert_eq!(running.metric("matches_total"), 60.0);
 }
+
+#[test]
+fn unknown_symbols_earn_a_warning_once_they_are_common() {
+    let folder = Folder::with_model();
+    let warns = |rows: &[String]| {
+        let log = folder.run("run model.json", csv(rows)).stderr;
+        String::from_utf8(log)
+            .unwrap()
+            .contains("training never saw")
+    };
+    let mut mostly_known = rows(32, 3000, 5, 4);
+    mostly_known.insert(0, "1600000000,k0,9,0\n".into());
+    assert!(!warns(&mostly_known));
+    assert!(warns(&rows(32, 3000, 5, 8)) && warns(&rows(32, 50, 5, 8)));
+}

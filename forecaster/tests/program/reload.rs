@@ -1,6 +1,7 @@
 //! A new model takes over between two events, and a bad one changes nothing.
 
 use portent_testing::Redis;
+use serde_json::json;
 
 use crate::restart::wait_for_checkpoint;
 use crate::support::*;
@@ -95,4 +96,32 @@ fn another_pattern_waits_for_its_column_and_starts_the_keys_afresh() {
     running.send(csv(&rows[200..]));
     let expected = without_ids(folder.expected(&rows[200..]));
     assert_same(&without_ids(running.outputs())[201..], &expected);
+}
+
+#[test]
+fn keys_carry_over_only_while_every_setting_means_the_same() {
+    let (folder, rows) = (Folder::with_model(), rows(26, 50, 3, 4));
+    let model: serde_json::Value = folder.read("model.json").parse().unwrap();
+    for (setting, value, keys) in [
+        ("time_zone", json!("Asia/Tokyo"), 0.0),
+        ("missing", json!({"x": [3]}), 0.0),
+        ("on_bad_row", json!("skip"), 3.0),
+    ] {
+        let (mut changed, redis) = (model.clone(), Redis::start());
+        changed["data"][setting] = value;
+        let arguments = format!("redis:events --redis {}", redis.url());
+        folder.write("model.json", model.to_string());
+        let running = folder.start(&arguments);
+        wait_for_checkpoint(&redis, &add_rows(&redis, &rows));
+        drop(running);
+        let mut piped = folder.start("");
+        piped.feed(&csv(&rows));
+        piped.wait_for_metric("keys", 3);
+
+        folder.write("model.json", changed.to_string());
+        piped.wait_for_metric(LOADED, 2);
+        assert_eq!(piped.metric("keys"), keys, "{setting}, in a reload");
+        let restarted = folder.start(&arguments);
+        assert_eq!(restarted.metric("keys"), keys, "{setting}, in a checkpoint");
+    }
 }

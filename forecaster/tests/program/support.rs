@@ -213,8 +213,10 @@ impl Running {
     /// The whole HTTP response.
     pub fn get(&self, path: &str) -> String {
         let mut client = self.connect_to("metrics at http://");
-        write!(client, "GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
-        finish(client)
+        let request =
+            format!("GET {path} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n");
+        client.write_all(request.as_bytes()).unwrap();
+        std::io::read_to_string(client).unwrap()
     }
 
     /// `name` has its labels, and not the prefix.

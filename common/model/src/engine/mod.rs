@@ -13,7 +13,7 @@ mod vocabulary;
 
 use std::sync::Arc;
 
-use portent_events::read::{Batch, Duration};
+use portent_events::read::Batch;
 use portent_events::{Recognised, Step, Stepper};
 use portent_forecast::{Confusion, Context};
 
@@ -120,7 +120,7 @@ impl Engine {
                 let forecast = self.forecast(slot, event);
                 let output = Output {
                     key: name,
-                    time: self.deployment.model.data.has_time().then_some(time),
+                    time: self.deployment.model.tables.data.has_time().then_some(time),
                     forecast,
                 };
                 Outcome::Output(output, &mut self.keys.value(slot).cool_downs)
@@ -212,8 +212,11 @@ impl Engine {
         let forecast = predictor.step(&mut key.context, step);
         let was_positive = key.awaiting.latest_is_positive();
         let positive = forecast.map(|forecast| forecast.positive);
-        key.awaiting
-            .step(positive, model.pattern.horizon, &mut tally.confusion);
+        key.awaiting.step(
+            positive,
+            model.tables.pattern.horizon.events().unwrap_or(1),
+            &mut tally.confusion,
+        );
         tally.matches += u64::from(is_match);
         tally.forecasts += u64::from(!is_match);
         tally.positives += u64::from(positive == Some(true));
@@ -251,11 +254,7 @@ impl Engine {
     }
 }
 
-/// A silent key's sequence is over after `max_gap` or `reset`. Its last time still matters for as
-/// long as `every` would thin its next event, or a rule is cooling down.
+/// A silent key is kept for as long as the recogniser needs it, or a rule may be cooling down.
 fn lifetime(deployment: &Deployment, options: Options) -> Option<i64> {
-    let data = &deployment.model.data;
-    let sequence_ends = data.max_gap.into_iter().chain(data.reset).min()?;
-    let thinning = data.every.map_or(0, Duration::microseconds);
-    Some((sequence_ends.microseconds().max(thinning)).max(options.cool_down))
+    Some(deployment.recogniser.key_lifetime()?.max(options.cool_down))
 }

@@ -26,11 +26,15 @@ pub struct Recognition(Map<String, Value>);
 
 impl Recognition {
     pub fn of(model: &ModelFile) -> Self {
-        let others = json!({ "define": model.define, "has_time": model.data.has_time() });
-        let mut settings = Map::new();
-        for mut table in [json!(model.data), json!(model.pattern), others] {
-            settings.append(table.as_object_mut().expect("a table is an object"));
+        let Value::Object(mut settings) = json!(model.tables) else {
+            unreachable!("the tables are a struct");
+        };
+        for name in ["data", "pattern"] {
+            if let Some(Value::Object(table)) = settings.remove(name) {
+                settings.extend(table);
+            }
         }
+        settings.insert("has_time".into(), model.tables.data.has_time().into());
         settings.retain(|name, _| !IRRELEVANT.contains(&name.as_str()));
         Self(settings)
     }

@@ -1,0 +1,311 @@
+//! The forecaster under test: started here or running already, with a way in and a way out.
+
+use std::error::Error;
+use std::fs::OpenOptions;
+use std::io::{self, BufRead, BufReader, Write};
+use std::net::TcpStream;
+use std::ops::Range;
+use std::path::{self, PathBuf};
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::{env, process, thread};
+
+use portent_failure::Failure;
+use portent_live::{READY, RedisStream};
+use portent_queue::RedisUrl;
+use redis::streams::StreamInfoStreamReply;
+use redis::{Commands, Connection, RedisResult};
+use tempfile::TempDir;
+
+use crate::checker::Numbering;
+use crate::plan::{Input, LoadPlan, Output};
+use crate::source::Events;
+
+const GROUP: &str = "load";
+
+/// Dropping it ends the process, and removes the streams and the pipe, that the test made.
+#[derive(Default)]
+pub struct Target {
+    child: Option<Child>,
+    own_streams: Vec<RedisStream>,
+    pipe_folder: Option<TempDir>,
+}
+
+pub enum Sender {
+    Bytes(Box<dyn Write + Send>),
+    /// With the first part of every entry's id.
+    Entries(Box<(RedisStream, Connection)>, u64),
+}
+
+pub struct Receiver {
+    numbering: Numbering,
+    outputs: Outputs,
+}
+
+enum Outputs {
+    Printed(ChildStdout),
+    /// With the id that the test's entries come after.
+    Entries(Box<(RedisStream, Connection)>, String),
+}
+
+impl Target {
+    pub fn open(
+        plan: &LoadPlan,
+        events: &Events,
+        server: Option<&RedisUrl>,
+        interrupted: &AtomicBool,
+    ) -> Result<(Self, Sender, Receiver), Failure> {
+        let mut target = Self::default();
+        let input_stream = match &plan.target.input {
+            Input::Redis => Some(target.own_stream(server, "events")?),
+            Input::RunningRedis(name) => Some(RedisStream::new(server, name)?),
+            _ => None,
+        };
+        let output_stream = match &plan.target.output {
+            Output::Stdout => None,
+            Output::Redis => Some(target.own_stream(server, "outputs")?),
+            Output::RunningRedis(name) => Some(RedisStream::new(server, name)?),
+        };
+        let mut input = match (&plan.target.input, &input_stream) {
+            (_, Some(stream)) => format!("redis:{}", stream.name),
+            (Input::File, _) => target.make_pipe()?.display().to_string(),
+            (Input::Tcp, _) => "tcp:0".into(),
+            (Input::RunningTcp(address), _) => format!("tcp:{address}"),
+            _ => "-".into(),
+        };
+        if !plan.target.is_running() {
+            let output = output_stream.as_ref().map(|s| format!("redis:{}", s.name));
+            let command = command(plan, &input, output.as_deref().unwrap_or("-"), server);
+            input = target.start(command, interrupted)?;
+        }
+
+        let (sender, numbering) = match input_stream {
+            Some(stream) => {
+                let (link, last) = attach(stream)?;
+                let last = last.split('-').next().and_then(|ms| ms.parse::<u64>().ok());
+                let prefix = now().max(last.unwrap_or(0).saturating_add(1));
+                (Sender::Entries(link, prefix), Numbering::Entries(prefix))
+            }
+            None => {
+                let opened = target.open_bytes(&plan.target.input, &input, events.header());
+                let sender =
+                    Sender::Bytes(opened.map_err(|error| Failure::run(error).about(input))?);
+                match plan.target.is_running() {
+                    true => (sender, Numbering::FromUnknown),
+                    false => (sender, Numbering::FromOne),
+                }
+            }
+        };
+        let outputs = match output_stream.map(attach).transpose()? {
+            Some((link, last)) => Outputs::Entries(link, last),
+            None => {
+                let printed = target.child.as_mut().and_then(|child| child.stdout.take());
+                Outputs::Printed(printed.expect("a running target's output is a stream"))
+            }
+        };
+        Ok((target, sender, Receiver { numbering, outputs }))
+    }
+
+    fn own_stream(
+        &mut self,
+        server: Option<&RedisUrl>,
+        part: &str,
+    ) -> Result<RedisStream, Failure> {
+        let mut stream = RedisStream::new(server, part)?;
+        stream.name = format!("portent:load:{}-{}:{part}", now(), process::id());
+        self.own_streams.push(stream.clone());
+        Ok(stream)
+    }
+
+    /// A regular file cannot give its lines on a schedule, and a named pipe can.
+    fn make_pipe(&mut self) -> Result<PathBuf, Failure> {
+        let failed = |error| Failure::run(error).about("cannot make a named pipe");
+        let folder = self.pipe_folder.insert(TempDir::new().map_err(failed)?);
+        let pipe = folder.path().join("events");
+        let status = Command::new("mkfifo").arg(&pipe).status().map_err(failed)?;
+        let made = status.success().then_some(pipe);
+        made.ok_or_else(|| failed(io::Error::other(status.to_string())))
+    }
+
+    /// Waits until the forecaster is ready, and returns what it calls its input.
+    fn start(
+        &mut self,
+        command: io::Result<Command>,
+        interrupted: &AtomicBool,
+    ) -> Result<String, Failure> {
+        let failed = |cause: String| Failure::run(cause).about("cannot start the forecaster");
+        let child = command.and_then(|mut command| command.spawn());
+        let child = self.child.insert(child.map_err(|e| failed(e.to_string()))?);
+        let log = BufReader::new(child.stderr.take().expect("it is piped"));
+        let (ready, readiness) = mpsc::channel();
+        thread::spawn(move || {
+            for line in log.lines().map_while(Result::ok) {
+                match line.split_once(READY) {
+                    Some((_, input)) => _ = ready.send(input.to_owned()),
+                    None if line.contains(" INFO ") => {}
+                    None => _ = writeln!(io::stderr(), "{line}"),
+                }
+            }
+        });
+        while !interrupted.load(Ordering::Relaxed) {
+            match readiness.recv_timeout(Duration::from_millis(50)) {
+                Ok(input) => return Ok(input),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(_) => return Err(failed("it ended before it was ready".into())),
+            }
+        }
+        Err(Failure::interrupted(""))
+    }
+
+    fn open_bytes(
+        &mut self,
+        input: &Input,
+        name: &str,
+        header: &[u8],
+    ) -> io::Result<Box<dyn Write + Send>> {
+        let mut writer: Box<dyn Write + Send> = match input {
+            Input::File => Box::new(OpenOptions::new().write(true).open(name)?),
+            Input::Stdin => {
+                let pipe = self.child.as_mut().and_then(|child| child.stdin.take());
+                Box::new(pipe.expect("it is piped"))
+            }
+            _ => {
+                let connection = TcpStream::connect(name.trim_start_matches("tcp:"))?;
+                connection.set_nodelay(true)?;
+                Box::new(connection)
+            }
+        };
+        writer.write_all(header)?;
+        Ok(writer)
+    }
+}
+
+impl Drop for Target {
+    fn drop(&mut self) {
+        if let Some(child) = &mut self.child {
+            let _ = child.kill();
+            let _ = child.wait();
+        }
+        for stream in &self.own_streams {
+            let keys = (&stream.name, &stream.checkpoint_keys(GROUP)[..]);
+            let unlink = |mut connection| redis::cmd("UNLINK").arg(keys).exec(&mut connection);
+            let _ = stream.connect().and_then(unlink);
+        }
+    }
+}
+
+fn command(
+    plan: &LoadPlan,
+    input: &str,
+    output: &str,
+    server: Option<&RedisUrl>,
+) -> io::Result<Command> {
+    let mut command = match plan.target.command.split_first() {
+        Some((program, arguments)) => {
+            let mut command = Command::new(program);
+            command.args(arguments);
+            command
+        }
+        None => Command::new(env::current_exe()?),
+    };
+    command
+        .current_dir(&plan.folder)
+        .arg("run")
+        .arg(path::absolute(&plan.model)?)
+        .args([input, "--output", output, "--group", GROUP, "--sparse"])
+        .args(plan.target.all.then_some("--all"))
+        .args(&plan.target.arguments)
+        // Readiness is read from the log.
+        .envs([
+            ("PORTENT_LOG_LEVEL", "info"),
+            ("PORTENT_LOG_FORMAT", "text"),
+        ])
+        // On a command line, any user of the machine could see the password.
+        .envs(server.map(|server| ("PORTENT_REDIS", server.with_password())))
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    Ok(command)
+}
+
+/// Also returns the highest id that the stream has had.
+fn attach(stream: RedisStream) -> Result<(Box<(RedisStream, Connection)>, String), Failure> {
+    let look = |mut connection: Connection| -> RedisResult<_> {
+        if !connection.exists(&stream.name)? {
+            return Ok((connection, "0".into()));
+        }
+        let found: StreamInfoStreamReply = connection.xinfo_stream(&stream.name)?;
+        Ok((connection, found.last_generated_id))
+    };
+    let attached = stream.connect().and_then(look);
+    let (connection, last) = attached.map_err(|error| Failure::run(error).about(&stream))?;
+    Ok((Box::new((stream, connection)), last))
+}
+
+/// In milliseconds since 1970, as entry ids are.
+fn now() -> u64 {
+    let since = SystemTime::now().duration_since(UNIX_EPOCH);
+    since.map_or(0, |since| since.as_millis() as u64)
+}
+
+impl Sender {
+    pub fn send(&mut self, events: &Events, range: Range<usize>) -> Result<(), Box<dyn Error>> {
+        match self {
+            Self::Bytes(writer) => Ok(writer.write_all(events.lines(range))?),
+            Self::Entries(link, prefix) => {
+                let (stream, connection) = &mut **link;
+                let mut commands = redis::pipe();
+                for event in range {
+                    let id = format!("{prefix}-{}", event + 1);
+                    let line = events.lines(event..event + 1).trim_ascii_end();
+                    commands.xadd(&stream.name, id, &[(RedisStream::LINE_FIELD, line)]);
+                }
+                Ok(commands.exec(connection)?)
+            }
+        }
+    }
+}
+
+impl Receiver {
+    /// Hands over the lines as they come, until no more can. Returns why.
+    pub fn listen(
+        self,
+        mut take: impl FnMut(Numbering, &mut dyn Iterator<Item = &[u8]>),
+    ) -> String {
+        match self.outputs {
+            Outputs::Printed(output) => {
+                let (mut output, mut text) =
+                    (BufReader::with_capacity(1 << 16, output), Vec::new());
+                while let Ok(bytes @ [_, ..]) = output.fill_buf() {
+                    text.extend_from_slice(bytes);
+                    let length = bytes.len();
+                    output.consume(length);
+                    if let Some(end) = memchr::memrchr(b'\n', &text) {
+                        take(
+                            self.numbering,
+                            &mut text[..end].split(|&byte| byte == b'\n'),
+                        );
+                        text.drain(..=end);
+                    }
+                }
+                "the forecaster's output ended".into()
+            }
+            Outputs::Entries(link, mut after) => {
+                let (stream, mut connection) = *link;
+                loop {
+                    let entries = match stream.read(&mut connection, &after, 1000) {
+                        Ok(entries) => entries,
+                        Err(error) => return format!("{stream}: {error}"),
+                    };
+                    if let Some(last) = entries.last() {
+                        after.clone_from(&last.id);
+                        let values = entries.iter().filter_map(|entry| entry.fields.get(1));
+                        take(self.numbering, &mut values.map(Vec::as_slice));
+                    }
+                }
+            }
+        }
+    }
+}

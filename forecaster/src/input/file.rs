@@ -1,0 +1,49 @@
+//! A file, in any form that training reads.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use portent_events::read::{DataTable, Names, Reader};
+use portent_failure::Failure;
+use portent_live::lock;
+use portent_model::unreadable;
+
+use super::Input;
+use crate::Shared;
+
+pub struct InputFile(pub PathBuf);
+
+impl Input for InputFile {
+    fn read(self: Box<Self>, shared: &Shared) -> Result<(), Failure> {
+        let name = self.0.display().to_string();
+        if !name.contains(['*', '?', '[']) {
+            fs::metadata(&self.0).map_err(|error| Failure::input(error).about(&name))?;
+        }
+        let service = &mut *lock(&shared.service);
+        let deployment = service.engine.deployment().clone();
+        let reader = Reader {
+            table: &DataTable {
+                path: Names(vec![name.clone()]),
+                ..(*deployment.model.tables.data).clone()
+            },
+            folder: Path::new(""),
+            wanted: deployment.recogniser.columns(),
+            progress: None,
+        };
+        let mut written = Ok(());
+        let read = reader.stream(&deployment.model.layout, service.sparse, |decoded| {
+            let arrived = Instant::now();
+            service.take(decoded, None);
+            written = service.flush(arrived);
+            written.is_ok() && !shared.stop.is_requested()
+        });
+        read.map_err(unreadable).and(written)?;
+        shared.stop.request(service.end_input(&name));
+        Ok(())
+    }
+
+    fn is_live(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,57 @@
+//! The places that events come from.
+
+mod file;
+mod lines;
+mod pipe;
+mod redis;
+mod stream;
+mod tcp;
+
+use std::fs;
+
+use portent_failure::Failure;
+use portent_live::{Endpoint, RedisStream};
+use portent_queue::RedisUrl;
+
+use self::file::InputFile;
+use self::pipe::Pipe;
+use self::redis::RedisInput;
+use self::tcp::TcpInput;
+use crate::{Args, Shared};
+
+pub(crate) trait Input: Send {
+    /// Hands events to the service, here or on other threads, and requests a stop when they end.
+    fn read(self: Box<Self>, shared: &Shared) -> Result<(), Failure>;
+
+    /// Whether events arrive as they happen, so that a new model file should be picked up.
+    fn is_live(&self) -> bool {
+        true
+    }
+
+    /// Whether it stores the engine's state beside its own position.
+    fn is_checkpointed(&self) -> bool {
+        false
+    }
+}
+
+pub(crate) fn open(
+    endpoint: Endpoint,
+    args: &Args,
+    server: Option<&RedisUrl>,
+) -> Result<Box<dyn Input>, Failure> {
+    Ok(match endpoint {
+        Endpoint::Standard => Box::new(Pipe::Standard),
+        Endpoint::File(path) => match fs::metadata(&path) {
+            Ok(found) if !found.is_file() && !found.is_dir() => Box::new(Pipe::Named(path)),
+            _ => Box::new(InputFile(path)),
+        },
+        Endpoint::Tcp(address) => Box::new(TcpInput {
+            address,
+            most_clients: args.max_clients.into(),
+        }),
+        Endpoint::Redis(name) => Box::new(RedisInput {
+            stream: RedisStream::new(server, &name)?,
+            group: args.group.clone(),
+        }),
+    })
+}

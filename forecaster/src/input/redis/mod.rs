@@ -1,0 +1,145 @@
+//! A Redis stream, read so that a crash loses nothing.
+//!
+//! Outputs are written first and the checkpoint after, so a crash can only repeat some. A fault of
+//! the connection is cured in the same way as a crash: by starting again from the checkpoint.
+
+mod checkpoint;
+mod entries;
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use portent_failure::Failure;
+use portent_live::{Entry, READY, RedisStream, lock};
+
+use self::checkpoint::{Fault, Group};
+use self::entries::Entries;
+use super::Input;
+use crate::Shared;
+use crate::metrics::Part;
+use crate::rules::Rules;
+use crate::throttle::Throttle;
+
+/// A checkpoint is due after this many entries, or this long.
+const CHECKPOINT: (usize, Duration) = (1000, Duration::from_millis(100));
+const RETRY_PAUSE: Duration = Duration::from_millis(250);
+
+pub struct RedisInput {
+    pub stream: RedisStream,
+    /// The consumer group.
+    pub group: String,
+}
+
+impl Input for RedisInput {
+    /// A server that is out of reach is waited for, except at the start.
+    fn read(self: Box<Self>, shared: &Shared) -> Result<(), Failure> {
+        let Self { stream, group } = &*self;
+        let (mut owner, mut has_started) = (None, false);
+        let mut warnings = Throttle::default();
+        while !shared.stop.is_requested() {
+            let ending = Group::join(stream, group, &mut owner).and_then(|group| {
+                let session = Session::resume(stream, group, shared, has_started)?;
+                has_started = true;
+                session.run()
+            });
+            match ending {
+                Ok(()) => {}
+                Err(Fault::Fatal(failure)) => return Err(failure),
+                Err(Fault::Passing(cause)) if !has_started => {
+                    return Err(Failure::run(cause).about(stream));
+                }
+                Err(Fault::Passing(cause)) => {
+                    let trouble = format!("cannot read {stream}: {cause}");
+                    warnings.warn(format_args!("{trouble}; trying again"));
+                    shared.metrics.set_trouble(Part::Input, Some(trouble));
+                    thread::sleep(RETRY_PAUSE);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn is_checkpointed(&self) -> bool {
+        true
+    }
+}
+
+/// From one reading of the checkpoint to the next fault.
+struct Session<'a> {
+    group: Group<'a>,
+    shared: &'a Shared,
+    entries: Entries,
+    unacknowledged: Vec<String>,
+    checkpointed: Instant,
+}
+
+impl<'a> Session<'a> {
+    fn resume(
+        stream: &RedisStream,
+        mut group: Group<'a>,
+        shared: &'a Shared,
+        has_started: bool,
+    ) -> Result<Self, Fault> {
+        let service = &mut *lock(&shared.service);
+        // A process that only reconnects still has its notices.
+        let outbox = service.rules.as_ref().map(Rules::outbox);
+        let stored_outbox = outbox.filter(|_| !has_started);
+        let position = group.restore(&mut service.engine, stored_outbox)?;
+        if let Some(outbox) = outbox {
+            outbox.mark_changed();
+        }
+        service.flush(Instant::now()).map_err(Fault::Fatal)?;
+        shared.metrics.set_trouble(Part::Input, None);
+
+        let entries = Entries::new(stream, group.proof()?, has_started, service);
+        let (after, keys) = (position.as_deref(), service.engine.live_keys());
+        tracing::info!(after, keys, "{READY}{stream}");
+        Ok(Self {
+            group,
+            shared,
+            entries,
+            unacknowledged: Vec::new(),
+            checkpointed: Instant::now(),
+        })
+    }
+
+    fn run(mut self) -> Result<(), Fault> {
+        let stop = &self.shared.stop;
+        while !stop.is_requested() {
+            let entries = self.group.read()?;
+            if !entries.is_empty() {
+                self.take(entries).map_err(Fault::Fatal)?;
+            }
+            let (many, long) = CHECKPOINT;
+            if self.unacknowledged.len() >= many || self.checkpointed.elapsed() >= long {
+                self.checkpoint()?;
+            }
+        }
+        lock(&self.shared.service).close();
+        self.checkpoint()
+    }
+
+    fn take(&mut self, entries: Vec<Entry>) -> Result<(), Failure> {
+        let arrived = Instant::now();
+        let service = &mut *lock(&self.shared.service);
+        self.entries.take(&entries, service)?;
+        service.flush(arrived)?;
+        self.unacknowledged
+            .extend(entries.into_iter().map(|entry| entry.id));
+        Ok(())
+    }
+
+    fn checkpoint(&mut self) -> Result<(), Fault> {
+        let mut service = lock(&self.shared.service);
+        let snapshot = service.engine.snapshot();
+        let notices = service.rules.as_ref().and_then(|r| r.outbox().snapshot());
+        drop(service);
+        if !self.unacknowledged.is_empty() || !snapshot.is_empty() || notices.is_some() {
+            let (proof, ids) = (self.entries.take_proof(), &self.unacknowledged);
+            self.group.commit(snapshot, notices, proof, ids)?;
+        }
+        self.unacknowledged.clear();
+        self.checkpointed = Instant::now();
+        Ok(())
+    }
+}

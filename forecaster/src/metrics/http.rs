@@ -1,0 +1,45 @@
+//! Serves `/metrics` and `/health`.
+
+use axum::Router;
+use axum::extract::State;
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use axum::routing::get;
+use portent_failure::Failure;
+use portent_live::Address;
+use prometheus_client::encoding::prometheus_text::CONTENT_TYPE;
+use tokio::runtime::{Builder, Runtime};
+
+use super::{Metrics, page};
+
+impl Metrics {
+    /// Serves until the result is dropped.
+    pub fn serve(&self, address: &Address) -> Result<Runtime, Failure> {
+        let (listener, address) = address.listen()?;
+        let routes = Router::new()
+            .route("/metrics", get(metrics))
+            .route("/health", get(health))
+            .fallback(async || (StatusCode::NOT_FOUND, "GET /metrics or /health\n"))
+            .with_state(self.clone());
+        let runtime = Builder::new_multi_thread()
+            .worker_threads(1)
+            .enable_all()
+            .build()?;
+        listener.set_nonblocking(true)?;
+        let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
+        runtime.spawn(axum::serve(listener, routes).into_future());
+        tracing::info!("metrics at http://{address}/metrics");
+        Ok(runtime)
+    }
+}
+
+async fn metrics(State(metrics): State<Metrics>) -> impl IntoResponse {
+    ([(header::CONTENT_TYPE, CONTENT_TYPE)], page::text(metrics))
+}
+
+async fn health(State(metrics): State<Metrics>) -> impl IntoResponse {
+    match metrics.trouble() {
+        None => (StatusCode::OK, "ok\n".to_owned()),
+        Some(trouble) => (StatusCode::SERVICE_UNAVAILABLE, trouble + "\n"),
+    }
+}
