@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 /// The trials that share one trained model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Model {
+    /// The settings that the model is trained with.
     pub training: Training,
+    /// The thresholds that it is judged at, each of which is a trial.
     pub thresholds: Thresholds,
 }
 
@@ -22,12 +24,15 @@ impl Model {
     }
 }
 
+/// A worker's answer to a job.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reply {
-    /// One for each model of the job. An error fails that model's trials, and is the same on any worker.
+    /// There is one result for each model of the job. An error fails that model's trials, and is
+    /// the same on any worker.
     pub results: Vec<Result<Validation, String>>,
 }
 
+/// Cross-validates each of the models.
 pub fn validate(validator: &Validator, models: &[Model]) -> Reply {
     let validate = |model: &Model| {
         let validation = validator.cross_validate(model.training, &model.thresholds);
@@ -46,6 +51,7 @@ impl Work for Trials {
     type Reply = Reply;
 
     const VERSION: &'static str = env!("CARGO_PKG_VERSION");
+    const PROTOCOL: &'static str = "2";
 
     fn to_blob(&self) -> Vec<u8> {
         self.0.counts().to_bytes()

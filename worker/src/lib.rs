@@ -1,6 +1,8 @@
 //! What a job is, and how it is answered. The coordinator's threads and the `worker` program both
 //! run this, which is why they agree to the bit.
 
+#![warn(missing_docs)]
+
 mod job;
 mod pool;
 

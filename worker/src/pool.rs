@@ -9,13 +9,16 @@ use portent_queue::{Error, JobId, Queue, RedisUrl};
 
 use crate::{Model, Reply, Trials};
 
+/// How a job of trials ended.
 pub type Event = portent_queue::Event<Reply>;
+/// The reply to a job of trials, and how it came about.
 pub type Finished = portent_queue::Finished<Reply>;
 
 /// A [`Queue`] of trials: each job ends in one [`Event`], which comes on another thread.
 pub struct Pool(Queue<Trials>);
 
 impl Pool {
+    /// Runs trials on new threads of this process.
     pub fn threads(
         validator: Arc<Validator>,
         threads: usize,
@@ -24,6 +27,7 @@ impl Pool {
         Self(Queue::threads(Trials(validator), threads, on_event))
     }
 
+    /// Offers trials to the workers of a Redis server, as a run called `name`.
     pub fn redis(
         url: &RedisUrl,
         name: &str,
@@ -33,6 +37,7 @@ impl Pool {
         Queue::redis(url, name, Trials(Arc::clone(validator)), on_event).map(Self)
     }
 
+    /// Adds a job without blocking.
     pub fn submit(&self, job: JobId, models: Vec<Model>) {
         self.0.submit(job, models);
     }
@@ -43,7 +48,7 @@ impl Pool {
     }
 }
 
-/// One for each core that this process may use.
+/// Counts the cores that this process may use.
 pub fn default_threads() -> usize {
     thread::available_parallelism().map_or(1, NonZero::get)
 }

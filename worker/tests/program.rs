@@ -5,7 +5,9 @@ use std::net::TcpListener;
 use std::path::Path;
 use std::process::Command;
 
+use portent_queue::{JobId, Queue, Work};
 use portent_testing::{Process, Redis, free_port, wait_until};
+use portent_worker::{Model, Reply, Trials};
 use tempfile::{NamedTempFile, TempDir};
 
 const SECRET: &str = "hunter2hunter2";
@@ -243,4 +245,65 @@ fn many_threads_fit_under_a_low_limit_on_open_files() {
             .count()
             > 41
     });
+}
+
+/// Trials as release 0.1.0 offers and takes them, under its version. It refuses every job.
+struct Released;
+
+impl Work for Released {
+    type Job = Vec<Model>;
+    type Reply = Reply;
+
+    const VERSION: &'static str = "0.1.0";
+
+    fn to_blob(&self) -> Vec<u8> {
+        Vec::new()
+    }
+
+    fn from_blob(_: &[u8]) -> Result<Self, String> {
+        Ok(Self)
+    }
+
+    fn bytes(&self) -> usize {
+        0
+    }
+
+    fn run(&self, _: &Vec<Model>) -> Result<Reply, String> {
+        Err("it is a stand-in".into())
+    }
+
+    fn fits(&self, _: &Vec<Model>, _: &Reply) -> bool {
+        true
+    }
+
+    fn trials(_: &Vec<Model>) -> u64 {
+        0
+    }
+}
+
+#[test]
+fn a_worker_and_a_run_of_the_first_release_leave_each_other_alone() {
+    let redis = Redis::start();
+    let url = redis.url().parse().unwrap();
+    let run = Queue::redis(&url, "old", Released, drop).unwrap();
+    run.submit(JobId(0), Vec::new());
+    let status = || portent_queue::status(&url).unwrap();
+    wait_until("the job", || status().runs[0].waiting == 1);
+
+    let worker = Worker::start(&["--redis", &redis.url()]);
+    worker.says("refusing the run old: it has protocol 0.1.0");
+    wait_until("it to listen a while", || {
+        status().workers[0].age_seconds > 0
+    });
+    assert_eq!((status().runs[0].waiting, run.capacity()), (1, 0));
+    assert!(!worker.log().contains("refused a job"));
+    assert_eq!(status().workers[0].version, env!("CARGO_PKG_VERSION"));
+
+    // That release takes the jobs of a run, and counts a worker, if this field holds its version.
+    let key = format!("portent:{{pool}}:worker:{}", status().workers[0].id);
+    let mut ask = Command::new("redis-cli");
+    ask.args(["-p", &redis.port().to_string(), "HGET", &key, "version"]);
+    let announced = String::from_utf8(ask.output().unwrap().stdout).unwrap();
+    assert_eq!(announced.trim(), Trials::PROTOCOL);
+    assert!(Trials::PROTOCOL.parse::<u32>().is_ok());
 }

@@ -5,6 +5,8 @@
 //! that calls [`serve`]. Lost workers, doubled replies and a Redis that forgets everything are dealt
 //! with here, so the caller sees one [`Event`] a job and nothing else.
 
+#![warn(missing_docs)]
+
 mod arguments;
 mod ledger;
 mod streams;
@@ -25,21 +27,29 @@ pub use streams::{
 
 /// The data that all jobs of a run share, and what a worker does with it.
 pub trait Work: Sized + Send + Sync + 'static {
+    /// What a worker is asked to do.
     type Job: Serialize + DeserializeOwned + Send + Sync;
+    /// What a worker answers.
     type Reply: Serialize + DeserializeOwned + Send;
 
-    /// A worker takes jobs only from runs of its own version.
+    /// The program's version, which logs and a [`Status`] show.
     const VERSION: &'static str;
 
+    /// A worker takes jobs only from runs of its own protocol. It must change whenever the blob, a
+    /// job or a reply changes its form, or a job its answer. By default every version has its own.
+    const PROTOCOL: &'static str = Self::VERSION;
+
+    /// Encodes the shared data for other processes.
     fn to_blob(&self) -> Vec<u8>;
 
+    /// Decodes what [`Work::to_blob`] made. An error refuses the run's jobs, and says why.
     fn from_blob(blob: &[u8]) -> Result<Self, String>;
 
     /// The memory held, which a worker's cache is bounded by.
     fn bytes(&self) -> usize;
 
-    /// Must give the same reply each time, because a job may be run more than once. An error
-    /// refuses the job, and says why.
+    /// Answers a job. It must give the same reply each time, because a job may be run more than
+    /// once. An error refuses the job, and says why.
     fn run(&self, job: &Self::Job) -> Result<Self::Reply, String>;
 
     /// Whether a reply that came over the network has the shape that the job asks for.
@@ -62,18 +72,25 @@ impl fmt::Display for JobId {
 /// How a job ended.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event<Reply> {
+    /// A worker answered the job.
     Finished(Finished<Reply>),
     /// The job brought down, or was refused by, too many workers to be tried again.
     Fatal {
+        /// The job that was given up.
         job: JobId,
+        /// What went wrong, in words for the user.
         cause: String,
     },
 }
 
+/// A job's reply, and how it came about.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finished<Reply> {
+    /// The job that was answered.
     pub job: JobId,
+    /// The first reply that arrived.
     pub reply: Reply,
+    /// The worker or thread that gave it.
     pub worker: String,
     /// How often the job was sent.
     pub attempts: u32,
@@ -118,7 +135,7 @@ impl<W: Work> Queue<W> {
         Ok(Self { carrier })
     }
 
-    /// Never blocks. The job is kept until it ends, so the caller bounds how many are open.
+    /// Adds a job without blocking. It is kept until it ends, so the caller bounds how many are open.
     pub fn submit(&self, id: JobId, job: W::Job) {
         self.carrier.submit(id, job);
     }

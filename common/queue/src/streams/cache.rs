@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use crate::lock;
 
-/// Bounds the search too, when many small runs pass through.
+/// This keeps a look-up quick when many small runs pass through.
 const MOST_ENTRIES: usize = 64;
 
 pub(super) struct Cache<T> {

@@ -25,7 +25,7 @@ use crate::ledger::{Ledger, Setback, Verdict};
 use crate::{Carrier, JobId, Listener, Work};
 
 const UPKEEP_INTERVAL: Duration = Duration::from_millis(200);
-/// Long enough for workers that start with the run, or return after an outage.
+/// This is long enough for workers that start with the run, or return after an outage.
 const PATIENCE_FOR_WORKERS: Duration = Duration::from_secs(3);
 /// Shorter sessions are one trouble that keeps coming back, so the pauses between them keep growing.
 const SOUND_SESSION: Duration = Duration::from_secs(10);
@@ -99,7 +99,7 @@ impl<Job> Drop for Streams<Job> {
     }
 }
 
-/// Why a session ended.
+/// The reason why a session ended.
 enum Break {
     Failed(RedisError),
     /// Redis answers, but lacks some of the run.
@@ -119,7 +119,7 @@ struct Session {
     last_read: String,
 }
 
-/// A stream entry: its id, then its fields and values in turn.
+/// A stream entry has its id, and then its fields and values in turn.
 type Entry = (String, Vec<Vec<u8>>);
 
 struct Run<W: Work> {
@@ -206,9 +206,10 @@ impl<W: Work> Run<W> {
         open.arg((
             &self.id,
             &self.name,
-            W::VERSION,
+            W::PROTOCOL,
             &self.blob.hash,
             self.blob.chunks(),
+            W::VERSION,
         ));
         open.invoke_async::<()>(&mut session.commands).await?;
         self.send(&mut session, self.ledger.ids().collect()).await?;
@@ -253,7 +254,7 @@ impl<W: Work> Run<W> {
     async fn send(&mut self, session: &mut Session, ids: Vec<JobId>) -> Result<(), Break> {
         for batch in ids.chunks(BATCH) {
             let mut send = SEND.prepare();
-            send.arg((&self.id, W::VERSION));
+            send.arg((&self.id, W::PROTOCOL));
             for &id in batch {
                 if let Some(job) = self.ledger.attempt(id) {
                     send.arg(id.0).arg(seal(id, &*job));
@@ -307,19 +308,19 @@ impl<W: Work> Run<W> {
     async fn upkeep(&mut self, session: &mut Session) -> Result<(), Break> {
         type Round = (usize, usize, Option<Vec<u8>>, Vec<(Vec<u8>, Vec<u8>)>);
         let mut upkeep = UPKEEP.prepare();
-        upkeep.arg((&self.id, W::VERSION, &self.blob.hash, self.blob.chunks()));
+        upkeep.arg((&self.id, W::PROTOCOL, &self.blob.hash, self.blob.chunks()));
         upkeep.arg((
             &session.last_read,
             self.trials,
             self.started.elapsed().as_secs(),
         ));
         let round: Option<Round> = upkeep.invoke_async(&mut session.commands).await?;
-        let (held, threads, other_version, lost) = round.ok_or(Break::Forgotten)?;
+        let (held, threads, other_protocol, lost) = round.ok_or(Break::Forgotten)?;
         // A worker swaps a job for its reply in one step, so each open job is one or the other.
         if held < self.ledger.ids().len() {
             return Err(Break::Forgotten);
         }
-        self.count_workers(threads, other_version.map(printable));
+        self.count_workers(threads, other_protocol.map(printable));
         let mut again = Vec::new();
         for (job, worker) in lost {
             let (Some(id), worker) = (job_id(&job), printable(worker)) else {
@@ -334,21 +335,21 @@ impl<W: Work> Run<W> {
         self.send(session, again).await
     }
 
-    fn count_workers(&mut self, threads: usize, other_version: Option<String>) {
+    fn count_workers(&mut self, threads: usize, other_protocol: Option<String>) {
         self.capacity.store(threads, Relaxed);
         let now = Instant::now();
         if threads > 0 {
             self.next_warning = now + PATIENCE_FOR_WORKERS;
         } else if now >= self.next_warning {
             self.next_warning = now + REMINDER;
-            let (url, version) = (&self.url, W::VERSION);
-            match other_version {
+            let (url, protocol) = (&self.url, W::PROTOCOL);
+            match other_protocol {
                 None => warn!(
                     "no worker is listening at {url}; waiting for one. Start it with `worker --redis URL`"
                 ),
                 Some(other) => warn!(
-                    "no worker of version {version} is listening at {url}, and one of version {other} \
-                     refuses this run; waiting for one"
+                    "no worker of protocol {protocol} is listening at {url}, and one of protocol \
+                     {other} refuses this run; waiting for one. Start the `worker` that came with this program"
                 ),
             }
         }
@@ -356,12 +357,12 @@ impl<W: Work> Run<W> {
 
     async fn close(&self) -> RedisResult<()> {
         let mut close = CLOSE.prepare();
-        close.arg((&self.id, W::VERSION, &self.blob.hash, self.blob.chunks()));
+        close.arg((&self.id, W::PROTOCOL, &self.blob.hash, self.blob.chunks()));
         close.invoke_async(&mut connect(&self.url).await?).await
     }
 }
 
-/// The next replies, or none after a while. They stay in Redis until the next upkeep.
+/// Reads the next replies, or none if it waits in vain. They stay in Redis until the next upkeep.
 fn read(session: &Session, run: &str) -> impl Future<Output = RedisResult<Vec<Entry>>> + use<> {
     let mut connection = session.reads.clone();
     let mut read = redis::cmd("XREAD");

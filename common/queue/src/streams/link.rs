@@ -100,7 +100,7 @@ pub fn ping(url: &RedisUrl) -> Result<(), Error> {
     block_on(describe(url))?.map(drop)
 }
 
-/// As `ping`, and warns of a server that may throw keys away.
+/// Checks what `ping` does, and warns of a server that may throw keys away.
 pub(super) async fn inspect(url: &RedisUrl) -> Result<(), Error> {
     let policy = describe(url).await?.get::<String>("maxmemory_policy");
     if let Some(policy) = policy.filter(|policy| policy != "noeviction") {

@@ -22,7 +22,7 @@ pub use status::{RunStatus, Status, WorkerStatus, status};
 pub use url::RedisUrl;
 pub use worker::{WorkerSettings, serve};
 
-/// For names and for spreading retries, never for a result.
+/// Draws a number for names and for spreading retries. No result may depend on it.
 fn random() -> u64 {
     RandomState::new().hash_one(std::process::id())
 }

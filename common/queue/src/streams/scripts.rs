@@ -51,6 +51,6 @@ pub(super) fn chunk_key(run: &str, hash: &str, index: usize) -> String {
     format!("{PREFIX}run:{run}:blob:{hash}:{index}")
 }
 
-pub(super) fn bell_key(version: &str) -> String {
-    format!("{PREFIX}bell:{version}")
+pub(super) fn bell_key(protocol: &str) -> String {
+    format!("{PREFIX}bell:{protocol}")
 }

@@ -9,10 +9,12 @@ use super::link::{block_on, connect};
 use super::scripts::STATUS;
 use super::{Error, RedisUrl, printable};
 
-/// Its text is free of control characters.
+/// The workers and runs of a server. All its text is free of control characters.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Status {
+    /// The workers that hold a lease, ordered by id.
     pub workers: Vec<WorkerStatus>,
+    /// The runs in progress, ordered by name.
     pub runs: Vec<RunStatus>,
 }
 
@@ -21,22 +23,32 @@ pub struct Status {
 pub struct WorkerStatus {
     /// Its name, and a suffix that is new at each start.
     pub id: String,
+    /// The name that it was started with.
     pub name: String,
+    /// The version of its program.
     pub version: String,
+    /// How many jobs it can run at once.
     pub threads: u64,
     /// The threads that hold a job.
     pub busy: u64,
+    /// The jobs that it has finished.
     pub jobs: u64,
+    /// The trials in those jobs.
     pub trials: u64,
-    /// Over the last ten seconds.
+    /// Its rate over the last ten seconds.
     pub trials_per_second: f64,
+    /// The time since it started.
     pub age_seconds: u64,
 }
 
+/// A run, as of its coordinator's latest upkeep.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct RunStatus {
+    /// A random id, which is new at each start or resume.
     pub id: String,
+    /// The name that the queue was opened with.
     pub name: String,
+    /// The version of its coordinator.
     pub version: String,
     /// The jobs that no worker has taken.
     pub waiting: u64,
@@ -44,9 +56,11 @@ pub struct RunStatus {
     pub in_hand: u64,
     /// The trials finished since the run was started or resumed.
     pub trials: u64,
+    /// The time since it started.
     pub age_seconds: u64,
 }
 
+/// Asks a server for its workers and runs.
 pub fn status(url: &RedisUrl) -> Result<Status, Error> {
     type Hashes = Vec<HashMap<Vec<u8>, Vec<u8>>>;
     let ask = async {
@@ -71,7 +85,7 @@ pub fn status(url: &RedisUrl) -> Result<Status, Error> {
     Ok(status)
 }
 
-/// Read leniently, because they may come from another version.
+/// The fields of a Redis hash. They are read leniently, because another version may have written them.
 struct Fields(HashMap<Vec<u8>, Vec<u8>>);
 
 impl Fields {
@@ -82,11 +96,17 @@ impl Fields {
             .unwrap_or_default()
     }
 
+    /// Release 0.1.0 has no `release`, and keeps its version where the protocol is.
+    fn version(&self) -> String {
+        let has_release = self.0.contains_key(&b"release"[..]);
+        self.get(if has_release { "release" } else { "version" })
+    }
+
     fn worker(&self) -> WorkerStatus {
         WorkerStatus {
             id: self.get("id"),
             name: self.get("name"),
-            version: self.get("version"),
+            version: self.version(),
             threads: self.get("threads"),
             busy: self.get("busy"),
             jobs: self.get("jobs"),
@@ -100,7 +120,7 @@ impl Fields {
         RunStatus {
             id: self.get("id"),
             name: self.get("name"),
-            version: self.get("version"),
+            version: self.version(),
             waiting: self.get("waiting"),
             in_hand: self.get("in_hand"),
             trials: self.get("trials"),

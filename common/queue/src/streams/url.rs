@@ -13,9 +13,10 @@ use redis::{
 use super::Error;
 
 pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
-/// Often enough that a firewall keeps the connection of a worker with a long job.
+/// This is often enough that a firewall keeps the connection of a worker with a long job.
 const KEEPALIVE: Duration = Duration::from_secs(15);
 
+/// The address and credentials of a server. It prints without the credentials.
 #[derive(Clone)]
 pub struct RedisUrl {
     text: String,
@@ -23,7 +24,7 @@ pub struct RedisUrl {
 }
 
 impl RedisUrl {
-    /// A blocking connection, for a program that has its own use for the server.
+    /// Opens a blocking connection, for a program that has its own use for the server.
     pub fn connect(&self) -> RedisResult<Connection> {
         let connection = self.client()?.get_connection_with_timeout(CONNECT_TIMEOUT);
         connection.map_err(|error| match self.without_password(&error.to_string()) {

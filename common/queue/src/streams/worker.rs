@@ -22,21 +22,25 @@ use super::{Error, RedisUrl, blob, printable, random};
 use crate::{JobId, Work, without_panic};
 
 const BEATS_PER_LEASE: u32 = 5;
-/// Whatever the lease: a Redis that was emptied learns of a worker only from its next beat.
+/// This holds however long the lease is, since an emptied Redis learns of a worker only from a beat.
 const LONGEST_BEAT: Duration = Duration::from_secs(1);
 const RATE_WINDOW: Duration = Duration::from_secs(10);
 const LEAVE_TIMEOUT: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(50);
 const AWAKE: Duration = Duration::from_millis(2);
 
+/// The settings of one worker process.
 #[derive(Clone, Debug)]
 pub struct WorkerSettings {
+    /// The name that results, logs and a [`Status`](crate::Status) give it.
     pub name: String,
+    /// How many jobs it runs at once.
     pub threads: usize,
     /// After this long without a heartbeat, the worker's jobs go to others.
     pub lease: Duration,
     /// How long the jobs in hand may still take once the worker is told to stop.
     pub grace: Duration,
+    /// How much memory the shared data of earlier runs may hold.
     pub cache_bytes: usize,
 }
 
@@ -71,6 +75,7 @@ pub async fn serve<W: Work>(
         worker = id,
         threads,
         version = W::VERSION,
+        protocol = W::PROTOCOL,
         "listening at {url}"
     );
 
@@ -161,7 +166,11 @@ impl<W: Work> Worker<W> {
 
     fn beat(&self, rate: f64) -> ScriptInvocation<'static> {
         let mut beat = BEAT.prepare();
-        beat.arg((&self.id, W::VERSION, self.settings.lease.as_millis() as u64));
+        beat.arg((
+            &self.id,
+            W::PROTOCOL,
+            self.settings.lease.as_millis() as u64,
+        ));
         beat.arg((
             "name",
             &self.settings.name,
@@ -176,6 +185,7 @@ impl<W: Work> Worker<W> {
         ));
         beat.arg(("trials", self.trials.load(Relaxed), "rate", rate));
         beat.arg(("seconds", self.started.elapsed().as_secs()));
+        beat.arg(("release", W::VERSION));
         beat
     }
 
@@ -195,11 +205,11 @@ impl<W: Work> Worker<W> {
             let refused: Vec<(Vec<u8>, Vec<u8>, Vec<u8>)> = link
                 .persist(async |connection| beat.invoke_async(connection).await)
                 .await;
-            for (_, name, version) in refused.iter().filter(|(run, ..)| !known.contains(run)) {
-                let (name, version) = (printable(name), printable(version));
+            for (_, name, protocol) in refused.iter().filter(|(run, ..)| !known.contains(run)) {
+                let (name, protocol) = (printable(name), printable(protocol));
                 warn!(
-                    "refusing the run {name}: it has version {version}, and this worker {}",
-                    W::VERSION
+                    "refusing the run {name}: it has protocol {protocol}, and this worker {}",
+                    W::PROTOCOL
                 );
             }
             known = refused.into_iter().map(|(run, ..)| run).collect();
@@ -224,7 +234,7 @@ impl<W: Work> Worker<W> {
 
     async fn leave(&self, link: &mut Link<'_>) {
         let mut leave = LEAVE.prepare();
-        leave.arg((&self.id, W::VERSION));
+        leave.arg((&self.id, W::PROTOCOL));
         let left = link.persist(async |connection| leave.invoke_async::<u64>(connection).await);
         let (jobs, trials) = (self.jobs.load(Relaxed), self.trials.load(Relaxed));
         match timeout(LEAVE_TIMEOUT, left).await {
@@ -233,7 +243,7 @@ impl<W: Work> Worker<W> {
         }
     }
 
-    /// The job loop. Jobs run right here and block the thread, which has nothing else to do.
+    /// Takes and answers jobs. They block the thread, which has nothing else to do.
     async fn take_jobs(&self, thread: usize) {
         type Taken = (Vec<u8>, Vec<u8>, usize, String, Vec<u8>, Vec<u8>);
         let mut link = Link::new(&self.url, &self.outage);
@@ -241,7 +251,7 @@ impl<W: Work> Worker<W> {
         loop {
             let wants_job = !self.stopping.load(Relaxed);
             let mut exchange = EXCHANGE.prepare();
-            exchange.arg((&self.id, thread, W::VERSION, wants_job));
+            exchange.arg((&self.id, thread, W::PROTOCOL, wants_job));
             if let Some((delivery, answer)) = &answered {
                 exchange
                     .arg((&delivery.run, &delivery.entry))
@@ -274,7 +284,7 @@ impl<W: Work> Worker<W> {
                 None if !wants_job => return,
                 None if !leased => sleep(POLL).await,
                 None => {
-                    let wait = redis::Cmd::blpop(bell_key(W::VERSION), BLOCK.as_secs_f64());
+                    let wait = redis::Cmd::blpop(bell_key(W::PROTOCOL), BLOCK.as_secs_f64());
                     let rang = link.once(async |connection| wait.exec_async(connection).await);
                     // The bell only saves time, and the next exchange reports any real trouble.
                     if rang.await.is_err() {

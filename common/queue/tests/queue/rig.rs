@@ -14,7 +14,7 @@ use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 pub const PATIENCE: Duration = Duration::from_secs(120);
 
-pub struct Toy<const NEWER: bool = false>(pub Vec<u8>);
+pub struct Toy<const RELEASE: usize = 0>(pub Vec<u8>);
 
 #[derive(Serialize, Deserialize)]
 pub enum Job {
@@ -26,11 +26,12 @@ pub enum Job {
     Misfit,
 }
 
-impl<const NEWER: bool> Work for Toy<NEWER> {
+impl<const RELEASE: usize> Work for Toy<RELEASE> {
     type Job = Job;
     type Reply = u64;
 
-    const VERSION: &'static str = if NEWER { "2.0" } else { "1.0" };
+    const VERSION: &'static str = ["1.0", "1.1", "2.0"][RELEASE];
+    const PROTOCOL: &'static str = ["1", "1", "2"][RELEASE];
 
     fn to_blob(&self) -> Vec<u8> {
         self.0.clone()

@@ -42,12 +42,12 @@ fn slow_jobs_get_no_more_than_their_share_of_the_threads() {
 }
 
 #[test]
-fn a_worker_of_another_version_takes_nothing() {
+fn workers_go_by_the_protocol_and_not_by_the_version() {
     let redis = Redis::start();
     let run = Run::on(&redis, &[]);
     (0..50).for_each(|id| run.submit(id, Job::Add(0)));
     await_waiting(&redis, 50);
-    let _newer = Worker::with::<Toy<true>>(&redis, settings("newer", 2));
+    let _newer = Worker::with::<Toy<2>>(&redis, settings("newer", 2));
     let listened = || {
         status(&redis)
             .workers
@@ -59,8 +59,12 @@ fn a_worker_of_another_version_takes_nothing() {
         (run.queue.capacity(), status(&redis).runs[0].waiting),
         (0, 50)
     );
-    let _same = Worker::start(&redis, "same", 1);
+    let _same = Worker::with::<Toy<1>>(&redis, settings("same", 1));
     assert!((0..50).all(|_| run.finished().worker.starts_with("same-")));
+    let status = status(&redis);
+    let versions = status.workers.iter().map(|worker| &worker.version);
+    assert_eq!(Vec::from_iter(versions), ["2.0", "1.1"]);
+    assert_eq!(status.runs[0].version, "1.0");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 -- A worker thread hands in its answer, if it has one, and takes its next job: one round trip a job.
 -- Returns whether the worker's lease holds, and the job if there is one: its run, the run's blob
 -- and chunks, its stream entry, its number and its body.
-local worker, thread, version, wants_job, answered_run, entry_id, job, answer = unpack(ARGV)
+local worker, thread, protocol, wants_job, answered_run, entry_id, job, answer = unpack(ARGV)
 local consumer = worker .. '/' .. thread
 
 if answered_run then
@@ -16,8 +16,8 @@ if wants_job == '0' then return { 1, false } end
 
 local offers = {}
 for rank, run in ipairs(redis.call('ZRANGE', runs, 0, -1)) do
-  local about = try('HMGET', run_key(run), 'version', 'blob', 'chunks') or {}
-  if about[1] == version then
+  local about = try('HMGET', run_key(run), protocol_field, 'blob', 'chunks') or {}
+  if about[1] == protocol then
     offers[#offers + 1] = { run = run, rank = rank, blob = about[2] or '', chunks = tonumber(about[3]) or 0 }
   end
 end
@@ -48,5 +48,5 @@ for _, from in ipairs({ '0', '>' }) do
 end
 
 -- Whatever rang has been taken.
-redis.call('DEL', bell_key(version))
+redis.call('DEL', bell_key(protocol))
 return { 1, false }

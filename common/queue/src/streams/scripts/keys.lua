@@ -8,25 +8,28 @@ local runs = prefix .. 'runs'
 local workers = prefix .. 'workers'
 -- The one consumer group of every jobs stream. A consumer is a thread: WORKER/NUMBER.
 local group = 'workers'
+-- The field by which a run and a worker are matched. Release 0.1.0 compares its version with this
+-- field, so under this name it refuses every later protocol.
+local protocol_field = 'version'
 
--- Hash: name, version, blob, chunks, and the counts that status shows.
+-- Hash: name, protocol, blob, chunks, and what status shows.
 local function run_key(run) return prefix .. 'run:' .. run end
 -- Streams with the fields job and body.
 local function jobs_key(run) return run_key(run) .. ':jobs' end
 local function replies_key(run) return run_key(run) .. ':replies' end
 local function chunk_key(run, hash, index) return run_key(run) .. ':blob:' .. hash .. ':' .. index end
--- Hash: version, threads, and the counts that status shows. It exists while the lease lasts.
+-- Hash: protocol, threads, and what status shows. It exists while the lease lasts.
 local function worker_key(worker) return prefix .. 'worker:' .. worker end
 -- List that idle threads block on. It carries no job, so a frozen listener strands none.
-local function bell_key(version) return prefix .. 'bell:' .. version end
+local function bell_key(protocol) return prefix .. 'bell:' .. protocol end
 
 local function microseconds()
   local time = redis.call('TIME')
   return time[1] * 1000000 + time[2]
 end
 
-local function ring(version, times)
-  local bell = bell_key(version)
+local function ring(protocol, times)
+  local bell = bell_key(protocol)
   for _ = 1, math.min(times, 1024 - redis.call('LLEN', bell)) do
     redis.call('RPUSH', bell, '')
   end

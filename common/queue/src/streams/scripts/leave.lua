@@ -1,5 +1,5 @@
 -- A worker leaves, and puts back the jobs that it holds, so that none is blamed. Returns how many.
-local worker, version = unpack(ARGV)
+local worker, protocol = unpack(ARGV)
 
 local returned = 0
 for _, run in ipairs(redis.call('ZRANGE', runs, 0, -1)) do
@@ -8,7 +8,7 @@ for _, run in ipairs(redis.call('ZRANGE', runs, 0, -1)) do
     returned = returned + 1
   end)
 end
-ring(version, returned)
+ring(protocol, returned)
 redis.call('DEL', worker_key(worker))
 redis.call('ZREM', workers, worker)
 return returned

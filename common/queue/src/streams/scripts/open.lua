@@ -1,8 +1,8 @@
 -- Announces a run, with empty streams.
-local run, name, version, hash, chunks = unpack(ARGV)
+local run, name, protocol, hash, chunks, release = unpack(ARGV)
 
 redis.call('DEL', run_key(run), jobs_key(run), replies_key(run))
-redis.call('HSET', run_key(run), 'name', name, 'version', version, 'blob', hash, 'chunks', chunks)
+redis.call('HSET', run_key(run), 'name', name, protocol_field, protocol, 'blob', hash, 'chunks', chunks, 'release', release)
 redis.call('EXPIRE', run_key(run), run_life)
 redis.call('XGROUP', 'CREATE', jobs_key(run), group, '0', 'MKSTREAM')
 redis.call('EXPIRE', jobs_key(run), run_life)
