@@ -4,7 +4,7 @@ mod places;
 mod process;
 mod redis;
 
-pub use places::{installed, program, python, root, shared};
+pub use places::{installed, program, python, root, shared, skip};
 pub use process::{Process, free_port, wait_until};
 pub use redis::Redis;
 

@@ -56,7 +56,8 @@ pub fn installed(program: &str) -> bool {
     found
 }
 
-fn skip(reason: &str) {
+/// Says why a test does not run. In CI it fails the test, since a skip would hide a fault.
+pub fn skip(reason: &str) {
     assert!(env::var_os("CI").is_none(), "{reason}");
     // Not eprintln!, which the test runner hides when a test passes.
     let _ = writeln!(io::stderr(), "skipped: {reason}");

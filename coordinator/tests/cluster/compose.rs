@@ -1,13 +1,11 @@
 //! The shipped Dockerfile and compose file, run for real on stand-in base images.
 
-use std::env;
 use std::fs;
-use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, chown};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use portent_testing::{free_port, root, wait_until};
+use portent_testing::{free_port, root, skip, wait_until};
 use tempfile::TempDir;
 
 use crate::rig::{
@@ -48,11 +46,7 @@ impl Project {
             .find(|tool| works(&[tool, &["version"][..]].concat()));
         let Some(tool) = tool.filter(|_| cfg!(target_os = "linux") && works(&["docker", "info"]))
         else {
-            assert!(env::var_os("CI").is_none(), "Docker and Compose are needed");
-            drop(writeln!(
-                io::stderr(),
-                "skipped: Docker and Compose on Linux are needed"
-            ));
+            skip("Docker and Compose on Linux are needed");
             return None;
         };
         let (name, folder) = (

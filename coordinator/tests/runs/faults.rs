@@ -1,10 +1,10 @@
 //! Signals, rivals and full disks, in mid-run.
 #![cfg(unix)]
 
-use std::io::{self, Write};
+use std::io;
 use std::process::{Command, Stdio};
 
-use portent_testing::{Process, wait_until};
+use portent_testing::{Process, skip, wait_until};
 
 use crate::workplace::{COORDINATOR, Ended, Workplace};
 
@@ -94,29 +94,25 @@ const ON_A_SMALL_DISK: &str = r#"
 fn a_full_disk_stops_the_run_and_loses_nothing() {
     let place = Workplace::new();
     std::fs::create_dir(place.path("disk")).unwrap();
-    // A mount namespace of its own needs no root, and is gone with the process.
-    let in_namespace = |script: &str, size: usize| {
+    // A mount namespace of its own is gone with the process.
+    let in_namespace = |flags: &str, script: &str, size: usize| {
         let mut command = place.here(Command::new("unshare"));
-        command.args([
-            "--map-root-user",
-            "--mount",
-            "sh",
-            "-c",
-            script,
-            COORDINATOR,
-        ]);
-        command.arg(size.to_string()).output()
+        command.args(flags.split(' '));
+        command.args(["sh", "-c", script, COORDINATOR, &size.to_string()]);
+        command.output()
     };
-    if !in_namespace("mount -t tmpfs tmpfs disk", 0).is_ok_and(|probe| probe.status.success()) {
-        let _ = writeln!(
-            io::stderr(),
-            "skipped: this system gives no mount namespace"
-        );
-        return;
-    }
+    // Root needs no user namespace, which some systems forbid.
+    let probe = "mount -t tmpfs tmpfs disk && mount -o remount,size=1m disk";
+    let works = |flags: &&str| in_namespace(flags, probe, 0).is_ok_and(|run| run.status.success());
+    let Some(flags) = ["--mount", "--map-root-user --mount"]
+        .into_iter()
+        .find(works)
+    else {
+        return skip("this system gives no mount namespace");
+    };
     place.run("whole", "");
     let room_for_the_journal = place.read("whole/journal.bin").len() + 20_000;
-    let ended = Ended::from(in_namespace(ON_A_SMALL_DISK, room_for_the_journal).unwrap())
+    let ended = Ended::from(in_namespace(flags, ON_A_SMALL_DISK, room_for_the_journal).unwrap())
         .exits(0)
         .prints("exit 1\nexit 1\njournal.bin\nmanifest.json\n")
         .complains("journal.bin: No space left on device")
