@@ -1,11 +1,10 @@
 //! The `worker` program.
 
-use std::error::Error;
-use std::io;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use portent_queue::logs::{Level, LogArgs};
+use portent_cli::logs::{Level, LogArgs};
+use portent_failure::Failure;
 use portent_queue::{RedisArgs, RedisUrl, WorkerSettings};
 use portent_worker::{Trials, default_threads};
 use tracing::error;
@@ -83,15 +82,18 @@ fn keep_freed_memory() {
 
 fn main() -> ExitCode {
     keep_freed_memory();
-    let arguments: Arguments = portent_queue::parse_arguments();
+    let arguments: Arguments = portent_cli::parse_arguments();
     arguments.logs.init(Level::Info);
-    let url = match arguments.redis.required_url() {
-        Ok(url) => url,
-        Err(problem) => {
-            error!("{problem}");
-            return ExitCode::from(2);
-        }
+    // Whatever collects a worker's logs should also get the cause of its end.
+    let Err(failure) = run(arguments) else {
+        return ExitCode::SUCCESS;
     };
+    error!("{}", failure.one_line());
+    portent_cli::code_of(&failure)
+}
+
+fn run(arguments: Arguments) -> Result<(), Failure> {
+    let url = arguments.redis.required_url().map_err(Failure::input)?;
     let settings = WorkerSettings {
         name: arguments.name.unwrap_or_else(host_name),
         threads: arguments.threads.map_or_else(default_threads, usize::from),
@@ -99,17 +101,10 @@ fn main() -> ExitCode {
         grace: arguments.grace,
         cache_bytes: arguments.cache.saturating_mul(1_000_000),
     };
-    let outcome = if arguments.health {
+    if arguments.health {
         check_health(&url, &settings.name)
     } else {
         serve(&url, settings)
-    };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(problem) => {
-            error!("{problem}");
-            ExitCode::FAILURE
-        }
     }
 }
 
@@ -119,45 +114,28 @@ fn host_name() -> String {
     host.unwrap_or_else(|| "worker".to_owned())
 }
 
-fn check_health(url: &RedisUrl, name: &str) -> Result<(), Box<dyn Error>> {
-    let workers = portent_queue::status(url)?.workers;
+fn check_health(url: &RedisUrl, name: &str) -> Result<(), Failure> {
+    let workers = portent_queue::status(url).map_err(Failure::run)?.workers;
     if workers.iter().any(|worker| worker.name == name) {
         return Ok(());
     }
-    Err(format!("no worker named {name} is listening at {url}").into())
+    Err(Failure::run(format!(
+        "no worker named {name} is listening at {url}"
+    )))
 }
 
-fn serve(url: &RedisUrl, settings: WorkerSettings) -> Result<(), Box<dyn Error>> {
+fn serve(url: &RedisUrl, settings: WorkerSettings) -> Result<(), Failure> {
     // Each thread needs five descriptors, so the usual soft limit is too low for a large machine.
     // If it cannot be raised, the thread that runs short says so.
     drop(rlimit::increase_nofile_limit(u64::MAX));
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
-    let outcome = runtime.block_on(async {
-        Ok(portent_queue::serve::<Trials>(url, settings, signals_to_stop()?).await?)
-    });
+    let (sender, mut signals) = tokio::sync::mpsc::unbounded_channel();
+    portent_cli::on_signals(move |signal| _ = sender.send(signal))?;
+    let told_to_stop = async move || _ = signals.recv().await;
+    let outcome = runtime.block_on(portent_queue::serve::<Trials>(url, settings, told_to_stop));
     // Dropping it would wait for a name look-up that has already timed out.
     runtime.shutdown_background();
-    outcome
-}
-
-#[cfg(unix)]
-fn signals_to_stop() -> io::Result<impl AsyncFnMut()> {
-    use tokio::signal::unix::{SignalKind, signal};
-
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    Ok(async move || {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
-}
-
-#[cfg(windows)]
-fn signals_to_stop() -> io::Result<impl AsyncFnMut()> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move || _ = interrupt.recv().await)
+    outcome.map_err(Failure::run)
 }

@@ -20,6 +20,11 @@ pub fn exit_code(ending: Result<(), Failure>) -> ExitCode {
     if !failure.is_silent() {
         let _ = writeln!(anstream::stderr(), "{}", failure.in_colour());
     }
+    code_of(&failure)
+}
+
+/// The exit code alone, for a program that logs its failure.
+pub fn code_of(failure: &Failure) -> ExitCode {
     ExitCode::from(match failure.cause() {
         Cause::ClosedPipe => 0,
         Cause::Run => 1,

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use crate::{Error, RedisUrl};
 
-// The URL stays text until `url`, because clap quotes a value that it cannot parse.
+/// The flags that name a Redis server.
 #[derive(Clone, clap::Args)]
 pub struct RedisArgs {
+    // The URL stays text until `url`, because clap quotes a value that it cannot parse.
     /// The Redis or Valkey server: redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE], or rediss:// for TLS
     #[arg(
         long,
