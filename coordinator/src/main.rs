@@ -1,20 +1,9 @@
-//! The coordinator reads an experiment, has workers run its trials, and writes the results.
-//!
-//! ```text
-//! experiment ─► prepare ─► schedule ─► journal ─► results ─► report
-//! ```
+//! The coordinator's command line: arguments in, a library call, output out.
 
+mod closing;
 mod commands;
-mod experiment;
 mod import;
-mod journal;
-mod knowledge;
-mod prepare;
-mod reading_bar;
-mod report;
-mod results;
-mod run;
-mod schedule;
+mod terminal;
 
 use std::process::ExitCode;
 

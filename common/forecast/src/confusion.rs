@@ -44,10 +44,16 @@ impl Confusion {
         share(self.tp, self.fn_)
     }
 
-    /// A forecaster that never warns has no precision, and so meets no minimum above 0.
+    /// Whether the precision is [enough](is_precise_enough).
     pub fn meets(&self, min_precision: Option<f64>) -> bool {
-        min_precision.is_none_or(|least| self.precision().unwrap_or(0.0) >= least)
+        is_precise_enough(self.precision(), min_precision)
     }
+}
+
+/// The rule of `min_precision`. A forecaster that never warns has no precision, and so meets no
+/// minimum above 0.
+pub fn is_precise_enough(precision: Option<f64>, min_precision: Option<f64>) -> bool {
+    min_precision.is_none_or(|least| precision.unwrap_or(0.0) >= least)
 }
 
 fn share(part: u64, rest: u64) -> Option<f64> {

@@ -27,7 +27,7 @@ mod transitions;
 mod validation;
 
 pub use configuration::{Configuration, Training};
-pub use confusion::Confusion;
+pub use confusion::{Confusion, is_precise_enough};
 pub use counts::{Block, Counts, Fold, Plan, Step};
 pub use error::{Malformed, ModelError, TooLarge};
 #[doc(hidden)]

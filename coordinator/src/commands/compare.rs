@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use portent_failure::Failure;
-
-use crate::results::compare::{Comparison, changes};
-use crate::results::{Manifest, Table};
+use portent_results::compare::{Comparison, changes};
+use portent_results::{Manifest, Table};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,8 +26,14 @@ pub struct Args {
     #[arg(value_name = "DIR")]
     second: PathBuf,
     /// Compare only this table; may be repeated [default: all four]
-    #[arg(long = "table", value_name = "NAME")]
+    #[arg(long = "table", value_name = "NAME", value_parser = table())]
     tables: Vec<Table>,
+}
+
+fn table() -> impl TypedValueParser<Value = Table> {
+    let named = |name: String| Table::ALL.into_iter().find(|table| table.name() == name);
+    PossibleValuesParser::new(Table::ALL.map(Table::name))
+        .try_map(move |name| named(name).ok_or("no such table"))
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
@@ -59,11 +65,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
         return Ok(printed?);
     }
     let is_unchanged = changes.iter().all(|(_, found)| found.is_empty());
-    let failure = Failure::run("the results differ");
-    Err(match explanation(&manifests, is_unchanged) {
-        Some(help) => failure.help(help),
-        None => failure,
-    })
+    Err(Failure::run("the results differ").help_if_any(explanation(&manifests, is_unchanged)))
 }
 
 fn describe(table: Table, comparison: &Comparison, lines: &mut Vec<String>) {

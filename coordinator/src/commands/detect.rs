@@ -5,9 +5,10 @@ use std::num::NonZeroUsize;
 
 use portent_events::read::write_cell;
 use portent_events::{Dataset, Value, write_time};
-use portent_failure::{Failure, printable};
+use portent_failure::Failure;
 
-use crate::experiment::ExperimentArgs;
+use super::ExperimentArgs;
+use crate::terminal::Terminal;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,26 +32,12 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<(), Failure> {
     let experiment = args.experiment.load()?;
-    for problem in &experiment.recogniser.program().warnings {
-        writeln!(io::stderr(), "{}", experiment.warning(problem))?;
-    }
     let columns: Vec<String> = args.columns.iter().map(|name| name.trim().into()).collect();
     let dataset = rayon::ThreadPoolBuilder::new()
         .num_threads(args.threads.map_or(0, NonZeroUsize::get))
         .build()
         .map_err(|error| Failure::input(error).help("ask for fewer --threads"))?
-        .install(|| experiment.dataset(&columns))?;
-    let (reading, mut errors) = (&dataset.reading, io::stderr());
-    for note in &reading.notes {
-        writeln!(errors, "warning: {}", printable(note))?;
-    }
-    if let skipped @ 1.. = reading.skipped_rows {
-        writeln!(
-            errors,
-            "warning: bad rows skipped: {skipped}. `coordinator check` lists the first"
-        )?;
-    }
-
+        .install(|| portent_tuning::detect(&experiment, &columns, &Terminal::default()))?;
     let mut out = BufWriter::new(io::stdout().lock());
     write_matches(&mut out, &dataset, &columns)?;
     Ok(out.flush()?)

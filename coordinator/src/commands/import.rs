@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use portent_failure::Failure;
+use portent_tuning::Experiment;
 
-use crate::experiment::Experiment;
 use crate::import::{self, File};
 
 const EXAMPLES: &str = "\

@@ -1,5 +1,6 @@
 //! The command line: one file for each command.
 
+mod arguments;
 mod check;
 mod compare;
 mod completions;
@@ -16,6 +17,8 @@ mod simulate;
 mod status;
 
 use portent_failure::Failure;
+
+use self::arguments::{ExperimentArgs, RunArgs};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -5,8 +5,6 @@ use std::path::PathBuf;
 
 use portent_failure::Failure;
 
-use crate::report;
-
 /// Write a run's report.html again, from its results folder alone
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  coordinator report results/maritime/2026-01-31T09-30-00.000Z")]
@@ -17,6 +15,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
-    let page = report::render(&args.folder)?;
+    let page = portent_report::render(&args.folder)?;
     Ok(writeln!(io::stdout(), "{}", page.display())?)
 }

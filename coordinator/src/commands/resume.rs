@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use portent_failure::Failure;
 
-use crate::run::{self, Options};
+use super::RunArgs;
+use crate::closing;
+use crate::terminal::Terminal;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -25,9 +27,11 @@ pub struct Args {
     #[arg(long, value_name = "PATH", value_hint = clap::ValueHint::FilePath)]
     data: Vec<String>,
     #[command(flatten)]
-    options: Options,
+    options: RunArgs,
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
-    run::resume(&args.folder, &args.data, &args.options)
+    let (folder, options) = (&args.folder, args.options.options()?);
+    let outcome = portent_tuning::resume(folder, &args.data, &options, &Terminal::with_signals()?)?;
+    closing::print(outcome)
 }

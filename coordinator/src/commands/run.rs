@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use portent_failure::Failure;
 
-use crate::experiment::ExperimentArgs;
-use crate::run::{self, Options};
+use super::{ExperimentArgs, RunArgs};
+use crate::closing;
+use crate::terminal::Terminal;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -29,11 +30,13 @@ pub struct Args {
     #[arg(long = "study", value_name = "NAME")]
     studies: Vec<String>,
     #[command(flatten)]
-    options: Options,
+    options: RunArgs,
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
     let mut experiment = args.experiment.load()?;
-    experiment.keep_studies(&args.studies)?;
-    run::start(&experiment, args.out.as_deref(), &args.options)
+    experiment.studies.keep(&args.studies)?;
+    let (out, options) = (args.out.as_deref(), args.options.options()?);
+    let outcome = portent_tuning::run(&experiment, out, &options, &Terminal::with_signals()?)?;
+    closing::print(outcome)
 }

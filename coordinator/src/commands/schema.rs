@@ -3,9 +3,8 @@
 use std::io::{self, Write};
 
 use portent_failure::Failure;
+use portent_tuning::experiment::File;
 use schemars::generate::SchemaSettings;
-
-use crate::experiment::File;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use portent_failure::Failure;
 use portent_queue::{RedisArgs, RunStatus, Status, WorkerStatus};
 
+use crate::terminal::table;
+
 /// Show the workers of a Redis server, their rates, and each run's queue
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -87,26 +89,4 @@ fn age(seconds: u64) -> String {
         seconds / 60 % 60,
         seconds % 60
     )
-}
-
-/// The first column is set to the left, and the others to the right.
-fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
-    let rows: Vec<_> = [header.map(str::to_owned)]
-        .into_iter()
-        .chain(rows)
-        .collect();
-    let widths: [usize; N] = std::array::from_fn(|column| {
-        let lengths = rows.iter().map(|row| row[column].chars().count());
-        lengths.max().unwrap_or(0)
-    });
-    let line = |row: &[String; N]| -> String {
-        let cells = row.iter().zip(widths).enumerate();
-        cells
-            .map(|(column, (cell, width))| match column {
-                0 => format!("{cell:<width$}"),
-                _ => format!("  {cell:>width$}"),
-            })
-            .collect()
-    };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }

@@ -116,7 +116,7 @@ fn anything_but_the_run_that_was_begun_is_refused() {
         .complains("no manifest.json");
     assert!(!place.path("journal.bin").exists());
     let edits = [
-        ("/version", "0.0.1".into(), "version 0.0.1"),
+        ("/version", "0.0.1".into(), "not this run's journal"),
         ("/format", 2.into(), "format 2"),
         ("/dataset", "none".into(), "is damaged"),
         (

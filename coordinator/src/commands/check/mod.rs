@@ -1,15 +1,13 @@
 //! `coordinator check`: all that a run does before its first trial, shown to the user.
 
 mod sections;
-mod tally;
 
 use std::io::{self, Write};
 
-use portent_failure::{Failure, printable};
-use tally::Tally;
+use portent_failure::Failure;
 
-use crate::experiment::ExperimentArgs;
-use crate::prepare::Prepared;
+use super::ExperimentArgs;
+use crate::terminal::Terminal;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,41 +33,24 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<(), Failure> {
     let experiment = args.experiment.load()?;
-    let program = experiment.recogniser.program();
-    let (mut out, mut errors) = (io::stdout().lock(), io::stderr());
-    for problem in &program.warnings {
-        writeln!(errors, "{}", experiment.warning(problem))?;
-    }
+    let (terminal, mut out) = (Terminal::default(), io::stdout());
+    let automaton = experiment.recogniser.automaton();
     if args.dot {
-        let dot = program.automaton.dot();
-        return Ok(writeln!(out, "{}", dot.trim_end())?);
+        experiment.warn(&terminal);
+        return Ok(writeln!(out, "{}", automaton.dot().trim_end())?);
     }
-
-    // What is known is shown before preparing, since it tells why a pattern has no matches.
-    let dataset = experiment.dataset(&[])?;
-    let tally = Tally::of(&dataset, program);
-    if args.json {
-        let json = serde_json::to_string(&dataset.summary()).map_err(Failure::run)?;
-        writeln!(out, "{json}")?;
-    } else {
-        writeln!(out, "{}", sections::data(&experiment, &dataset))?;
-        writeln!(out, "{}", sections::symbols(program, &dataset, &tally))?;
-        writeln!(out, "{}", sections::automaton(&program.automaton))?;
-    }
-    for note in &dataset.reading.notes {
-        writeln!(errors, "warning: {}", printable(note))?;
-    }
-    for problem in tally.warnings(program) {
-        writeln!(errors, "{}", experiment.warning(&problem))?;
-    }
-
-    let prepared = Prepared::from_dataset(&experiment, dataset)?;
+    let prepared = portent_tuning::check(&experiment, &terminal, |dataset, tally| {
+        if args.json {
+            let json = serde_json::to_string(&dataset.summary()).map_err(Failure::run)?;
+            return Ok(writeln!(out, "{json}")?);
+        }
+        writeln!(out, "{}", sections::data(&experiment, dataset))?;
+        writeln!(out, "{}", sections::symbols(&experiment, dataset, tally))?;
+        Ok(writeln!(out, "{}", sections::automaton(automaton))?)
+    })?;
     if !args.json {
-        writeln!(out, "{}", sections::matches(&experiment, &prepared))?;
+        writeln!(out, "{}", sections::matches(&prepared))?;
         write!(out, "{}", sections::run(&experiment, &prepared))?;
-    }
-    for warning in prepared.warnings(&experiment) {
-        writeln!(errors, "warning: {warning}")?;
     }
     Ok(())
 }

@@ -5,11 +5,8 @@ use std::fmt::{self, Display};
 use indicatif::HumanCount;
 use portent_events::read::printable;
 use portent_events::{Dataset, format_time};
-use portent_pattern::{Automaton, Program};
-
-use super::tally::Tally;
-use crate::experiment::Experiment;
-use crate::prepare::Prepared;
+use portent_pattern::Automaton;
+use portent_tuning::{Experiment, Prepared, Tally};
 
 /// Longer lists are cut to this.
 const MOST_LISTED: usize = 5;
@@ -72,7 +69,7 @@ fn percent(part: u64, whole: u64) -> String {
 }
 
 pub fn data(experiment: &Experiment, dataset: &Dataset) -> Section {
-    let (table, reading, summary) = (&experiment.data, &dataset.reading, dataset.summary());
+    let (table, reading, summary) = (&experiment.tables.data, &dataset.reading, dataset.summary());
     let mut section = Section::new(match table.simulate {
         Some(_) => "Data (simulated)",
         None => "Data",
@@ -110,7 +107,8 @@ pub fn data(experiment: &Experiment, dataset: &Dataset) -> Section {
     section
 }
 
-pub fn symbols(program: &Program, dataset: &Dataset, tally: &Tally) -> Section {
+pub fn symbols(experiment: &Experiment, dataset: &Dataset, tally: &Tally) -> Section {
+    let program = experiment.recogniser.compiled();
     let mut section = Section::new("Symbols");
     let all = dataset.events.len() as u64;
     for (condition, &events) in program.conditions.iter().zip(&tally.conditions) {
@@ -148,7 +146,7 @@ pub fn automaton(automaton: &Automaton) -> Section {
     section
 }
 
-pub fn matches(experiment: &Experiment, prepared: &Prepared) -> Section {
+pub fn matches(prepared: &Prepared) -> Section {
     let mut section = Section::new("Matches");
     let summary = prepared.dataset.summary();
     let (matches, share) = (summary.matches, percent(summary.matches, summary.events));
@@ -161,26 +159,25 @@ pub fn matches(experiment: &Experiment, prepared: &Prepared) -> Section {
     if let Some(matches) = prepared.holdout_matches {
         section.line("in the holdout", HumanCount(matches));
     }
-    let horizon = experiment.pattern.horizon as u64;
+    let horizon = prepared.horizon as u64;
     section.line("horizon", counted(horizon, "event", "events"));
     section
 }
 
 pub fn run(experiment: &Experiment, prepared: &Prepared) -> Section {
     let mut section = Section::new("Run");
-    let searches = experiment.searches();
-    for study in searches.chunk_by(|a, b| a.study == b.study) {
-        let trials = study.iter().map(|search| search.plan.trials()).sum();
+    for study in experiment.studies.iter() {
         let text = format!(
             "{} ({}): {}, {}",
-            study[0].study,
-            study[0].plan.strategy().name(),
-            counted(study.len() as u64, "search", "searches"),
-            counted(trials, "trial", "trials"),
+            study.name(),
+            study.strategy().name(),
+            counted(study.searches() as u64, "search", "searches"),
+            counted(study.trials(), "trial", "trials"),
         );
         section.line("study", text);
     }
-    let trials = counted(experiment.trials(), "trial", "trials");
+    let trials = experiment.studies.iter().map(|study| study.trials()).sum();
+    let trials = counted(trials, "trial", "trials");
     let folds = counted(prepared.fold_matches.len() as u64, "fold", "folds");
     section.line("in all", format_args!("at most {trials}, each of {folds}"));
     section.line("cost target", prepared.scoring.cost_target);

@@ -10,14 +10,13 @@ mod starter;
 use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
 
+use portent_events::internal::{DataSettings, Tables};
 use portent_events::read::{self, DataError, DataTable, Names, OnBadRow, TimeFormat};
 use portent_events::{Dataset, Error, Options};
 use portent_failure::Failure;
+use portent_tuning::{Experiment, Prepared};
 use roles::Roles;
 use starter::Starter;
-
-use crate::experiment::Experiment;
-use crate::prepare::Prepared;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -101,17 +100,20 @@ fn read_leniently(
     experiment: &Experiment,
     fault: &mut Option<DataError>,
 ) -> Result<Dataset, Error> {
-    let read = |data: &DataTable| {
-        let recogniser =
-            portent_events::Recogniser::compile(data, &experiment.define, &experiment.pattern)?;
+    let read = |data: &DataSettings| {
+        let tables = Tables {
+            data: data.clone(),
+            ..experiment.tables.clone()
+        };
+        let recogniser = portent_events::Recogniser::new(tables)?;
         Dataset::read(&recogniser, &experiment.folder, Options::default())
     };
     *fault = None;
-    let error = match read(&experiment.data) {
+    let error = match read(&experiment.tables.data) {
         Err(Error::Data(error)) => fault.insert(error),
         result => return result,
     };
-    let mut lenient = experiment.data.clone();
+    let mut lenient = experiment.tables.data.clone();
     lenient.on_bad_row = OnBadRow::Skip;
     if (error.help.as_ref()).is_some_and(|help| help.contains("time_format")) {
         lenient.time_format = Some(TimeFormat::DayFirst);

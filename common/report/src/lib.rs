@@ -1,0 +1,23 @@
+//! Internal to Portent. `report.html`: one self-contained page, made from a results folder alone.
+//!
+//! From the folder come the `numbers`, which the `sections` put into words and `draw`. Nothing is
+//! read from the data, and nothing is trained. `scripts/sql/` computes the same numbers
+//! independently, and a test holds the two together.
+
+mod draw;
+mod numbers;
+mod sections;
+mod text;
+
+use std::path::{Path, PathBuf};
+
+use portent_failure::Failure;
+use portent_results::folder::{REPORT, replace};
+
+/// Writes the page into the results folder, and returns its path.
+pub fn render(folder: &Path) -> Result<PathBuf, Failure> {
+    let page = sections::page(&numbers::Run::read(folder)?);
+    let path = folder.join(REPORT);
+    replace(&path, page.0.as_bytes())?;
+    Ok(path)
+}

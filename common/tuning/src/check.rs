@@ -1,0 +1,157 @@
+//! Looks at the data without a trial: its matches, how conditions and features behave, and what
+//! about that looks like a slip.
+
+use std::collections::HashSet;
+
+use portent_events::{Dataset, Recogniser, Value};
+use portent_failure::Failure;
+use portent_pattern::Problem;
+
+use crate::{Experiment, Observer, Prepared};
+
+/// Reads the data for its matches, keeping the values of `columns` at each.
+pub fn detect(
+    experiment: &Experiment,
+    columns: &[String],
+    observer: &dyn Observer,
+) -> Result<Dataset, Failure> {
+    experiment.warn(observer);
+    let dataset = experiment.dataset(columns, observer)?;
+    warn(observer, &dataset.reading.notes);
+    if let skipped @ 1.. = dataset.reading.skipped_rows {
+        let warning = format!("bad rows skipped: {skipped}. `coordinator check` lists the first");
+        warn(observer, &[warning]);
+    }
+    Ok(dataset)
+}
+
+/// Does all that a run does before its first trial. `show` gets the data even if it then proves
+/// unfit for a run, since it tells why a pattern has no matches.
+pub fn check(
+    experiment: &Experiment,
+    observer: &dyn Observer,
+    show: impl FnOnce(&Dataset, &Tally) -> Result<(), Failure>,
+) -> Result<Prepared, Failure> {
+    experiment.warn(observer);
+    let dataset = experiment.dataset(&[], observer)?;
+    let tally = Tally::of(&dataset, &experiment.recogniser);
+    show(&dataset, &tally)?;
+    warn(observer, &dataset.reading.notes);
+    for problem in tally.warnings(&experiment.recogniser) {
+        observer.warning(experiment.blame(&problem));
+    }
+    let prepared = Prepared::from_dataset(experiment, dataset)?;
+    warn(observer, &prepared.warnings(experiment));
+    Ok(prepared)
+}
+
+pub(crate) fn warn(observer: &dyn Observer, warnings: &[String]) {
+    for warning in warnings {
+        observer.warning(Failure::input(warning));
+    }
+}
+
+pub struct Tally {
+    events: u64,
+    sequences: u64,
+    matches: u64,
+    /// The matches whose sequence's previous event is a match too.
+    repeated_matches: u64,
+    /// For each condition, the events at which it holds.
+    pub conditions: Vec<u64>,
+    pub features: Vec<Feature>,
+}
+
+pub struct Feature {
+    /// How many values it takes, not counting missing.
+    pub values: u64,
+    /// At how many events it is missing.
+    pub missing: u64,
+}
+
+impl Tally {
+    fn of(dataset: &Dataset, recogniser: &Recogniser) -> Self {
+        let program = recogniser.compiled();
+        let mut uses = vec![0; dataset.symbols.len()];
+        let mut just_matched = vec![false; dataset.key_of_sequence.len()];
+        let mut repeated_matches = 0;
+        for event in &dataset.events {
+            uses[usize::from(event.symbol)] += 1;
+            let just_matched = &mut just_matched[event.sequence as usize];
+            repeated_matches += u64::from(event.is_match && *just_matched);
+            *just_matched = event.is_match;
+        }
+
+        let symbols = || dataset.symbols.iter().zip(&uses);
+        let condition = |bit| symbols().filter(|(s, _)| s.holds(bit)).map(|s| s.1).sum();
+        let feature = |place: usize| {
+            let (mut values, mut missing) = (HashSet::new(), 0);
+            for (symbol, events) in symbols() {
+                match &symbol.features[place] {
+                    Value::Missing => missing += events,
+                    value => drop(values.insert(value.to_string())),
+                }
+            }
+            let values = values.len() as u64;
+            Feature { values, missing }
+        };
+        let summary = dataset.summary();
+        Self {
+            events: summary.events,
+            sequences: summary.sequences,
+            matches: summary.matches,
+            repeated_matches,
+            conditions: (0..program.conditions.len()).map(condition).collect(),
+            features: (0..program.features.len()).map(feature).collect(),
+        }
+    }
+
+    fn warnings(&self, recogniser: &Recogniser) -> Vec<Problem> {
+        let program = recogniser.compiled();
+        let mut warnings = Vec::new();
+        let mut warn = |setting: &[&str], message: String, help: &str| {
+            warnings.push(Problem::new(setting, message).help(help));
+        };
+        if self.events > 1 && self.sequences == self.events {
+            warn(
+                &["data"],
+                "every sequence has just one event, so there is nothing to forecast".to_owned(),
+                "`key` should name whose event a row is, not the row itself, \
+                 and `max_gap` and `reset` should be longer than the time between events",
+            );
+        }
+        for (condition, &events) in program.conditions.iter().zip(&self.conditions) {
+            if events == 0 {
+                warn(
+                    &["pattern", "match"],
+                    format!("[{}] holds at no event of this data", condition.text),
+                    "check its units and spelling: `coordinator init` lists each column's values",
+                );
+            }
+        }
+        for (place, feature) in self.features.iter().enumerate() {
+            let fault = match (feature.values, feature.missing) {
+                (0, _) => "is missing",
+                (1, 0) => "has the same value",
+                _ => continue,
+            };
+            warn(
+                &["pattern", "features", &place.to_string()],
+                format!("this feature {fault} at every event, so it tells the model nothing"),
+                "`coordinator init` lists each column's values",
+            );
+        }
+        if self.repeated_matches * 2 > self.matches {
+            warn(
+                &["pattern", "match"],
+                format!(
+                    "{} of the {} matches directly follow another, and forecasting those is trivial",
+                    self.repeated_matches, self.matches
+                ),
+                "match the change and not the state, as in `[not x] ; [x]`, \
+                 or keep each sequence's first match with after_match = \"stop\"",
+            );
+        }
+        warnings
+    }
+}

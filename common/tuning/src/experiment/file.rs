@@ -1,0 +1,158 @@
+//! The experiment file's tables as they are written, and plain words for what does not fit them.
+
+use portent_events::DefineTable;
+use portent_events::internal::{DataSettings, PatternSettings};
+use portent_pattern::Problem;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+use serde_path_to_error::Segment;
+
+use super::space::SpaceTable;
+use super::study::StudyTable;
+use super::{ScoreTable, ValidationTable, position, suggestion};
+
+/// What to forecast, in which data, and how to search for the best forecaster.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(title = "Portent experiment")]
+pub struct File {
+    /// Names the results folder, and fills the `experiment` column of every table.
+    pub(super) name: String,
+    pub(super) data: DataSettings,
+    /// Named expressions. They may use each other, in any order.
+    #[serde(default)]
+    pub(super) define: DefineTable,
+    pub(super) pattern: PatternSettings,
+    #[serde(default)]
+    pub(super) validation: ValidationTable,
+    #[serde(default)]
+    pub(super) score: ScoreTable,
+    /// The values that searches may try. Each parameter is one value or a range.
+    #[serde(default)]
+    pub(super) space: SpaceTable,
+    /// The searches to run. Without any, there is one `auto` study.
+    #[serde(default)]
+    pub(super) study: Vec<StudyTable>,
+}
+
+impl File {
+    pub(super) fn decode(values: &Value) -> Result<Self, Problem> {
+        refuse_lists_for_tables(values)?;
+        serde_path_to_error::deserialize(values).map_err(|error| {
+            let part = |segment: &Segment| match segment {
+                Segment::Seq { index } => Some(index.to_string()),
+                Segment::Map { key } => Some(key.clone()),
+                Segment::Enum { .. } | Segment::Unknown => None,
+            };
+            let setting = error.path().iter().filter_map(part).collect();
+            in_plain_words(setting, &error.inner().to_string())
+        })
+    }
+
+    /// The checks that need no other crate.
+    pub(super) fn check(&self) -> Result<(), Problem> {
+        if self.name.trim().is_empty() {
+            return Err(Problem::new(&["name"], "`name` is empty"));
+        }
+        match (self.data.path.is_empty(), self.data.simulate.is_none()) {
+            (true, true) => Err(Problem::new(&["data"], "[data] needs `path` or `simulate`")
+                .help("add path = \"events.csv\", or give --data PATH")),
+            (false, false) => Err(Problem::new(
+                &["data", "simulate"],
+                "[data] has both `path` and `simulate`",
+            )
+            .help("keep one of them")),
+            _ => self.validation.check().and_then(|()| self.score.check()),
+        }
+    }
+}
+
+/// Serde fills a struct from a list, in the order of its fields. So it would misread
+/// `max_order = [1, 3]` as a range, where a list always lists values.
+fn refuse_lists_for_tables(values: &Value) -> Result<(), Problem> {
+    const TABLES: [&str; 14] = [
+        "data",
+        "data.simulate",
+        "pattern",
+        "validation",
+        "score",
+        "space",
+        "space.max_order",
+        "space.threshold",
+        "space.p_min",
+        "space.gamma",
+        "study.*",
+        "study.*.step",
+        "study.*.values",
+        "study.*.stop",
+    ];
+    let studies = values["study"].as_array().map_or(0, Vec::len);
+    for (table, study) in TABLES
+        .iter()
+        .flat_map(|t| (0..studies.max(1)).map(move |s| (t, s)))
+    {
+        let setting = table.replace('*', &study.to_string());
+        let found = values.pointer(&format!("/{}", setting.replace('.', "/")));
+        if found.is_some_and(Value::is_array) {
+            let path: Vec<&str> = setting.split('.').collect();
+            return Err(match path[..] {
+                ["space", key] => Problem::new(
+                    &path,
+                    format!("`{key}` must be a number or a range, not a list"),
+                )
+                .help("write { low = …, high = … }; a sweep can list `values` in its [[study]]"),
+                _ => Problem::new(&path, "expected a table, not a list"),
+            });
+        }
+    }
+    Ok(())
+}
+
+/// Serde speaks of fields, maps and `u64`. People wrote keys, tables and numbers.
+fn in_plain_words(setting: Vec<String>, message: &str) -> Problem {
+    let key = setting.iter().rfind(|part| part.parse::<usize>().is_err());
+    let key = key.map_or("the experiment".to_owned(), |key| format!("`{key}`"));
+    let unknown = |what: &str| {
+        let (name, known) = message.strip_prefix(what)?.rsplit_once("`, expected ")?;
+        let known: Vec<&str> = known.split('`').skip(1).step_by(2).collect();
+        Some((name, suggestion(name, &known)))
+    };
+    let mismatch = || {
+        let rest = message
+            .strip_prefix("invalid type: ")
+            .or(message.strip_prefix("invalid value: "));
+        rest?.rsplit_once(", expected ")
+    };
+    let problem = if let Some((name, help)) = unknown("unknown field `") {
+        Problem::new(&[], format!("unknown key `{name}`"))
+            .at(position::KEY)
+            .help(help)
+    } else if let Some((name, help)) = unknown("unknown variant `") {
+        Problem::new(&[], format!("{key} cannot be `{name}`")).help(help)
+    } else if let Some(name) = message.strip_prefix("missing field ") {
+        Problem::new(&[], format!("{key} lacks {name}")).help(format!("{name} is required: add it"))
+    } else if let Some((found, expected)) = mismatch() {
+        let (found, expected) = (plain_type(found), plain_type(expected));
+        Problem::new(&[], format!("{key} must be {expected}, not {found}"))
+    } else {
+        Problem::new(&[], message)
+    };
+    Problem { setting, ..problem }
+}
+
+fn plain_type(name: &str) -> &str {
+    match name {
+        "u8" | "u16" | "u32" | "u64" | "usize" => "a whole number, 0 or more",
+        "f64" => "a number",
+        "a boolean" => "true or false",
+        "a string" | "string or map" => "text in quotes",
+        "a sequence" | "sequence" => "a list",
+        "a map" | "map" => "a table",
+        _ if name.starts_with("struct ") => "a table",
+        _ => ["string ", "integer ", "floating point ", "boolean "]
+            .iter()
+            .find_map(|kind| name.strip_prefix(kind))
+            .unwrap_or(name),
+    }
+}

@@ -1,0 +1,68 @@
+//! Reads an experiment file.
+
+use std::io::Read;
+use std::path::{self, Path};
+use std::{env, fs};
+
+use portent_failure::Failure;
+
+use super::Experiment;
+use super::overrides::Override;
+use super::source::Source;
+
+const MOST_BYTES: usize = 1_000_000;
+
+impl Experiment {
+    /// Each of `set` is `section.key=VALUE`. `data` replaces the file's data, unless it is empty.
+    pub fn load(file: &Path, set: &[String], data: &[String]) -> Result<Self, Failure> {
+        let text = read(file)?;
+        let overrides = set.iter().map(|set| Override::parse(set));
+        let mut overrides = overrides.collect::<Result<Vec<_>, _>>()?;
+        if !data.is_empty() {
+            overrides.push(Override::data(data));
+        }
+        let folder = if overrides.iter().any(Override::sets_data_path) {
+            env::current_dir()?
+        } else {
+            let file = path::absolute(file)?;
+            file.parent().unwrap_or(&file).to_owned()
+        };
+        let name = file.display().to_string();
+        Self::from_source(Source::new(&name, text, overrides), folder)
+    }
+}
+
+fn read(path: &Path) -> Result<String, Failure> {
+    let name = path.display();
+    let mut bytes = Vec::new();
+    fs::File::open(path)
+        .and_then(|file| file.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| {
+            Failure::input(format_args!(
+                "cannot read the experiment file {name}: {error}"
+            ))
+            .help("`coordinator init DATA` and `coordinator example NAME` print one to start from")
+        })?;
+    if bytes.len() > MOST_BYTES {
+        let message = format_args!("{name} is over the limit of 1 MB for an experiment file");
+        return Err(Failure::input(message).help(
+            "shorten it; if this is the data, `coordinator init` prints an experiment for it",
+        ));
+    }
+    // Windows PowerShell saves `coordinator init … > file` as UTF-16, with a byte-order mark.
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if malformed {
+        let line = text
+            .split('\u{fffd}')
+            .next()
+            .unwrap_or_default()
+            .matches('\n')
+            .count()
+            + 1;
+        return Err(
+            Failure::input(format_args!("{name}, line {line}: the text is not UTF-8"))
+                .help("save the experiment file as UTF-8"),
+        );
+    }
+    Ok(text.into_owned())
+}

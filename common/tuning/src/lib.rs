@@ -1,0 +1,28 @@
+//! Internal to Portent. An experiment and what can be done with it, as library calls.
+//!
+//! ```text
+//! experiment ─► prepare ─► schedule ─► journal ─► tables, model and evidence ─► report
+//! ```
+//!
+//! Nothing here prints, exits or keeps global state: the caller's [`Observer`] gets the progress
+//! and the warnings, and may cancel. [`run`] and [`resume`] have threads of their own. The other
+//! calls work on rayon's current pool.
+
+mod check;
+mod evaluate;
+mod evidence;
+pub mod experiment;
+#[cfg(test)]
+mod format_1;
+mod knowledge;
+mod observer;
+mod prepare;
+mod run;
+mod schedule;
+
+pub use check::{Tally, check, detect};
+pub use evaluate::{Answer, Evaluator};
+pub use experiment::Experiment;
+pub use observer::{Observer, Silent, StudyProgress};
+pub use prepare::Prepared;
+pub use run::{Options, Outcome, resume, run};
