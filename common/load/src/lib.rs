@@ -113,8 +113,8 @@ pub fn run(args: Args, out: impl Write, interrupted: &AtomicBool) -> Result<(), 
         return Err(Failure::interrupted(""));
     }
     let progress = lock(&progress);
-    let report = Report::new(&plan, &schedule, &progress.sent, &progress.checker);
-    report.write(&folder, source)?;
+    let report = Report::new(&plan, source, &schedule, &progress.sent, &progress.checker);
+    report.write(&folder)?;
     match report.print(out, source, &folder) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => return Err(error.into()),
         _ => {}

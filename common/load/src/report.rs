@@ -1,17 +1,12 @@
 //! The figures of a load test: a table on the terminal, and two Parquet files.
 
-use std::error::Error;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
-use arrow_array::{ArrayRef, Float64Array, Int64Array, RecordBatch, StringArray};
-use parquet::arrow::ArrowWriter;
-use parquet::basic::Compression;
-use parquet::file::properties::WriterProperties;
 use portent_failure::Failure;
+use portent_results::parquet::{self, Columns, Row, Writer};
 
 use crate::checker::{Answer, Checker, Verdict};
 use crate::plan::{LoadPlan, Phase};
@@ -25,19 +20,19 @@ const PERCENTILES: [(&str, usize); 5] = [
     ("p999", 999),
     ("max", 1000),
 ];
-const ROWS_AT_ONCE: usize = 1 << 16;
 
 pub struct Report<'a> {
     schedule: &'a Schedule,
     sent: &'a [Duration],
     answers: &'a [Answer],
-    rows: Vec<Row<'a>>,
+    rows: Vec<PhaseRow>,
 }
 
 /// An output counts for the phase in which its event was due.
-struct Row<'a> {
+struct PhaseRow {
     name: String,
-    phase: &'a Phase,
+    source: String,
+    phase: Phase,
     events: usize,
     outputs: usize,
     lost: usize,
@@ -65,7 +60,8 @@ pub fn choose_folder(given: Option<PathBuf>) -> Result<PathBuf, Failure> {
 
 impl<'a> Report<'a> {
     pub fn new(
-        plan: &'a LoadPlan,
+        plan: &LoadPlan,
+        source: &str,
         schedule: &'a Schedule,
         sent: &'a [Duration],
         checker: &'a Checker,
@@ -78,12 +74,12 @@ impl<'a> Report<'a> {
         };
         for (position, (phase, stretch)) in plan.phases.iter().zip(&schedule.phases).enumerate() {
             let name = phase.name.clone().unwrap_or((position + 1).to_string());
-            report.rows.push(report.row(name, phase, stretch));
+            report.rows.push(report.row(name, source, phase, stretch));
         }
         report
     }
 
-    fn row(&self, name: String, phase: &'a Phase, stretch: &Stretch) -> Row<'a> {
+    fn row(&self, name: String, source: &str, phase: &Phase, stretch: &Stretch) -> PhaseRow {
         let (events, answers) = (
             stretch.events.clone(),
             &self.answers[stretch.events.clone()],
@@ -99,9 +95,10 @@ impl<'a> Report<'a> {
         let moments = answers.iter().filter_map(|a| a.arrived).chain(sent.clone());
         let taken = moments.fold(stretch.time.end, Duration::max) - stretch.time.start;
         let done = sent.count().saturating_sub(count(Verdict::Lost));
-        Row {
+        PhaseRow {
             name,
-            phase,
+            source: source.to_owned(),
+            phase: phase.clone(),
             events: events.len(),
             outputs: responses.len(),
             lost: count(Verdict::Lost),
@@ -164,114 +161,68 @@ impl<'a> Report<'a> {
         writeln!(out, "{text}\nSource: {source}\nResults: {folder}")
     }
 
-    pub fn write(&self, folder: &Path, source: &str) -> Result<(), Failure> {
-        let failed = |error| Failure::file(folder, error);
-        fs::create_dir_all(folder).map_err(|error| failed(error.into()))?;
-        write_table(&folder.join("phases.parquet"), [self.phase_columns(source)])
-            .map_err(failed)?;
-        let pieces = self
-            .rows
-            .iter()
-            .zip(&self.schedule.phases)
-            .flat_map(|(row, stretch)| {
-                let firsts = stretch.events.clone().step_by(ROWS_AT_ONCE);
-                let piece = |first| first..stretch.events.end.min(first + ROWS_AT_ONCE);
-                firsts.map(move |first| self.event_columns(&row.name, piece(first)))
-            });
-        write_table(&folder.join("events.parquet"), pieces).map_err(failed)
-    }
-
-    fn phase_columns(&self, source: &str) -> Columns {
-        let rows = || self.rows.iter();
-        let mut columns = vec![
-            texts("phase", rows().map(|row| Some(&*row.name))),
-            texts("source", rows().map(|_| Some(source))),
-            texts("shape", rows().map(|row| Some(row.phase.rate.shape()))),
-            numbers(
-                "rate_from",
-                rows().map(|row| Some(row.phase.rate.ends()[0])),
-            ),
-            numbers("rate_to", rows().map(|row| Some(row.phase.rate.ends()[1]))),
-            numbers(
-                "duration_seconds",
-                rows().map(|r| Some(r.phase.duration.seconds())),
-            ),
-            counts("events", rows().map(|row| row.events)),
-            counts("outputs", rows().map(|row| row.outputs)),
-            counts("lost", rows().map(|row| row.lost)),
-            counts("wrong", rows().map(|row| row.wrong)),
-            counts("repeated", rows().map(|row| row.repeated)),
-            numbers("throughput", rows().map(|row| Some(row.throughput))),
-            numbers("behind_seconds", rows().map(|row| row.behind_seconds)),
-        ];
-        for (position, (name, _)) in PERCENTILES.iter().enumerate() {
-            let values = rows().map(|row| row.percentiles[position]);
-            columns.push(numbers(&format!("{name}_seconds"), values));
+    pub fn write(&self, folder: &Path) -> Result<(), Failure> {
+        fs::create_dir_all(folder).map_err(|error| Failure::file(folder, error))?;
+        let mut events = Writer::create(&folder.join("events.parquet"))?;
+        for (row, stretch) in self.rows.iter().zip(&self.schedule.phases) {
+            for event in stretch.events.clone() {
+                events.push(EventRow {
+                    phase: &row.name,
+                    number: event as u64 + 1,
+                    due: self.schedule.due[event],
+                    behind_seconds: self.behind(event),
+                    response_seconds: self.response(event),
+                    verdict: self.answers[event].verdict,
+                })?;
+            }
         }
-        columns
+        events.finish()?;
+        parquet::write(&folder.join("phases.parquet"), &self.rows)
     }
+}
 
-    fn event_columns(&self, phase: &str, events: std::ops::Range<usize>) -> Columns {
-        let events = || events.clone();
-        let verdict = |event: usize| match self.answers[event].verdict {
+impl Row for &PhaseRow {
+    fn columns(table: &mut Columns<Self>) {
+        table.add("phase", |row| &*row.name);
+        table.add("source", |row| &*row.source);
+        table.add("shape", |row| row.phase.rate.shape());
+        table.add("rate_from", |row| row.phase.rate.ends()[0]);
+        table.add("rate_to", |row| row.phase.rate.ends()[1]);
+        table.add("duration_seconds", |row| row.phase.duration.seconds());
+        table.add("events", |row| row.events as u64);
+        table.add("outputs", |row| row.outputs as u64);
+        table.add("lost", |row| row.lost as u64);
+        table.add("wrong", |row| row.wrong as u64);
+        table.add("repeated", |row| row.repeated as u64);
+        table.add("throughput", |row| row.throughput);
+        table.add("behind_seconds", |row| row.behind_seconds);
+        for (position, (name, _)) in PERCENTILES.iter().enumerate() {
+            table.add(&format!("{name}_seconds"), |row| row.percentiles[position]);
+        }
+    }
+}
+
+struct EventRow<'a> {
+    phase: &'a str,
+    number: u64,
+    due: Duration,
+    behind_seconds: Option<f64>,
+    response_seconds: Option<f64>,
+    verdict: Verdict,
+}
+
+impl Row for EventRow<'_> {
+    fn columns(table: &mut Columns<Self>) {
+        table.add("phase", |row| row.phase);
+        table.add("event", |row| row.number);
+        table.add("due_seconds", |row| row.due.as_secs_f64());
+        table.add("behind_seconds", |row| row.behind_seconds);
+        table.add("response_seconds", |row| row.response_seconds);
+        table.add("verdict", |row| match row.verdict {
             Verdict::Silent => None,
             Verdict::Lost => Some("lost"),
             Verdict::Right => Some("right"),
             Verdict::Wrong => Some("wrong"),
-        };
-        vec![
-            texts("phase", events().map(|_| Some(phase))),
-            counts("event", events().map(|event| event + 1)),
-            numbers(
-                "due_seconds",
-                events().map(|e| Some(self.schedule.due[e].as_secs_f64())),
-            ),
-            numbers("behind_seconds", events().map(|event| self.behind(event))),
-            numbers(
-                "response_seconds",
-                events().map(|event| self.response(event)),
-            ),
-            texts("verdict", events().map(verdict)),
-        ]
+        });
     }
-}
-
-/// A name, the values, and whether one may be null.
-type Column = (String, ArrayRef, bool);
-type Columns = Vec<Column>;
-
-fn texts<'a>(name: &str, values: impl Iterator<Item = Option<&'a str>>) -> Column {
-    (name.into(), Arc::new(StringArray::from_iter(values)), true)
-}
-
-fn numbers(name: &str, values: impl Iterator<Item = Option<f64>>) -> Column {
-    (name.into(), Arc::new(Float64Array::from_iter(values)), true)
-}
-
-fn counts(name: &str, values: impl Iterator<Item = usize>) -> Column {
-    let values = Int64Array::from_iter_values(values.map(|count| count as i64));
-    (name.into(), Arc::new(values), false)
-}
-
-fn write_table(
-    path: &Path,
-    pieces: impl IntoIterator<Item = Columns>,
-) -> Result<(), Box<dyn Error>> {
-    let mut batches = pieces
-        .into_iter()
-        .map(RecordBatch::try_from_iter_with_nullable);
-    let first = batches.next().ok_or("there are no events")??;
-    let compression = Compression::ZSTD(Default::default());
-    let properties = WriterProperties::builder().set_compression(compression);
-    let mut writer = ArrowWriter::try_new(
-        File::create(path)?,
-        first.schema(),
-        Some(properties.build()),
-    )?;
-    writer.write(&first)?;
-    for batch in batches {
-        writer.write(&batch?)?;
-    }
-    writer.close()?;
-    Ok(())
 }

@@ -132,7 +132,11 @@ fn the_checker_catches_a_dropped_a_wrong_and_a_stray_output() {
         1,
         "lost: 1, wrong: 0",
     );
-    assert!(log.contains("event 205\n  expected {\"kind\""), "{log}");
+    let shown = log.split_once("event 205\n").unwrap().1;
+    assert!(
+        shown.trim_start().starts_with("expected {\"kind\""),
+        "{log}"
+    );
     assert_eq!(column(&folder, "phases", "lost"), [0, 1, 0]);
 
     let nudged = wrapped(r#"RUN | sed -u '1s/"probability":0\./&0/'"#);
