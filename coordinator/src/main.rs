@@ -35,5 +35,6 @@ struct Arguments {
 fn main() -> ExitCode {
     let Arguments { command, logs } = portent_cli::parse_arguments();
     logs.init(Level::Warn);
+    portent_read::hide_caught_panics();
     portent_cli::exit_code(command.run())
 }

@@ -36,6 +36,7 @@ enum Command {
 fn main() -> ExitCode {
     let arguments = portent_cli::parse_arguments::<Arguments>();
     arguments.logs.init(Level::Info);
+    portent_read::hide_caught_panics();
     portent_cli::exit_code(match arguments.command {
         Command::Run(args) => run(&args),
         Command::Load(args) => load(args),

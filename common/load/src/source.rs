@@ -68,7 +68,7 @@ impl Events {
             }
             let mut line = line.map_err(unreadable)?;
             line.push(b'\n');
-            let decoded = decoder.decode(&line, 1);
+            let decoded = decoder.decode_lines(&line, 1).decoded;
             bad += decoded.bad.len();
             if decoded.batch.len() == 1 {
                 events.text.extend(line);
@@ -119,7 +119,7 @@ impl Events {
         let mut decoder = deployment.decoder(&self.description, &self.first_line, true)?;
         for first in (0..self.len()).step_by(LINES_AT_ONCE) {
             let lines = self.lines(first..self.len().min(first + LINES_AT_ONCE));
-            let batch = decoder.decode(lines, 1).batch;
+            let batch = decoder.decode_lines(lines, 1).decoded.batch;
             for row in 0..batch.len() {
                 if let Outcome::Output(output, _) = engine.step(&batch, row) {
                     visit(first + row, &output);

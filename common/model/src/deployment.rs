@@ -4,11 +4,12 @@ use std::fs;
 use std::path::Path;
 
 use portent_events::Recogniser;
-use portent_events::read::{self, Decoder};
 use portent_failure::Failure;
 use portent_pattern::nearest;
+use portent_read::{self as read, Feed, Scan, Trained};
 
 use crate::file::damaged;
+use crate::known_texts::known_texts;
 use crate::{ModelFile, Predictor};
 
 pub struct Deployment {
@@ -17,6 +18,7 @@ pub struct Deployment {
     pub predictor: Predictor,
     /// The start of the file's BLAKE3 hash, by which logs and metrics tell models apart.
     pub hash: String,
+    known_texts: Vec<Vec<String>>,
 }
 
 impl Deployment {
@@ -41,6 +43,7 @@ impl Deployment {
         let predictor =
             Predictor::new(&model.tree, &transitions, horizon, model.threshold).map_err(damaged)?;
         Ok(Self {
+            known_texts: known_texts(recogniser.compiled(), &model.symbols),
             model,
             recogniser,
             predictor,
@@ -48,11 +51,30 @@ impl Deployment {
         })
     }
 
-    /// A decoder for the stream called `name`, which opens with `first_line`.
-    pub fn decoder(&self, name: &str, first_line: &[u8], sparse: bool) -> Result<Decoder, Failure> {
-        let (data, layout) = (&self.model.tables.data, &self.model.layout);
-        let wanted = self.recogniser.columns();
-        Decoder::open(name, data, wanted, layout, first_line, sparse).map_err(|error| {
+    /// What the model reads, without a path.
+    pub fn scan(&self) -> Scan<'_> {
+        Scan::new(
+            &self.model.tables.data,
+            Path::new(""),
+            self.recogniser.columns(),
+        )
+    }
+
+    /// What the reader needs to know of the training data.
+    pub fn trained(&self, sparse: bool) -> Trained<'_> {
+        let mut trained = Trained::new(&self.model.layout, sparse);
+        trained.known_texts = &self.known_texts;
+        trained
+    }
+
+    /// A decoder for the entries of the stream called `name`, which have a field for each column.
+    pub fn field_decoder(&self, name: &str) -> Result<Feed, Failure> {
+        Feed::of_fields(&self.scan(), self.trained(true), name).map_err(unreadable)
+    }
+
+    /// A decoder for the lines of the stream called `name`, which opens with `first_line`.
+    pub fn decoder(&self, name: &str, first_line: &[u8], sparse: bool) -> Result<Feed, Failure> {
+        Feed::of_lines(&self.scan(), self.trained(sparse), name, first_line).map_err(|error| {
             if first_line.trim_ascii_start().starts_with(b"{") {
                 let help = "write null for a missing value, or add --sparse";
                 return Failure::input(unreadable(error).one_line()).help(help);

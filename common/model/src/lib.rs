@@ -11,6 +11,7 @@
 mod deployment;
 pub mod engine;
 mod file;
+mod known_texts;
 mod predictor;
 
 pub use deployment::{Deployment, unreadable};

@@ -7,38 +7,43 @@ use super::Dictionary;
 /// A column in use, and what it is used as.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Wanted {
+    /// Its name, which finds a column as the settings' names do.
     pub name: String,
+    /// The type that its cells are read as.
     pub kind: Type,
 }
 
 /// Some consecutive rows.
 #[derive(Debug, Clone, Default)]
 pub struct Batch {
-    /// Microseconds since 1970, UTC. All 0 where the data has no time.
+    /// Each row's time, in microseconds since 1970, UTC. All are 0 where the data has no time.
     pub times: Vec<i64>,
-    /// All empty where the data has no key.
+    /// Each row's key. All are empty where the data has no key.
     pub keys: Texts,
-    /// One for each wanted column.
+    /// The values of each wanted column.
     pub columns: Vec<Column>,
 }
 
 /// A batch's values of one column.
 #[derive(Debug, Clone)]
 pub enum Column {
-    /// NaN is missing. Truth values are 0 and 1.
+    /// Numbers, with NaN for missing. Truth values are 0 and 1.
     Numbers(Vec<f64>),
+    /// Texts.
     Texts(Texts),
 }
 
 /// A text for each row, with each distinct one stored once. The empty text is missing.
 #[derive(Debug, Clone, Default)]
 pub struct Texts {
+    /// Each row's text, as its number in the dictionary.
     pub ids: Vec<u32>,
-    /// It may hold texts that no row uses.
+    /// The texts, perhaps with some that no row uses.
     pub dictionary: Dictionary,
 }
 
 impl Texts {
+    /// A row's text.
     #[inline]
     pub fn get(&self, row: usize) -> &str {
         self.dictionary.get(self.ids[row])
@@ -46,21 +51,23 @@ impl Texts {
 }
 
 impl Batch {
+    /// How many rows there are.
     pub fn len(&self) -> usize {
         self.times.len()
     }
 
+    /// Whether there are no rows.
     pub fn is_empty(&self) -> bool {
         self.times.is_empty()
     }
 
+    /// A row's key.
     #[inline]
     pub fn key(&self, row: usize) -> &str {
         self.keys.get(row)
     }
 
-    /// # Panics
-    /// If the column was wanted as text.
+    /// A column's numbers. It panics if the column was wanted as text.
     #[inline]
     pub fn numbers(&self, column: usize) -> &[f64] {
         match &self.columns[column] {
@@ -69,8 +76,7 @@ impl Batch {
         }
     }
 
-    /// # Panics
-    /// If the column was not wanted as text.
+    /// A column's texts. It panics unless the column was wanted as text.
     #[inline]
     pub fn texts(&self, column: usize) -> &Texts {
         match &self.columns[column] {
@@ -79,16 +85,13 @@ impl Batch {
         }
     }
 
+    /// A row's text in a column. It panics unless the column was wanted as text.
     #[inline]
     pub fn text(&self, column: usize, row: usize) -> &str {
         self.texts(column).get(row)
     }
 
-    pub(super) fn retain(&mut self, keep: &[bool]) {
-        fn retain<T>(values: &mut Vec<T>, keep: &[bool]) {
-            let mut keep = keep.iter();
-            values.retain(|_| keep.next() == Some(&true));
-        }
+    pub(crate) fn retain(&mut self, keep: &[bool]) {
         retain(&mut self.times, keep);
         retain(&mut self.keys.ids, keep);
         for column in &mut self.columns {
@@ -98,4 +101,9 @@ impl Batch {
             }
         }
     }
+}
+
+pub(crate) fn retain<T>(values: &mut Vec<T>, keep: &[bool]) {
+    let mut keep = keep.iter();
+    values.retain(|_| keep.next() == Some(&true));
 }

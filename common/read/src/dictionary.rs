@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
+/// Distinct texts, numbered from 0 in order of arrival.
 #[derive(Debug, Clone, Default)]
 pub struct Dictionary {
     texts: String,
@@ -14,23 +15,28 @@ pub struct Dictionary {
 }
 
 impl Dictionary {
+    /// How many texts there are.
     pub fn len(&self) -> usize {
         self.ends.len()
     }
 
+    /// Whether there are no texts.
     pub fn is_empty(&self) -> bool {
         self.ends.is_empty()
     }
 
+    /// The text with this number.
     #[inline]
     pub fn get(&self, id: u32) -> &str {
         &self.texts[span(&self.ends, id)]
     }
 
+    /// The texts, in the order of their numbers.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
         (0..self.len() as u32).map(|id| self.get(id))
     }
 
+    /// The number of a text, if it is here.
     #[inline]
     pub fn find(&self, text: &str) -> Option<u32> {
         self.find_bytes(text.as_bytes())

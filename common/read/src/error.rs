@@ -1,6 +1,8 @@
 //! What can go wrong between a path and a batch.
 
-use std::fmt;
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+use std::{fmt, io};
 
 use portent_pattern::Problem;
 use serde::{Deserialize, Serialize};
@@ -8,17 +10,22 @@ use serde::{Deserialize, Serialize};
 /// A fault in the settings or in the data.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum Error {
+    /// A fault in the settings.
     #[error(transparent)]
     Setting(#[from] Problem),
+    /// A fault in a data file.
     #[error(transparent)]
     Data(#[from] DataError),
     /// A file lacks one of the wanted columns. The caller knows where it was named.
     #[error("{} has no column {name:?}; it has {header:?}", printable(file))]
     UnknownColumn {
-        /// Its place among the wanted columns.
+        /// Its index among the wanted columns.
         column: usize,
+        /// Its name.
         name: String,
+        /// The file that lacks it.
         file: String,
+        /// The columns that the file has.
         header: Vec<String>,
     },
 }
@@ -26,12 +33,15 @@ pub enum Error {
 /// A fault in a data file, and where it is.
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
 pub struct DataError {
+    /// The file's name.
     pub file: String,
-    /// From 1. In a Parquet file, the row.
+    /// The line, from 1. In a Parquet file, it is the row.
     pub line: Option<u64>,
+    /// The column's name, if one cell is at fault.
     pub column: Option<String>,
+    /// The start of that cell, or of the record.
     pub value: Option<String>,
-    /// With a value, what is said of it: "is not a number".
+    /// What is wrong. After a value, it completes the sentence: "is not a number".
     pub cause: String,
     /// The way out. `Display` leaves it to the caller.
     pub help: Option<String>,
@@ -46,11 +56,9 @@ impl DataError {
         }
     }
 
-    pub(crate) fn help(self, help: impl Into<String>) -> DataError {
-        DataError {
-            help: Some(help.into()),
-            ..self
-        }
+    pub(crate) fn help(mut self, help: impl Into<String>) -> DataError {
+        self.help = Some(help.into());
+        self
     }
 }
 
@@ -72,6 +80,42 @@ impl fmt::Display for DataError {
 }
 
 impl std::error::Error for DataError {}
+
+/// An error of a stream whose message is whole as it stands.
+pub(crate) fn refusal(message: impl Into<String>) -> io::Error {
+    io::Error::new(io::ErrorKind::Unsupported, message.into())
+}
+
+pub(crate) fn unreadable(file: &str, error: &io::Error) -> DataError {
+    match error.kind() {
+        io::ErrorKind::UnexpectedEof => {
+            DataError::new(file, "the archive is cut short").help("download or copy it again")
+        }
+        io::ErrorKind::Unsupported => DataError::new(file, error.to_string()),
+        _ => DataError::new(file, format!("cannot be read: {error}")),
+    }
+}
+
+thread_local!(static IS_CATCHING: Cell<bool> = const { Cell::new(false) });
+
+/// Calls a library that panics on some damaged files.
+pub(crate) fn catch_panic<T>(call: impl FnOnce() -> T) -> Option<T> {
+    IS_CATCHING.set(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(call));
+    IS_CATCHING.set(false);
+    outcome.ok()
+}
+
+/// Keeps off the terminal the panics that damaged files cause, since they are reported as errors.
+/// This sets the panic hook, so it is for a program's `main` to call, and not for a library.
+pub fn hide_caught_panics() {
+    let usual = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        if !IS_CATCHING.get() {
+            usual(panic);
+        }
+    }));
+}
 
 /// Escapes what a terminal would obey.
 pub fn printable(text: &str) -> String {

@@ -1,19 +1,21 @@
-//! The account of a finished read.
+//! The record of a finished read.
 
 use serde::{Deserialize, Serialize};
 
-use super::{DataError, DecimalMark, Form, Format, TimeFormat};
+use super::{DataError, DecimalMark, Delimiter, Form, Format, TimeFormat};
 
 /// How the data was read, and what was left out.
 #[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
 pub struct Reading {
-    /// The first file's, completed by what the others show.
+    /// The first file's format, completed by what the others show.
     pub format: Format,
+    /// The files' names, in the order in which they were read.
     pub files: Vec<String>,
-    /// Without the skipped ones.
+    /// How many rows were read, without the skipped ones.
     pub rows: u64,
+    /// How many bad rows were skipped.
     pub skipped_rows: u64,
-    /// The first 10,000.
+    /// The first 10,000 of those.
     pub skipped: Vec<DataError>,
     /// Warnings.
     pub notes: Vec<String>,
@@ -22,8 +24,6 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub(super) const MOST_LISTED: usize = 10_000;
-
     /// The format in words, as pairs of a label and a value.
     pub fn facts(&self) -> Vec<(&'static str, String)> {
         let format = &self.format;
@@ -44,21 +44,15 @@ impl Reading {
             TimeFormat::Pattern(pattern) => pattern.clone(),
             named => named.to_string().replace('_', " "),
         });
-        [
+        let encoding = (format.form != Form::Parquet).then(|| format.encoding.to_string());
+        let facts = [
             ("form", Some(form.to_owned())),
-            (
-                "delimiter",
-                format.delimiter.map(|delimiter| delimiter.name()),
-            ),
-            (
-                "encoding",
-                (format.form != Form::Parquet).then(|| format.encoding.to_string()),
-            ),
+            ("delimiter", format.delimiter.map(Delimiter::name)),
+            ("encoding", encoding),
             ("time format", time),
             ("decimal mark", decimal.map(str::to_owned)),
-        ]
-        .into_iter()
-        .filter_map(|(label, value)| Some((label, value?)))
-        .collect()
+        ];
+        let known = |(label, value): (_, Option<_>)| Some((label, value?));
+        facts.into_iter().filter_map(known).collect()
     }
 }

@@ -1,15 +1,15 @@
 //! A file, in any form that training reads.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
-use portent_events::read::{DataTable, Names, Reader};
 use portent_failure::Failure;
 use portent_live::lock;
 use portent_model::unreadable;
+use portent_read::Names;
 
-use super::Input;
+use super::{Input, logged};
 use crate::Shared;
 
 pub struct InputFile(pub PathBuf);
@@ -22,19 +22,14 @@ impl Input for InputFile {
         }
         let service = &mut *lock(&shared.service);
         let deployment = service.engine.deployment().clone();
-        let reader = Reader {
-            table: &DataTable {
-                path: Names(vec![name.clone()]),
-                ..(*deployment.model.tables.data).clone()
-            },
-            folder: Path::new(""),
-            wanted: deployment.recogniser.columns(),
-            progress: None,
-        };
+        let mut scan = deployment.scan();
+        let mut table = scan.table.clone();
+        table.path = Names(vec![name.clone()]);
+        scan.table = &table;
         let mut written = Ok(());
-        let read = reader.stream(&deployment.model.layout, service.sparse, |decoded| {
+        let read = scan.stream(deployment.trained(service.sparse), |received| {
             let arrived = Instant::now();
-            service.take(decoded, None);
+            service.take(logged(received), None);
             written = service.flush(arrived);
             written.is_ok() && !shared.stop.is_requested()
         });

@@ -12,6 +12,7 @@ use std::fs;
 use portent_failure::Failure;
 use portent_live::{Endpoint, RedisStream};
 use portent_queue::RedisUrl;
+use portent_read::{Decoded, Received};
 
 use self::file::InputFile;
 use self::pipe::Pipe;
@@ -32,6 +33,14 @@ pub(crate) trait Input: Send {
     fn is_checkpointed(&self) -> bool {
         false
     }
+}
+
+/// Logs the reader's warnings, and gives the rows.
+fn logged(received: Received) -> Decoded {
+    for warning in received.warnings {
+        tracing::warn!("{warning}");
+    }
+    received.decoded
 }
 
 pub(crate) fn open(

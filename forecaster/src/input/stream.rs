@@ -5,12 +5,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use memchr::{memchr_iter, memchr2};
-use portent_events::read::Decoder;
 use portent_failure::Failure;
 use portent_live::lock;
+use portent_read::Feed;
 use serde::de::IgnoredAny;
 
 use super::lines::{Lines, Piece};
+use super::logged;
 use crate::Shared;
 use crate::service::{Sample, Service};
 
@@ -60,7 +61,7 @@ struct Stream<'a> {
 
 struct Opened {
     first_line: Arc<Sample>,
-    decoder: Decoder,
+    decoder: Feed,
     /// The hash of the model that the decoder reads columns for.
     model: String,
 }
@@ -90,7 +91,7 @@ impl Stream<'_> {
         match self.open(line, service) {
             Ok(opened) if opened.decoder.has_header() => self.opened = Some(opened),
             Ok(mut opened) => {
-                let decoded = opened.decoder.decode(line, self.line_number);
+                let decoded = logged(opened.decoder.decode_lines(line, self.line_number));
                 self.opened = (decoded.batch.len() == 1).then_some(opened);
                 service.take(decoded, None);
             }
@@ -115,10 +116,10 @@ impl Stream<'_> {
             opened.decoder = deployment.decoder(self.name, &opened.first_line.line, true)?;
             opened.model.clone_from(&deployment.hash);
         }
-        let mut decoded = opened.decoder.decode(lines, self.line_number);
+        let mut decoded = logged(opened.decoder.decode_lines(lines, self.line_number));
         if let Some(above) = decoded.new_header {
             lines = first_lines(lines, above);
-            decoded = opened.decoder.decode(lines, self.line_number);
+            decoded = logged(opened.decoder.decode_lines(lines, self.line_number));
         } else {
             self.opened = Some(opened);
         }

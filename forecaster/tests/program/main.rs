@@ -1,5 +1,6 @@
 //! The forecaster as its users run it: real processes, real servers on loopback, real files.
 
+mod awkward;
 mod forecasts;
 mod forms;
 mod inputs;

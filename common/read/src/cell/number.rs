@@ -13,29 +13,29 @@ const CURRENCIES: [&str; 44] = [
 /// The cell's value, if it is a finite number with this decimal mark.
 #[inline]
 pub(crate) fn number(cell: &[u8], mark: DecimalMark) -> Option<f64> {
-    let mut room = [0; 32];
+    let mut buffer = [0; 32];
     // The library reads only decimal points.
-    let with_point = match (mark, room.get_mut(..cell.len())) {
+    let with_point = match (mark, buffer.get_mut(..cell.len())) {
         (DecimalMark::Point, _) => cell,
-        (DecimalMark::Comma, Some(room)) => {
-            for (swapped, &byte) in room.iter_mut().zip(cell) {
+        (DecimalMark::Comma, Some(buffer)) => {
+            for (swapped, &byte) in buffer.iter_mut().zip(cell) {
                 *swapped = match byte {
                     b',' => b'.',
                     b'.' => b',',
                     _ => byte,
                 };
             }
-            room
+            buffer
         }
         (DecimalMark::Comma, None) => &[],
     };
     (fast_float2::parse(with_point).ok())
-        .or_else(|| adorned(str::from_utf8(cell).ok()?, mark))
+        .or_else(|| with_sign_and_currency(str::from_utf8(cell).ok()?, mark))
         .filter(|value| value.is_finite())
 }
 
 /// Peels one sign and one currency off the ends, in whatever order they come.
-fn adorned(mut text: &str, mark: DecimalMark) -> Option<f64> {
+fn with_sign_and_currency(mut text: &str, mark: DecimalMark) -> Option<f64> {
     const MINUS: [char; 3] = ['-', '\u{2212}', '\u{2013}'];
     let (mut sign, mut has_currency) = (None, false);
     loop {
@@ -82,7 +82,7 @@ fn without_currency(text: &str) -> Option<&str> {
         .or_else(|| text.strip_suffix(is_sign))
 }
 
-/// Digits in groups, then perhaps a fraction and an exponent.
+/// Reads digits in groups, then perhaps a fraction and an exponent.
 fn grouped(text: &str, mark: DecimalMark) -> Option<f64> {
     let mark = char::from(mark as u8);
     let (whole, rest) = text.split_at(text.find([mark, 'e', 'E']).unwrap_or(text.len()));
@@ -92,7 +92,7 @@ fn grouped(text: &str, mark: DecimalMark) -> Option<f64> {
         Some(separator @ (',' | '.' | '\'' | '’' | ' ' | '\u{a0}' | '\u{2009}' | '\u{202f}')) => {
             let (leading, last) = whole.rsplit_once(separator)?;
             let (first, middle) = leading.split_once(separator).unwrap_or((leading, "000"));
-            // Groups of three, or of two as in India's 12,34,567.
+            // Groups have three digits, or two as in India's 12,34,567.
             let fits = |size| {
                 (1..=size).contains(&first.len())
                     && middle.split(separator).all(|group| group.len() == size)

@@ -2,7 +2,7 @@
 
 use crate::DecimalMark;
 
-/// So many digits, and their power of ten, are exact in an `f64`.
+/// This many digits, and their power of ten, are exact in an `f64`.
 const LONGEST: usize = 15;
 const ZEROS: u128 = u128::from_le_bytes([b'0'; 16]);
 
@@ -18,20 +18,20 @@ const TOP: [u128; LONGEST + 1] = {
 
 /// A cell of 1 to 15 bytes.
 #[derive(Clone, Copy)]
-pub(crate) struct Short<'a> {
+pub(crate) struct ShortCell<'a> {
     /// The cell is at the end. What comes before it means nothing.
     bytes: &'a [u8; LONGEST + 1],
     length: usize,
 }
 
-impl<'a> Short<'a> {
+impl<'a> ShortCell<'a> {
     /// The last `length` bytes of a text, if it has enough bytes before them.
     #[inline(always)]
     pub fn at_end_of(text: &'a [u8], length: usize) -> Option<Self> {
         let bytes = text.last_chunk()?;
         (1..=LONGEST)
             .contains(&length)
-            .then_some(Short { bytes, length })
+            .then_some(ShortCell { bytes, length })
     }
 
     #[inline(always)]
@@ -39,7 +39,7 @@ impl<'a> Short<'a> {
         &self.bytes[self.bytes.len() - self.length..]
     }
 
-    /// Equal for equal cells only, and never 0.
+    /// A number that only equal cells share. It is never 0.
     #[inline(always)]
     pub fn identity(self) -> u128 {
         u128::from_le_bytes(*self.bytes) & TOP[self.length] | self.length as u128
@@ -97,8 +97,8 @@ fn value(digits: u128) -> i64 {
     (eight_digits(digits as u64) * 100_000_000 + eight_digits((digits >> 64) as u64)) as i64
 }
 
-/// Of eight bytes in which each digit is its value, the top bit of every other byte. A byte after
-/// one that is not ASCII may be flagged too.
+/// Given eight bytes in which each digit is its value, sets the top bit of each byte that is no
+/// digit. A byte after one that is not ASCII may be flagged too.
 #[inline(always)]
 fn not_digits(digits: u64) -> u64 {
     const ONES: u64 = 0x0101_0101_0101_0101;
@@ -128,7 +128,7 @@ mod tests {
             cell in "[-+]?[0-9]{0,7}[.,:/é-]?[0-9]{0,5}[.]?",
         ) {
             let text = before + &cell;
-            let Some(short) = Short::at_end_of(text.as_bytes(), cell.len()) else {
+            let Some(short) = ShortCell::at_end_of(text.as_bytes(), cell.len()) else {
                 prop_assert!(cell.is_empty() || cell.len() > LONGEST);
                 return Ok(());
             };
@@ -136,8 +136,8 @@ mod tests {
             prop_assert_eq!(short.decimal(DecimalMark::Point).map(f64::to_bits), expected.map(f64::to_bits));
             prop_assert_eq!(short.whole(), cell.parse().ok().filter(|_| !cell.starts_with(['-', '+'])));
             let elsewhere = "x".repeat(16) + &cell;
-            let again = Short::at_end_of(elsewhere.as_bytes(), cell.len());
-            prop_assert_eq!(again.map(Short::identity), Some(short.identity()));
+            let again = ShortCell::at_end_of(elsewhere.as_bytes(), cell.len());
+            prop_assert_eq!(again.map(ShortCell::identity), Some(short.identity()));
         }
     }
 }

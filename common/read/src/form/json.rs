@@ -8,40 +8,66 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer as _};
 use serde_json::value::RawValue;
 
-use super::grid::{Fault, Grid, Severity, Span};
-use super::records::ends_line;
-use crate::error::excerpt;
-use crate::request::{Request, loosely, positions_of};
-use crate::{DataError, Dictionary, cell};
+use super::Layout;
+use super::fields::FieldGrid;
+use super::grid::{Fault, Grid, Span};
+use super::text::ends_line;
+use crate::header::Header;
+use crate::request::Request;
+use crate::{DataError, Dictionary, Error, Form, cell};
 
+/// How deep inner objects are followed.
 const DEEPEST: usize = 16;
 
 /// Whether a text starts as a JSON object does.
 pub(super) fn starts_object(text: &[u8]) -> bool {
-    let inside = text
-        .trim_ascii_start()
-        .strip_prefix(b"{")
-        .map(<[u8]>::trim_ascii_start);
-    inside.is_some_and(|inside| matches!(inside.first(), Some(b'"' | b'}')))
+    let inside = text.trim_ascii_start().strip_prefix(b"{");
+    inside.is_some_and(|inside| matches!(inside.trim_ascii_start(), [b'"' | b'}', ..]))
 }
 
 /// Whether a text is JSON Lines, though perhaps below a comment, which is then a bad row.
 pub(super) fn is_json(text: &[u8]) -> bool {
-    let is_comment = |line: &[u8]| {
-        ["//", "#", "```"]
-            .iter()
-            .any(|sign| line.starts_with(sign.as_bytes()))
+    let is_filler = |line: &[u8]| {
+        matches!(
+            line,
+            [] | [b'#', ..] | [b'/', b'/', ..] | [b'`', b'`', b'`', ..]
+        )
     };
     starts_object(text)
         || lines(text)
-            .find(|line| !line.is_empty() && !is_comment(line))
+            .find(|line| !is_filler(line))
             .is_some_and(starts_object)
 }
 
-/// The keys of a text's first objects.
-pub(super) fn header(text: &[u8]) -> Vec<String> {
+/// The key and the time must be among the first objects' keys. Other columns may come later.
+pub(super) fn layout(request: &Request, file: &str, head: &[u8]) -> Result<Layout, Error> {
+    let mut layout = line_layout(request, file, head);
+    let (header, names) = (&layout.header, &request.names);
+    if header.is_empty() && matches!(head.trim_ascii_start(), [b'{', b'\r' | b'\n', ..]) {
+        let cause = "this JSON is spread over lines, but must have an object a line";
+        let error = DataError::new(file, cause).help("convert it: jq -c . FILE");
+        return Err(error.into());
+    }
+    let lacks = |&column: &usize| !header.is_empty() && !header.has(&names[column]);
+    if let Some(column) = (0..request.wanted_columns().start).find(lacks) {
+        return Err(request.unknown(column, file, header));
+    }
+    let note_on_twin = |name: &String| {
+        let own = *header.find(name).first()?;
+        let twin = *header.similar(name).iter().find(|&&other| other != own)?;
+        let (own, twin) = (&header[own], &header[twin]);
+        Some(format!(
+            "{file}: {own:?} is read, and {twin:?} is taken for another column"
+        ))
+    };
+    layout.notes = names.iter().filter_map(note_on_twin).collect();
+    Ok(layout)
+}
+
+/// The header is the keys of the first objects.
+pub(super) fn line_layout(request: &Request, file: &str, head: &[u8]) -> Layout {
     let mut keys = Dictionary::default();
-    for line in lines(&standardised(text.to_vec())).take(500) {
+    for line in lines(&standardised(head.to_vec())).take(500) {
         // A bad line is reported when its turn comes.
         let _ = each_value(line, &mut String::new(), 0, &mut |key, value| {
             if !value.starts_with('{') {
@@ -49,87 +75,36 @@ pub(super) fn header(text: &[u8]) -> Vec<String> {
             }
         });
     }
-    keys.iter().map(str::to_owned).collect()
+    let header = Header::new(keys.iter().map(str::to_owned).collect());
+    Layout::new(request, file, Form::JsonLines, header)
 }
 
-pub(super) fn grid(file: &str, text: Vec<u8>, request: &Request, header: &[String]) -> Grid {
+pub(super) fn grid(text: Vec<u8>, request: &Request, header: &Header) -> Grid {
     let mut text = standardised(text);
-    let mut grid = Grid {
-        width: request.names.len(),
-        ..Grid::default()
-    };
-    grid.absent = (0..grid.width).collect();
-    let (mut keys, mut slots_of_key) = (Dictionary::default(), Vec::new());
-    let (mut extra, mut path, mut row) = (Vec::new(), String::new(), Vec::new());
-    for (number, line) in (0..).zip(lines(&text)) {
-        grid.line_count += 1;
+    let mut grid = FieldGrid::new(request, header);
+    let (mut extra, mut path, mut line_count) = (Vec::new(), String::new(), 0);
+    for line in lines(&text) {
+        line_count += 1;
         if line.is_empty() {
             continue;
         }
-        row.clear();
-        row.resize(grid.width, None);
         path.clear();
-        let mut cause = None;
         let parsed = each_value(line, &mut path, 0, &mut |key, value| {
-            let id = keys.intern(key) as usize;
-            if id == slots_of_key.len() {
-                let slots = slots_of(key, request, header);
-                grid.absent.retain(|slot| !slots.contains(slot));
-                slots_of_key.push(slots);
-            }
-            for &slot in slots_of_key[id]
-                .iter()
-                .filter(|&&slot| slot < request.slots())
-            {
-                match span(&text, &mut extra, value) {
-                    Some(span) if row[slot].replace(span).is_none() => {}
-                    Some(_) => cause = Some(format!("has {key:?} twice")),
-                    None => cause = Some(format!("has a broken escape in {key:?}")),
-                }
-            }
+            let broken = || Fault::bad_row(format!("has a broken escape in {key:?}"));
+            grid.add(key, || span(&text, &mut extra, value).ok_or_else(broken));
         });
-        let is_undecoded = parsed.is_err() && str::from_utf8(line).is_err();
-        let cause = cause.or(parsed.err().map(|error| {
+        if let Err(error) = parsed {
             let reason = error.to_string();
-            format!(
-                "is not one JSON object: {}",
-                reason.split(" at line ").next().unwrap_or("")
-            )
-        }));
-        if let Some(cause) = cause {
-            let error = DataError {
-                value: Some(excerpt(line)),
-                ..DataError::new(file, cause)
-            };
-            let severity = if is_undecoded {
-                Severity::Doubt
-            } else {
-                Severity::BadRow
-            };
-            grid.faults.push(Fault::new(severity, number, error));
-        } else {
-            grid.lines.push(number);
-            grid.cells
-                .extend(row.iter().map(|span| span.unwrap_or_default()));
+            let reason = reason.split(" at line ").next().unwrap_or("");
+            let fault = grid.fault.take();
+            let fault =
+                fault.unwrap_or(Fault::bad_row(format!("is not one JSON object: {reason}")));
+            grid.fault = Some(fault.doubt_if(str::from_utf8(line).is_err()));
         }
+        grid.end_row(line_count - 1, line);
     }
     text.append(&mut extra);
-    Grid { text, ..grid }
-}
-
-/// A key that the first objects lack is matched loosely, like any name.
-fn slots_of(key: &str, request: &Request, header: &[String]) -> Vec<usize> {
-    let (spelling, is_known) = (loosely(key), header.iter().any(|name| name == key));
-    let is_meant = |name: &String| {
-        loosely(name) == spelling
-            && (!is_known
-                || positions_of(name, header)
-                    .iter()
-                    .any(|&at| header[at] == key))
-    };
-    (0..request.names.len())
-        .filter(|&slot| is_meant(&request.names[slot]))
-        .collect()
+    grid.finish(text, line_count.into())
 }
 
 fn span(text: &[u8], extra: &mut Vec<u8>, value: &str) -> Option<Span> {
@@ -138,15 +113,11 @@ fn span(text: &[u8], extra: &mut Vec<u8>, value: &str) -> Option<Span> {
         [b'"', inside @ .., b'"'] if !inside.contains(&b'\\') => {
             Span::within(text, cell::trim(inside))
         }
-        [b'"', ..] => Span::appended(
-            text,
-            extra,
-            serde_json::from_str::<String>(value).ok()?.as_bytes(),
-        ),
-        other => Span {
-            is_typed: true,
-            ..Span::within(text, other)
-        },
+        [b'"', ..] => {
+            let unescaped: String = serde_json::from_str(value).ok()?;
+            Span::appended(text, extra, unescaped.as_bytes())
+        }
+        other => Span::within(text, other).canonical(true),
     })
 }
 
@@ -157,10 +128,8 @@ fn standardised(text: Vec<u8>) -> Vec<u8> {
         ("Infinity", "\"Infinity\""),
         ("-Infinity", "\"-Infinity\""),
     ];
-    if WORDS[..2]
-        .iter()
-        .all(|(word, _)| memchr::memmem::find(&text, word.as_bytes()).is_none())
-    {
+    let has = |word: &[u8]| memchr::memmem::find(&text, word).is_some();
+    if !has(b"NaN") && !has(b"Infinity") {
         return text;
     }
     let (mut rest, mut standard) = (&text[..], Vec::with_capacity(text.len()));
@@ -191,7 +160,7 @@ fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
         })
 }
 
-/// Visits the values of an object, as they are written.
+/// Visits each value of an object and of its inner objects, unparsed, with the path of its key.
 fn each_value<'a>(
     object: &'a [u8],
     path: &mut String,
@@ -226,13 +195,9 @@ impl<'a, F: FnMut(&str, &'a str)> Visitor<'a> for Values<'_, F> {
             (self.visit)(self.path, value.get());
             if value.get().starts_with('{') && self.depth < DEEPEST {
                 self.path.push('.');
-                each_value(
-                    value.get().as_bytes(),
-                    self.path,
-                    self.depth + 1,
-                    self.visit,
-                )
-                .map_err(serde::de::Error::custom)?;
+                let inner = value.get().as_bytes();
+                each_value(inner, self.path, self.depth + 1, self.visit)
+                    .map_err(serde::de::Error::custom)?;
             }
             self.path.truncate(outer);
         }

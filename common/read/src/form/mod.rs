@@ -1,50 +1,45 @@
-//! The forms of file. Each is cut into chunks on one thread, and any thread can then turn a chunk
-//! into a grid.
+//! The forms of file. Each is cut into chunks on one thread, and any thread can then split a chunk
+//! into a grid of cells.
 
-mod block;
-mod delimited;
+mod arrow;
+mod csv;
+mod fields;
+mod foreign;
 mod grid;
-mod header;
 mod json;
 mod layout;
 mod parquet;
-mod plain;
-mod records;
-mod signs;
 mod text;
 
-use std::io::{self, Read};
+use std::io;
 use std::sync::Arc;
 
-pub(super) use grid::{Fault, Grid, Severity, Span};
-pub(super) use layout::Layout;
-
-use self::parquet::{Arrays, Parquet};
-use super::request::Request;
-use super::source::{self, Input, Meter, Source, Store, Transcoder, unreadable};
-use super::{DataError, Encoding, Error, Form};
-use text::Text;
+use self::arrow::Arrays;
+pub(crate) use self::fields::grid_of_entries;
+pub(crate) use self::grid::{Fault, Grid, Severity, Span, Typed};
+pub(crate) use self::layout::Layout;
+use self::text::{Text, whole_lines};
+use crate::error::unreadable;
+use crate::input::{EncodingFrom, InputFile, Meter, Stream, as_utf8};
+use crate::request::Request;
+use crate::{DataError, Error, Format};
 
 /// Whole rows of one file.
-pub(super) enum Chunk {
+pub(crate) enum Chunk {
     Text(Vec<u8>),
     Arrays(Arrays),
-    /// Nothing more can be read.
-    Broken(Severity, DataError),
+    /// These were split while they were read.
+    Cells(Grid),
 }
 
 impl Chunk {
-    /// `with_others` adds the columns that are not in use, where they are text.
-    pub fn grid(self, request: &Request, layout: &Layout, with_others: bool) -> Grid {
-        match (self, &layout.delimited) {
-            (Chunk::Text(text), Some(delimited)) => delimited.grid(&layout.file, text, with_others),
-            (Chunk::Text(text), None) => json::grid(&layout.file, text, request, &layout.header),
-            (Chunk::Arrays(arrays), _) => arrays.grid(request),
-            (Chunk::Broken(severity, error), _) => Grid {
-                faults: vec![Fault::new(severity, 0, error)],
-                absent: (0..request.names.len()).collect(),
-                ..Grid::default()
-            },
+    /// With `all_columns`, a grid of CSV also has the columns that are not in use.
+    pub fn split(self, request: &Request, layout: &Layout, all_columns: bool) -> Grid {
+        match (self, &layout.csv) {
+            (Chunk::Text(text), Some(csv)) => csv.grid(text, all_columns),
+            (Chunk::Text(text), None) => json::grid(text, request, &layout.header),
+            (Chunk::Arrays(arrays), _) => arrays.grid(request, layout),
+            (Chunk::Cells(grid), _) => grid,
         }
     }
 
@@ -53,149 +48,102 @@ impl Chunk {
         const SAMPLE: usize = 16 * 1024;
         match self {
             Chunk::Text(text) if text.len() <= SAMPLE => Chunk::Text(text.clone()),
-            Chunk::Text(text) => {
-                Chunk::Text(text[..records::whole_lines(&text[..SAMPLE], false)].to_vec())
-            }
+            Chunk::Text(text) => Chunk::Text(text[..whole_lines(&text[..SAMPLE], false)].to_vec()),
             Chunk::Arrays(arrays) => Chunk::Arrays(arrays.first(256)),
-            Chunk::Broken(..) => Chunk::Text(Vec::new()),
+            Chunk::Cells(grid) => Chunk::Cells(grid.clone()),
         }
     }
 }
 
-/// How to learn the encoding of a text that starts without a byte-order mark.
-#[derive(Clone, Copy)]
-pub(super) enum EncodingFrom {
-    /// UTF-8, if the start is valid as that.
-    Start,
-    Whole,
-    Known(Encoding),
+/// A file that is being read.
+pub(crate) struct OpenFile {
+    pub layout: Layout,
+    pub chunks: Box<dyn Iterator<Item = Chunk> + Send>,
 }
 
-/// A source that is being read.
-pub(super) struct Opened {
-    pub layout: Arc<Layout>,
-    /// None after the last chunk.
-    rows: Option<Rows>,
-}
-
-enum Rows {
-    Text(Text),
-    /// It is read out of order, so progress is counted by its share of rows.
-    Parquet {
-        file: Box<Parquet>,
-        meter: Arc<Meter>,
-        size: u64,
-    },
-}
-
-impl Opened {
-    /// None for a blank file. `known` are the columns of a text that turns out to have no header.
-    pub fn new(
-        source: &Source,
+impl OpenFile {
+    /// `next` gives the chunks in turn. A fault takes the place of a last chunk.
+    fn new(
         request: &Request,
-        meter: &Arc<Meter>,
-        encoding: EncodingFrom,
-        known: &[String],
-    ) -> Result<Option<Opened>, Error> {
-        let failed = |error: io::Error| unreadable(&source.name, &error);
-        if let Some(store) = source.store_starting(parquet::MAGIC) {
-            store.hash(meter).map_err(failed)?;
-            return Opened::parquet(source, store, request, meter, source.size).map(Some);
-        }
-        let mut input = source.open(meter).map_err(failed)?;
-        if input.head().starts_with(parquet::MAGIC) {
-            let mut bytes = Vec::new();
-            input.read_to_end(&mut bytes).map_err(failed)?;
-            return Opened::parquet(source, &Store::Memory(bytes.into()), request, meter, 0)
-                .map(Some);
-        }
-        let is_utf8 = str::from_utf8(input.head())
-            .err()
-            .is_none_or(|e| e.error_len().is_none());
-        let stated = source::encoding_of_start(input.head()).or(request.table.encoding);
-        let encoding = match (stated, encoding) {
-            (Some(encoding), _) | (None, EncodingFrom::Known(encoding)) => encoding,
-            (None, EncodingFrom::Start) if is_utf8 => Encoding::default(),
-            _ => source::detect_encoding(source.open(&Arc::default()).map_err(failed)?),
-        };
-        let mut input: Input = Box::new(input);
-        if encoding != Encoding::default() {
-            input = Box::new(Transcoder::new(input, encoding));
-        }
-        let mut text = Text::new(input);
-        if text
-            .head()
-            .map_err(failed)?
-            .starts_with("\u{feff}".as_bytes())
-        {
-            text.skip(3);
-        }
-        let head = text.head().map_err(failed)?;
-        let Some(layout) = Layout::of_text(request, &source.name, head, known)? else {
+        layout: Layout,
+        mut next: impl FnMut() -> Result<Option<Chunk>, Fault> + Send + 'static,
+    ) -> OpenFile {
+        let mut all_absent = Some((0..request.names.len()).collect());
+        let chunks = std::iter::from_fn(move || {
+            all_absent.as_ref()?;
+            next().unwrap_or_else(|fault| {
+                Some(Chunk::Cells(Grid {
+                    faults: vec![fault.at(0, b"")],
+                    absent: all_absent.take()?,
+                    ..Grid::default()
+                }))
+            })
+        });
+        let chunks = Box::new(chunks);
+        OpenFile { layout, chunks }
+    }
+}
+
+/// Opens a file in the form that its content shows. A blank file gives None.
+pub(crate) fn open(
+    file: &InputFile,
+    request: &Arc<Request>,
+    meter: &Arc<Meter>,
+    encoding: EncodingFrom,
+) -> Result<Option<OpenFile>, Error> {
+    let failed = |error: io::Error| unreadable(&file.name, &error);
+    let bytes = file.open(meter).map_err(failed)?;
+    if bytes.start().starts_with(parquet::MAGIC) {
+        // Hashing it is no progress, which is counted by its rows.
+        let before = meter.bytes();
+        let storage = file.storage(bytes).map_err(failed)?;
+        meter.set_bytes(before);
+        return parquet::open(file, storage, request, meter.clone()).map(Some);
+    }
+    let encoding = encoding.decide(file, bytes.start(), request.table.encoding);
+    let encoding = encoding.map_err(failed)?;
+    let mut opened = open_text(&file.name, as_utf8(bytes, encoding), request)?;
+    if let Some(opened) = &mut opened {
+        opened.layout.encoding = encoding;
+    }
+    Ok(opened)
+}
+
+fn open_text(file: &str, text: Stream, request: &Request) -> Result<Option<OpenFile>, Error> {
+    let mut text = Text::new(text);
+    let head = text.head().map_err(|error| unreadable(file, &error))?;
+    let layout = if json::is_json(head) {
+        json::layout(request, file, head)?
+    } else {
+        foreign::refuse(file, head)?;
+        let Some((layout, preamble)) = csv::layout(request, file, head)? else {
             return Ok(None);
         };
-        text.skip(layout.preamble.0);
-        Ok(Some(Opened {
-            layout: Arc::new(Layout { encoding, ..layout }),
-            rows: Some(Rows::Text(text)),
-        }))
-    }
-
-    fn parquet(
-        source: &Source,
-        store: &Store,
-        request: &Request,
-        meter: &Arc<Meter>,
-        size: u64,
-    ) -> Result<Opened, Error> {
-        let file = Box::new(Parquet::open(&source.name, store, request)?);
-        let layout = Layout::new(request, &source.name, Form::Parquet, file.header.clone());
-        Ok(Opened {
-            layout: Arc::new(layout),
-            rows: Some(Rows::Parquet {
-                file,
-                meter: meter.clone(),
-                size,
-            }),
-        })
-    }
+        text.skip(preamble);
+        layout
+    };
+    let splitter = layout.csv.as_ref().map(|csv| csv.splitter);
+    let cut = move |text: &[u8]| match splitter {
+        Some(splitter) => splitter.cut(text),
+        None => whole_lines(text, false),
+    };
+    let next = move || Ok(text.next(cut)?.map(Chunk::Text));
+    Ok(Some(OpenFile::new(request, layout, next)))
 }
 
-impl Iterator for Opened {
-    type Item = Chunk;
-
-    fn next(&mut self) -> Option<Chunk> {
-        let name = &self.layout.file;
-        let next = match self.rows.as_mut()? {
-            Rows::Text(text) => {
-                let splitter = self
-                    .layout
-                    .delimited
-                    .as_ref()
-                    .map(|delimited| delimited.splitter);
-                text.next(splitter)
-                    .map(|text| text.map(Chunk::Text))
-                    .map_err(|error| {
-                        let is_cut = error.kind() == io::ErrorKind::UnexpectedEof;
-                        let severity = if is_cut {
-                            Severity::BadRow
-                        } else {
-                            Severity::Fatal
-                        };
-                        Chunk::Broken(severity, unreadable(name, &error))
-                    })
-            }
-            Rows::Parquet { file, meter, size } => match file.next(name) {
-                Ok(arrays) => Ok(arrays.map(|arrays| {
-                    meter.count(size.saturating_mul(arrays.rows as u64) / file.rows.max(1));
-                    Chunk::Arrays(arrays)
-                })),
-                Err(error) => Err(Chunk::Broken(Severity::Fatal, error)),
-            },
-        };
-        next.unwrap_or_else(|broken| {
-            self.rows = None;
-            Some(broken)
-        })
+/// The layout of a model's input that has a record a line, and starts with this one.
+pub(crate) fn line_layout(
+    request: &Request,
+    input: &str,
+    line: &[u8],
+    trained: &Format,
+) -> Result<Layout, Error> {
+    if line.starts_with(b"\x1f") || line.starts_with(b"(\xb5/\xfd") {
+        let error = DataError::new(input, "this is compressed, and only a file may be");
+        Err(error.help("unpack it on the way, as with zcat").into())
+    } else if line.starts_with(b"{") {
+        Ok(json::line_layout(request, input, line))
+    } else {
+        csv::line_layout(request, input, line, trained)
     }
 }

@@ -2,25 +2,27 @@
 
 use std::io::{self, Read};
 
-use super::records::{Splitter, whole_lines};
-use crate::source::Input;
+use memchr::memrchr2;
 
-/// Small enough to stay in a core's cache while it is parsed.
+use crate::error::refusal;
+use crate::input::Stream;
+
+/// A chunk is small enough to stay in a core's cache while it is parsed.
 const CHUNK: usize = 256 * 1024;
-/// So that a last row, which may be cut short, has rows above it in its chunk.
+/// These bytes wait for the next chunk, so that a last row, which may be cut short, has rows above it.
 const HELD_BACK: usize = 4096;
 const LONGEST_LINE: usize = 16 * 1024 * 1024;
 
 pub(super) struct Text {
-    input: Input,
-    /// Read, and not yet handed out.
+    input: Stream,
+    /// What has been read, and not yet handed out.
     pending: Vec<u8>,
-    /// Some once the input has no more.
+    /// How the input ended, once it has.
     end: Option<io::Result<()>>,
 }
 
 impl Text {
-    pub fn new(input: Input) -> Text {
+    pub fn new(input: Stream) -> Text {
         Text {
             input,
             pending: Vec::new(),
@@ -30,7 +32,7 @@ impl Text {
 
     /// The first lines, without using them up.
     pub fn head(&mut self) -> io::Result<&[u8]> {
-        match self.whole_records(None)? {
+        match self.whole_records(|text| whole_lines(text, false))? {
             0 if let Some(Err(error)) = self.end.replace(Ok(())) => Err(error),
             length => Ok(&self.pending[..length]),
         }
@@ -40,10 +42,10 @@ impl Text {
         self.pending.drain(..length);
     }
 
-    /// The next chunk. Without a splitter, every line is a record. If the input fails, the records
-    /// before that come first, and the one that it cut is dropped.
-    pub fn next(&mut self, splitter: Option<Splitter>) -> io::Result<Option<Vec<u8>>> {
-        let length = self.whole_records(splitter)?;
+    /// The next chunk. `cut` gives the length of the whole records at the start of a text. If the
+    /// input fails, the records before that come first, and the one that it cut is dropped.
+    pub fn next(&mut self, cut: impl Fn(&[u8]) -> usize) -> io::Result<Option<Vec<u8>>> {
+        let length = self.whole_records(cut)?;
         if length == 0 {
             self.pending.clear();
             return self.end.replace(Ok(())).transpose().map(|_| None);
@@ -52,31 +54,26 @@ impl Text {
         Ok(Some(std::mem::replace(&mut self.pending, rest)))
     }
 
-    /// Reads until some records are whole, and gives their length. 0 at the end.
-    fn whole_records(&mut self, splitter: Option<Splitter>) -> io::Result<usize> {
+    /// Reads until some records are whole, and gives their length, which is 0 at the end.
+    fn whole_records(&mut self, cut: impl Fn(&[u8]) -> usize) -> io::Result<usize> {
         let mut size = CHUNK;
         loop {
             self.fill(size);
             if let Some(Ok(())) = self.end {
                 return Ok(self.pending.len());
             }
-            let held_back = if size == CHUNK && self.end.is_none() {
-                HELD_BACK
-            } else {
-                0
-            };
+            let held_back = HELD_BACK * usize::from(size == CHUNK && self.end.is_none());
             let text = &self.pending[..self.pending.len() - held_back];
-            let lines = whole_lines(text, false);
-            let length = splitter.map_or(lines, |splitter| splitter.cut(text));
+            let length = cut(text);
             if length > 0 || self.end.is_some() {
                 return Ok(length);
             }
             if size > LONGEST_LINE {
-                // A quote that is still open never closes.
+                // A quote that is still open is taken to be a stray one.
+                let lines = whole_lines(text, false);
                 let cause =
                     "this line is longer than the limit of 16 MB: is it text, with line ends?";
-                let too_long = io::Error::new(io::ErrorKind::Unsupported, cause);
-                return if lines > 0 { Ok(lines) } else { Err(too_long) };
+                return (lines > 0).then_some(lines).ok_or(refusal(cause));
             }
             size = (size * 2).min(LONGEST_LINE + 2);
         }
@@ -99,4 +96,21 @@ impl Text {
         }
         self.pending.truncate(filled);
     }
+}
+
+/// The length of the whole lines at the start of a text. Unless `is_followed` by something other
+/// than a line feed, a last carriage return may be half of a line end.
+pub(super) fn whole_lines(text: &[u8], is_followed: bool) -> usize {
+    let sure = if is_followed {
+        text
+    } else {
+        text.strip_suffix(b"\r").unwrap_or(text)
+    };
+    memrchr2(b'\n', b'\r', sure).map_or(0, |last| last + 1)
+}
+
+/// Whether the byte at `at` is the last of a line end.
+#[inline]
+pub(super) fn ends_line(text: &[u8], at: usize) -> bool {
+    text[at] == b'\n' || (text[at] == b'\r' && text.get(at + 1) != Some(&b'\n'))
 }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 const SECOND: i64 = 1_000_000;
 const DAY: i64 = 86_400 * SECOND;
-/// Short enough to add to any time without overflow.
+/// The longest duration can be added to any time without overflow.
 const LONGEST: i64 = 10_000 * 366 * DAY;
 
 /// Each unit's microseconds and its spellings, of which the first is printed.
@@ -29,10 +29,12 @@ stored_as_text!(
 );
 
 impl Duration {
+    /// Its length in microseconds.
     pub fn microseconds(self) -> i64 {
         self.0
     }
 
+    /// Its length in seconds.
     pub fn seconds(self) -> f64 {
         self.0 as f64 / SECOND as f64
     }

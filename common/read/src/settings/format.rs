@@ -10,13 +10,17 @@ use serde::{Deserialize, Serialize};
 /// How a file was read.
 #[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
 pub struct Format {
+    /// The kind of file.
     pub form: Form,
+    /// What separates the cells of a CSV with several columns.
     pub delimiter: Option<Delimiter>,
+    /// The encoding of its text.
     pub encoding: Encoding,
     /// The columns, in the file's order.
     pub header: Vec<String>,
+    /// How its times are written, if it has any.
     pub time_format: Option<TimeFormat>,
-    /// For each number column whose mark is known.
+    /// The decimal mark of each number column in which it is known.
     pub decimal: BTreeMap<String, DecimalMark>,
 }
 
@@ -27,7 +31,9 @@ pub enum Form {
     /// CSV and its kin.
     #[default]
     Delimited,
+    /// A JSON object a line.
     JsonLines,
+    /// Apache Parquet.
     Parquet,
 }
 
@@ -44,7 +50,7 @@ impl Delimiter {
     pub(crate) const COMMA: Delimiter = Delimiter(b',');
     pub(crate) const SEMICOLON: Delimiter = Delimiter(b';');
     pub(crate) const SPACES: Delimiter = Delimiter(b' ');
-    /// Those that are detected, with their names.
+    /// The delimiters that are detected, with their names.
     pub(crate) const USUAL: [(Delimiter, &str); 5] = [
         (Delimiter(b'\t'), "tab"),
         (Delimiter::SEMICOLON, "semicolon"),
@@ -90,7 +96,9 @@ impl fmt::Display for Delimiter {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
 pub enum DecimalMark {
+    /// `1,234.5`.
     Point = b'.',
+    /// `1.234,5`.
     Comma = b',',
 }
 
@@ -125,9 +133,18 @@ stored_as_text!(
     "an encoding, such as \"utf-8\", \"utf-16le\" or \"windows-1252\""
 );
 
+impl Encoding {
+    pub(crate) const UTF_8: Encoding = Encoding(encoding_rs::UTF_8);
+
+    /// Whether it is older than Unicode, and writes ASCII as ASCII.
+    pub(crate) fn is_legacy(self) -> bool {
+        self != Encoding::UTF_8 && self.0.is_ascii_compatible()
+    }
+}
+
 impl Default for Encoding {
     fn default() -> Self {
-        Encoding(encoding_rs::UTF_8)
+        Encoding::UTF_8
     }
 }
 
@@ -136,15 +153,13 @@ impl FromStr for Encoding {
 
     fn from_str(text: &str) -> Result<Self, String> {
         // Python spells them `latin-1` and `utf_8`.
-        [
-            text.to_owned(),
-            text.replace('-', ""),
-            text.replace('_', "-"),
-        ]
-        .iter()
-        .find_map(|label| encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()))
-        .map(Encoding)
-        .ok_or_else(|| format!("{text:?} is not an encoding such as \"utf-8\" or \"windows-1252\""))
+        let find = |label: &str| encoding_rs::Encoding::for_label_no_replacement(label.as_bytes());
+        let found = find(text)
+            .or(find(&text.replace('-', "")))
+            .or(find(&text.replace('_', "-")));
+        found.map(Encoding).ok_or_else(|| {
+            format!("{text:?} is not an encoding such as \"utf-8\" or \"windows-1252\"")
+        })
     }
 }
 
@@ -161,21 +176,27 @@ pub enum TimeFormat {
     Written,
     /// `20240301`, `20240301120000`.
     Compact,
+    /// `13/03/2024`.
     DayFirst,
+    /// `03/13/2024`.
     MonthFirst,
-    /// With a year of two digits.
+    /// `24-03-13`, with a year of two digits.
     YearFirst,
     /// A month or a year, without a day.
     Month,
+    /// Seconds since 1970.
     EpochSeconds,
+    /// Milliseconds since 1970.
     EpochMilliseconds,
+    /// Microseconds since 1970.
     EpochMicroseconds,
+    /// Nanoseconds since 1970.
     EpochNanoseconds,
     /// Seconds from any start, which is taken to be 1970.
     Seconds,
     /// Days since the end of 1899, as spreadsheets count them.
     Spreadsheet,
-    /// As for `strptime`.
+    /// A pattern, as for `strptime`.
     Pattern(String),
 }
 
@@ -185,7 +206,7 @@ stored_as_text!(
 );
 
 impl TimeFormat {
-    /// Those that are detected, with their names, the likelier first.
+    /// The formats that are detected, with their names, the likelier first.
     pub(crate) const NAMED: [(TimeFormat, &str); 12] = [
         (TimeFormat::Written, "iso_8601"),
         (TimeFormat::Compact, "compact"),
@@ -206,11 +227,8 @@ impl FromStr for TimeFormat {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        if let Some((named, _)) = TimeFormat::NAMED
-            .into_iter()
-            .find(|(_, name)| *name == text)
-        {
-            return Ok(named);
+        if let Some((named, _)) = TimeFormat::NAMED.iter().find(|(_, name)| *name == text) {
+            return Ok(named.clone());
         }
         if text == "%s" {
             return Ok(TimeFormat::EpochSeconds);
@@ -229,10 +247,8 @@ impl FromStr for TimeFormat {
                 "{text:?} has a twelve-hour clock but no %p: use %H for hours"
             ));
         }
-        if let Some(field) = ["%m", "%M"]
-            .iter()
-            .find(|field| text.matches(**field).count() > 1)
-        {
+        let is_doubled = |field: &&str| text.matches(field).count() > 1;
+        if let Some(field) = ["%m", "%M"].into_iter().find(is_doubled) {
             return Err(format!(
                 "{text:?} has {field} twice: %m is the month, and %M the minute"
             ));

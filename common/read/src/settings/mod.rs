@@ -46,7 +46,7 @@ pub use values::{Moment, Names, Placeholder};
 pub(crate) use zone::Instants;
 pub use zone::Zone;
 
-use super::cell::Clock;
+use super::cell::TimeParser;
 use portent_simulate::Simulation;
 
 /// Where the events are, and how to read them.
@@ -119,6 +119,7 @@ pub enum OnBadRow {
 }
 
 impl DataTable {
+    /// Whether the events have a time.
     pub fn has_time(&self) -> bool {
         !self.time.is_empty()
     }
@@ -158,7 +159,7 @@ impl DataTable {
             let Some(Moment(text)) = moment else {
                 return Ok(default);
             };
-            Clock::of(self)
+            TimeParser::of(self)
                 .moment(text, self.time_format.as_ref())
                 .ok_or_else(|| {
                     Problem::new(&["data", name], format!("{text:?} is not a clear time"))

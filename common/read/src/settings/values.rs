@@ -23,11 +23,12 @@ impl Visitor<'_> for Quoted {
     }
 }
 
-/// One name or a list of them. Empty where the setting is not given.
+/// One name or a list of them. It is empty where the setting is not given.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
 pub struct Names(pub Vec<String>);
 
 impl Names {
+    /// Whether there is no name.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -78,6 +79,10 @@ impl JsonSchema for Names {
 /// A value that a column uses for "unknown".
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a number, or text in quotes")]
+#[expect(
+    missing_docs,
+    reason = "they would become part of the experiment file's schema"
+)]
 pub enum Placeholder {
     Whole(i64),
     Number(f64),

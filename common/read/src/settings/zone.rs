@@ -24,9 +24,9 @@ enum Rules {
 /// The instants at which a zone's clocks show some time.
 pub(crate) enum Instants {
     Once(i64),
-    /// The clocks went back.
+    /// The clocks went back, and showed it twice.
     Twice(i64, i64),
-    /// The clocks went forward.
+    /// The clocks went forward, and skipped it.
     Never,
 }
 

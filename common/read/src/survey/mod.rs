@@ -1,78 +1,72 @@
-//! Decides how times and numbers are spelt: day or month first, point or comma.
+//! Decides how times and numbers are written: day or month first, point or comma.
 //!
-//! Every cell is read in every way, and the ways that fit are tallied. A file's own cells decide
-//! first, then the other files'. What they leave open is refused, with the line that settles it.
+//! Every cell is read under every candidate, and those that fit are tallied. A file's own cells
+//! decide first, then the other files'. What they leave open is refused, with the line that settles it.
 
+mod follower;
 mod marks;
 mod tally;
 mod times;
 
 use portent_pattern::Type;
 
-use super::cell::Clock;
-use super::convert::{Cells, Style};
-use super::form::{Grid, Layout};
-use super::request::Request;
-use super::{DataError, OnBadRow, TimeFormat};
-use tally::{Finding, Group, Tally, Ways};
-pub(super) use times::TimeEvidence;
+pub(crate) use self::follower::Follower;
+use self::tally::{Candidates, Group, Tally, Verdict};
+pub(crate) use self::times::TimeEvidence;
+use crate::convert::{Cells, Notation};
+use crate::form::Layout;
+use crate::request::Request;
+use crate::{DataError, OnBadRow, TimeFormat};
 
 /// What some rows of one file show.
-#[derive(Clone)]
-pub(super) struct Evidence {
+#[derive(Default)]
+pub(crate) struct Evidence {
     time: TimeEvidence,
-    /// For each wanted column.
+    /// The decimal marks that fit each wanted column.
     numbers: Vec<Tally>,
     /// The decimal marks that some column of numbers has, in use or not.
-    marks_seen: Ways,
+    marks_seen: Candidates,
 }
 
 impl Evidence {
     pub fn none(request: &Request) -> Evidence {
-        let numbers = vec![Tally::default(); request.wanted.len()];
         Evidence {
-            time: TimeEvidence::default(),
-            numbers,
-            marks_seen: 0,
+            numbers: vec![Tally::default(); request.wanted.len()],
+            ..Evidence::default()
         }
     }
 
-    pub fn of(request: &Request, layout: &Layout, grid: &Grid) -> Evidence {
-        let (table, mut evidence) = (&request.table, Evidence::none(request));
-        let cells = Cells {
-            request,
-            layout,
-            grid,
-        };
-        if table.has_time() && table.time_format.is_none() {
-            let mut joined = Vec::new();
-            for (row, &line) in grid.lines.iter().enumerate() {
-                if let Some(cell) = cells.time(row, &mut joined) {
-                    evidence.time.add(Clock::of(table), cell, line);
-                }
-            }
+    pub fn of(cells: Cells) -> Evidence {
+        Evidence {
+            time: TimeEvidence::of(cells),
+            ..Evidence::of_numbers(cells)
         }
-        if table.decimal.is_some() {
+    }
+
+    fn of_numbers(cells: Cells) -> Evidence {
+        let (request, grid) = (cells.request, cells.grid);
+        let mut evidence = Evidence::none(request);
+        if request.table.decimal.is_some() {
             return evidence;
         }
-        for (column, tally) in evidence.numbers.iter_mut().enumerate() {
-            let slot = request.slot_of(column);
-            if request.wanted[column].kind == Type::Number {
-                let rows = (0..grid.rows()).filter(|&row| !grid.is_typed(row, slot));
-                *tally = marks::tally(rows.map(|row| (grid.lines[row], cells.get(row, slot))));
+        let wanted = request.wanted_columns().zip(&request.wanted);
+        for ((column, wanted), tally) in wanted.zip(&mut evidence.numbers) {
+            if wanted.kind == Type::Number {
+                let rows = (0..grid.rows()).filter(|&row| !grid.is_canonical(row, column));
+                *tally = marks::tally(rows.map(|row| (grid.lines[row], cells.get(row, column))));
                 evidence.marks_seen |= marks::sole_mark(tally);
             }
         }
-        for other in request.slots()..grid.width {
-            evidence.marks_seen |=
-                marks::of_other_column((0..grid.rows()).map(|row| grid.cell(row, other)));
+        for other in request.width()..grid.width {
+            let rows = (0..grid.rows()).filter(|&row| !grid.is_canonical(row, other));
+            evidence.marks_seen |= marks::of_other_column(rows.map(|row| grid.cell(row, other)));
         }
         evidence
     }
 
     /// Adds the evidence of later rows, whose lines count from `first_line`.
     pub fn merge(&mut self, later: &Evidence, first_line: u64) {
-        self.time.merge(&later.time, first_line);
+        self.time.tally.merge(&later.time.tally, first_line);
         for (tally, later) in self.numbers.iter_mut().zip(&later.numbers) {
             tally.merge(later, first_line);
         }
@@ -80,70 +74,64 @@ impl Evidence {
     }
 
     /// Whether days or months come first, once a date has shown it.
-    pub fn order(&self) -> Option<TimeFormat> {
+    pub fn date_order(&self) -> Option<TimeFormat> {
         let format = self.time.sole_format();
         format.filter(|format| matches!(format, TimeFormat::DayFirst | TimeFormat::MonthFirst))
     }
 
-    /// The style to try, from a file's first rows. Reading then checks it against every cell.
-    pub fn guess(&self, request: &Request) -> Style {
+    /// The notation to try, from a file's first rows. Reading then checks it against every cell.
+    pub fn guess(&self, request: &Request) -> Notation {
         let guess_mark = |tally| {
             let shown = marks::only(marks::sole_mark(tally)).or(marks::only(self.marks_seen));
-            let is_torn = tally
-                .finding()
-                .is_some_and(|finding| finding.conflict.is_some());
-            request.table.decimal.or(shown.filter(|_| !is_torn))
+            let is_mixed = tally.verdict().is_some_and(|v| v.conflict.is_some());
+            request.table.decimal.or(shown.filter(|_| !is_mixed))
         };
-        Style {
-            time: request
-                .table
-                .time_format
-                .clone()
-                .or_else(|| self.time.sole_format()),
+        Notation {
+            time: (request.table.time_format.clone()).or_else(|| self.time.sole_format()),
             marks: self.numbers.iter().map(guess_mark).collect(),
-            is_live: false,
         }
     }
 
-    /// The style of a file that was surveyed whole, as were `all` the files.
+    /// The notation of a file that was surveyed whole, as were `all` the files.
     pub fn decide(
         &self,
         all: &Evidence,
         request: &Request,
         layout: &Layout,
-    ) -> Result<Style, DataError> {
+    ) -> Result<Notation, DataError> {
         let table = &request.table;
-        let place = |column| Place {
+        let column = |name| SurveyedColumn {
             layout,
-            column,
+            name,
             on_bad_row: table.on_bad_row,
         };
-        let time = self.time.decide(&all.time, &place(table.time.join(", ")))?;
-        let marks = request.wanted.iter().enumerate().map(|(column, wanted)| {
-            let (own, pooled) = (&self.numbers[column], &all.numbers[column]);
-            let mark = marks::decide(own, pooled, self.marks_seen, &place(wanted.name.clone()))?;
+        let time = self
+            .time
+            .decide(&all.time, &column(table.time.join(", ")))?;
+        let marks = request.wanted.iter().enumerate().map(|(index, wanted)| {
+            let (own, pooled) = (&self.numbers[index], &all.numbers[index]);
+            let mark = marks::decide(own, pooled, self.marks_seen, &column(wanted.name.clone()))?;
             Ok(table.decimal.or(mark))
         });
-        Ok(Style {
+        Ok(Notation {
             time: table.time_format.clone().or(time),
             marks: marks.collect::<Result<_, DataError>>()?,
-            is_live: false,
         })
     }
 }
 
 /// The column that a decision is about.
-struct Place<'a> {
+struct SurveyedColumn<'a> {
     layout: &'a Layout,
-    column: String,
+    name: String,
     on_bad_row: OnBadRow,
 }
 
-impl Place<'_> {
+impl SurveyedColumn<'_> {
     fn blame(&self, cell: &Group, cause: String, help: String) -> DataError {
         DataError {
             line: Some(cell.line),
-            column: Some(self.column.clone()),
+            column: Some(self.name.clone()),
             value: Some(cell.value.clone()),
             ..DataError::new(&self.layout.file, cause).help(help)
         }
@@ -152,11 +140,11 @@ impl Place<'_> {
     /// Refuses a column that is written in two ways. `setting` gives the line for the usual one.
     fn check(
         &self,
-        finding: &Finding,
+        verdict: &Verdict,
         setting: impl Fn(&Group) -> String,
     ) -> Result<(), DataError> {
-        let is_skipped = self.on_bad_row == OnBadRow::Skip && finding.is_tolerable;
-        let Some((odd, usual)) = finding.conflict.filter(|_| !is_skipped) else {
+        let is_skipped = self.on_bad_row == OnBadRow::Skip && verdict.is_tolerable;
+        let Some((odd, usual)) = verdict.conflict.filter(|_| !is_skipped) else {
             return Ok(());
         };
         let cause = format!(

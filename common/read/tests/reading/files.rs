@@ -65,6 +65,7 @@ fn older_encodings_are_told_apart() {
     for (encoding, names) in [
         (WINDOWS_1252, &["Müller"][..]),
         (WINDOWS_1252, &["café"]),
+        (WINDOWS_1252, &["Tromsø"]),
         (WINDOWS_1252, &["José", "São Paulo"]),
         (WINDOWS_1252, &["Åland", "Ærø"]),
         (WINDOWS_1252, &["Hélène", "Besançon"]),

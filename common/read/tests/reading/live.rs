@@ -43,7 +43,7 @@ fn lines_are_read_as_the_training_data_was() {
 
 #[test]
 fn a_bad_line_costs_only_itself() {
-    let text = "nonsense\na;01/06/2018;1;\"open\nb;01/06/2018;2;shut\"\nc;06/13/2018;3;0\n";
+    let text = "nonsense\na;01/06/2018;1;\"open\nb;01/06/2018;2;shut\"\nc;13/13/2018;3;0\n";
     assert_eq!(
         decode(text),
         Ok((vec!["b 2018-06-01 2".to_owned()], vec![1, 2, 4]))

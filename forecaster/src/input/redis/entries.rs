@@ -1,23 +1,31 @@
 //! Turns the entries of a Redis stream into events.
 //!
 //! An entry has a field for each column, or the one field `line` with a JSON object or a row of
-//! CSV. Each stands alone, so that reading can start again anywhere in the stream.
+//! CSV. No entry names the columns of another, so that reading can start again anywhere in the stream.
 
 use std::sync::Arc;
 
 use memchr::memmem;
-use portent_events::read::Decoder;
 use portent_failure::Failure;
 use portent_live::{Entry, RedisStream};
 use portent_model::Deployment;
+use portent_read::Feed;
 
+use crate::input::logged;
 use crate::input::stream::is_broken_json;
 use crate::service::{Sample, Service};
 
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Csv,
+    Json,
+    Fields,
+}
+
 pub struct Entries {
     name: String,
-    /// For CSV and for JSON, made when first needed.
-    decoders: [Option<Decoder>; 2],
+    /// One for each [`Form`], made when first needed.
+    decoders: [Option<Feed>; 3],
     /// The hash of the model that the decoders read columns for.
     model: String,
     /// Whether the stream has yet to show that it has the model's columns.
@@ -43,7 +51,7 @@ impl Entries {
         let input = name.clone();
         Self {
             name,
-            decoders: [None, None],
+            decoders: Default::default(),
             model: String::new(),
             unproven: stored.is_none() && !has_started,
             proof: None,
@@ -59,62 +67,70 @@ impl Entries {
     pub fn take(&mut self, entries: &[Entry], service: &mut Service) -> Result<(), Failure> {
         let deployment = service.engine.deployment().clone();
         if self.model != deployment.hash {
-            (self.decoders, self.model) = ([None, None], deployment.hash.clone());
+            (self.decoders, self.model) = (Default::default(), deployment.hash.clone());
             self.wants_proof = true;
         }
-        let lines: Vec<_> = entries.iter().map(line).collect();
         if self.unproven {
             let last = entries.last().map_or("", |entry| &entry.id);
             let help = format!(
                 "the entries up to {last} stay pending; once the producer is mended, \
                  XTRIM or XDEL them"
             );
-            let verdict = self.prove(&lines, &deployment, service.sparse);
+            let verdict = self.prove(entries, &deployment, service.sparse);
             verdict.map_err(|failure| Failure::input(failure.one_line()).help(help))?;
         }
 
-        let mut start = 0;
-        for alike in lines.chunk_by(|one, next| is_json(one) == is_json(next)) {
-            self.take_alike(&entries[start..][..alike.len()], alike, service);
-            start += alike.len();
+        for alike in entries.chunk_by(|one, next| form(one) == form(next)) {
+            self.take_alike(alike, service);
         }
         Ok(())
     }
 
-    /// Decodes entries of one form together. Rows line up with entries only if none is bad, so
-    /// otherwise the entries are halved until each bad one stands alone.
-    fn take_alike(&mut self, entries: &[Entry], lines: &[Vec<u8>], service: &mut Service) {
-        let decoder = self.decoder(&lines[0], service.engine.deployment());
-        let decoded = decoder.map(|decoder| decoder.decode(&lines.join(&b'\n'), 1));
-        let cause = match decoded {
-            Ok(decoded) if decoded.batch.len() == entries.len() => {
-                service.take(decoded, Some(entries));
-                self.unproven = false;
-                let (input, line) = (self.name.clone(), lines[lines.len() - 1].clone());
-                self.offer_proof(&line, service.engine.deployment());
-                self.latest = Some(service.hold(Sample { input, line }));
-                return;
+    /// Decodes entries of one form together.
+    fn take_alike(&mut self, entries: &[Entry], service: &mut Service) {
+        let (name, form) = (self.name.clone(), form(&entries[0]));
+        let place = |index: usize| format!("{name}, entry {}", entries[index].id);
+        let mut received = match self.decoder(form, service.engine.deployment()) {
+            Ok(Some(decoder)) if form == Some(Form::Fields) => {
+                decoder.decode_fields(entries.iter().map(|entry| &entry.fields[..]))
             }
-            _ if entries.len() > 1 => {
-                let half = entries.len() / 2;
-                self.take_alike(&entries[..half], &lines[..half], service);
-                return self.take_alike(&entries[half..], &lines[half..], service);
+            Ok(Some(decoder)) => {
+                let lines: Vec<_> = entries.iter().map(as_line).collect();
+                decoder.decode_lines(&lines.concat(), 0)
             }
-            _ if entries[0].fields.is_empty() => "it was deleted while it was pending".into(),
-            Ok(mut decoded) => match decoded.bad.pop() {
-                Some(mut error) => {
-                    (error.file, error.line) =
-                        (format!("{}, entry {}", self.name, entries[0].id), None);
-                    return service.skip(error);
-                }
-                None => "it is blank, or a header".into(),
-            },
-            Err(failure) => failure.one_line(),
+            other => {
+                let deleted = "it was deleted while it was pending".to_owned();
+                let cause = other.err().map_or(deleted, |failure| failure.one_line());
+                return (0..entries.len())
+                    .for_each(|at| service.skip(format!("{}: {cause}", place(at))));
+            }
         };
-        service.skip(format_args!(
-            "{}, entry {}: {cause}",
-            self.name, entries[0].id
-        ));
+        let good = std::mem::take(&mut received.lines);
+        let mut decoded = logged(received);
+        let mut bad = std::mem::take(&mut decoded.bad).into_iter().peekable();
+        for index in (0..entries.len()).filter(|&at| good.binary_search(&(at as u32)).is_err()) {
+            match bad.next_if(|error| error.line == Some(index as u64)) {
+                Some(mut error) => {
+                    (error.file, error.line) = (place(index), None);
+                    service.skip(error);
+                }
+                None => service.skip(format!("{}: it is blank, or a header", place(index))),
+            }
+        }
+        let Some(&last) = good.last() else { return };
+        if good.len() == entries.len() {
+            service.take(decoded, Some(entries));
+        } else {
+            let with_id = |&index: &u32| Entry {
+                id: entries[index as usize].id.clone(),
+                fields: Vec::new(),
+            };
+            service.take(decoded, Some(&good.iter().map(with_id).collect::<Vec<_>>()));
+        }
+        self.unproven = false;
+        let line = as_line(&entries[last as usize]);
+        self.offer_proof(&line, service.engine.deployment());
+        self.latest = Some(service.hold(Sample { input: name, line }));
     }
 
     fn offer_proof(&mut self, line: &[u8], model: &Deployment) {
@@ -128,13 +144,14 @@ impl Entries {
     /// than that of training, by which its rows would be read.
     fn prove(
         &mut self,
-        lines: &[Vec<u8>],
+        entries: &[Entry],
         model: &Deployment,
         sparse: bool,
     ) -> Result<(), Failure> {
-        if let Some(first) = lines.first()
-            && let Ok(decoder) = self.decoder(first, model)
-            && decoder.decode(first, 1).new_header.is_some()
+        let lines: Vec<_> = entries.iter().map(as_line).collect();
+        if let Some(first) = lines.first().filter(|line| !is_json(line))
+            && let Ok(mut decoder) = model.decoder(&self.name, b"", true)
+            && decoder.decode_lines(first, 1).decoded.new_header.is_some()
         {
             let order = model.model.layout.header.join(", ");
             let cause = format!("a CSV entry needs its columns in the order {order}");
@@ -159,15 +176,23 @@ impl Entries {
         verdict
     }
 
-    fn decoder(&mut self, line: &[u8], deployment: &Deployment) -> Result<&mut Decoder, Failure> {
-        match &mut self.decoders[usize::from(is_json(line))] {
-            Some(decoder) => Ok(decoder),
-            // Opened on an empty record, so that no entry decides how later ones are read.
-            unmade => {
-                let empty = if is_json(line) { "{}" } else { "" };
-                Ok(unmade.insert(deployment.decoder(&self.name, empty.as_bytes(), true)?))
-            }
+    /// An entry without a form has no decoder.
+    fn decoder(
+        &mut self,
+        form: Option<Form>,
+        model: &Deployment,
+    ) -> Result<Option<&mut Feed>, Failure> {
+        let Some(form) = form else { return Ok(None) };
+        let decoder = &mut self.decoders[form as usize];
+        if decoder.is_none() {
+            // It is opened on an empty record, so that no entry decides the columns of later ones.
+            *decoder = Some(match form {
+                Form::Csv => model.decoder(&self.name, b"", true)?,
+                Form::Json => model.decoder(&self.name, b"{}", true)?,
+                Form::Fields => model.field_decoder(&self.name)?,
+            });
         }
+        Ok(decoder.as_mut())
     }
 }
 
@@ -175,39 +200,39 @@ fn is_json(line: &[u8]) -> bool {
     line.trim_ascii_start().starts_with(b"{")
 }
 
-/// The entry as one line, so that it can give at most one event.
-fn line(Entry { fields, .. }: &Entry) -> Vec<u8> {
-    if let [name, line] = &fields[..]
-        && name == RedisStream::LINE_FIELD.as_bytes()
-    {
-        let unbroken = |&byte: &u8| {
-            if matches!(byte, b'\n' | b'\r') {
-                b' '
-            } else {
-                byte
-            }
-        };
-        return line.iter().map(unbroken).collect();
+/// The value of an entry's `line`, if that is its only field.
+fn line_field(entry: &Entry) -> Option<&[u8]> {
+    match &entry.fields[..] {
+        [name, line] if name == RedisStream::LINE_FIELD.as_bytes() => Some(line),
+        _ => None,
     }
-    if fields.is_empty() {
-        return Vec::new();
+}
+
+/// An entry that was deleted has no form.
+fn form(entry: &Entry) -> Option<Form> {
+    match line_field(entry) {
+        Some(line) if is_json(line) => Some(Form::Json),
+        Some(_) => Some(Form::Csv),
+        None => (!entry.fields.is_empty()).then_some(Form::Fields),
     }
-    let mut object = Vec::with_capacity(256);
-    object.push(b'{');
-    for (position, text) in fields.iter().enumerate() {
-        if position > 0 {
-            object.push(if position % 2 == 1 { b':' } else { b',' });
-        }
-        // Bytes that are not UTF-8 stay as they are, for the decoder to refuse if it reads them.
-        object.push(b'"');
-        for &byte in text {
-            match byte {
-                b'"' | b'\\' | ..0x20 => object.extend(format!("\\u{byte:04x}").bytes()),
-                _ => object.push(byte),
-            }
-        }
-        object.push(b'"');
+}
+
+/// An entry's `line` without inner line breaks, so that it gives at most one event. For an entry of
+/// fields, it is a JSON object with their names and no values, which serves as a proof.
+fn as_line(entry: &Entry) -> Vec<u8> {
+    if let Some(line) = line_field(entry) {
+        let unbroken = |&byte: &u8| if b"\r\n".contains(&byte) { b' ' } else { byte };
+        return line.iter().map(unbroken).chain(*b"\n").collect();
     }
-    object.push(b'}');
-    object
+    // Bytes that are not UTF-8 stay as they are, for the decoder to read in the model's encoding.
+    let escaped = |&byte: &u8| match byte {
+        b'"' | b'\\' | ..0x20 => format!("\\u{byte:04x}").into_bytes(),
+        _ => vec![byte],
+    };
+    let member = |name: &Vec<u8>| {
+        let name: Vec<u8> = name.iter().flat_map(escaped).collect();
+        [b"\"", &name[..], b"\":null"].concat()
+    };
+    let members: Vec<_> = entry.fields.iter().step_by(2).map(member).collect();
+    [b"{", &members.join(&b',')[..], b"}"].concat()
 }

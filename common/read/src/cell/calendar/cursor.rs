@@ -2,8 +2,8 @@
 
 use jiff::civil::{Date, ISOWeekDate, Weekday};
 
-use super::names::{MONTHS, WEEKDAYS};
-use super::{Label, Written, century, date, is_recent, midnight, time_of_day};
+use super::names::{MONTHS, WEEKDAYS, begins_one_of};
+use super::{WallTime, ZoneLabel, century, date, is_recent, midnight, time_of_day};
 use crate::TimeFormat;
 
 /// The text that is left.
@@ -18,10 +18,8 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn take(&mut self, word: &str) -> bool {
-        let found = self
-            .0
-            .get(..word.len())
-            .is_some_and(|start| start.eq_ignore_ascii_case(word));
+        let start = self.0.get(..word.len());
+        let found = start.is_some_and(|start| start.eq_ignore_ascii_case(word));
         if found {
             self.0 = &self.0[word.len()..];
         }
@@ -33,9 +31,8 @@ impl<'a> Cursor<'a> {
     }
 
     fn take_while(&mut self, fits: impl Fn(char) -> bool) -> &'a str {
-        let (taken, rest) = self
-            .0
-            .split_at(self.0.find(|c| !fits(c)).unwrap_or(self.0.len()));
+        let length = self.0.find(|c| !fits(c)).unwrap_or(self.0.len());
+        let (taken, rest) = self.0.split_at(length);
         self.0 = rest;
         taken
     }
@@ -45,8 +42,8 @@ impl<'a> Cursor<'a> {
         self
     }
 
-    /// What stands between the parts of a date.
-    pub fn gap(&mut self) -> &mut Self {
+    /// Passes over what stands between the parts of a date.
+    pub fn separator(&mut self) -> &mut Self {
         self.take_any(&["-", "/", ".", ",", "年", "月", " of ", " de "]);
         self.spaces()
     }
@@ -56,30 +53,25 @@ impl<'a> Cursor<'a> {
         let count = self.0.bytes().take_while(u8::is_ascii_digit).count();
         let (digits, rest) = self.0.split_at(count);
         self.0 = rest;
-        let value = || {
-            digits
-                .bytes()
-                .fold(0, |value, digit| value * 10 + i64::from(digit - b'0'))
-        };
-        (1..=18).contains(&count).then(|| (value(), count))
+        Some((digits.parse().ok().filter(|_| count <= 18)?, count))
     }
 
-    pub fn small(&mut self) -> Option<i64> {
-        self.digits()
-            .filter(|&(_, count)| count <= 2)
-            .map(|(value, _)| value)
+    /// A whole number of one or two digits.
+    pub fn two_digits(&mut self) -> Option<i64> {
+        let (value, count) = self.digits()?;
+        (count <= 2).then_some(value)
     }
 
     pub fn day(&mut self) -> Option<i64> {
-        let day = self.small()?;
+        let day = self.two_digits()?;
         self.take_any(&["st", "nd", "rd", "th", "er", "日"]);
         Some(day)
     }
 
-    /// After a gap. In `Mar 13 10:15`, which has no year, the hour must not pass for one.
+    /// Reads a separator and a year. In `Mar 13 10:15`, which has no year, the hour must not pass for one.
     fn year_digits(&mut self) -> Option<(i64, usize)> {
         let before = self.0;
-        let gap = &before[..before.len() - self.gap().0.len()];
+        let gap = &before[..before.len() - self.separator().0.len()];
         let digits = self.digits()?;
         let is_hour = digits.1 == 2 && gap.ends_with(' ') && self.0.starts_with([':', '.', 'h']);
         (!is_hour).then_some(digits)
@@ -103,17 +95,15 @@ impl<'a> Cursor<'a> {
 
     pub fn weekday(&mut self) -> Option<()> {
         let word = self.word()?;
-        self.gap();
-        WEEKDAYS
-            .iter()
-            .any(|name| name.starts_with(&word))
-            .then_some(())
+        self.separator();
+        begins_one_of(&word, WEEKDAYS).then_some(())
     }
 
     pub fn month(&mut self) -> Option<i64> {
         let word = self.word()?;
-        let fits = |names: &[&str]| names.iter().any(|name| name.starts_with(&word));
-        let mut months = (1..).zip(MONTHS).filter(|(_, names)| fits(names));
+        let mut months = (1..)
+            .zip(MONTHS)
+            .filter(|(_, names)| begins_one_of(&word, names));
         let (month, _) = months.next().filter(|_| months.next().is_none())?;
         self.take(".");
         Some(month)
@@ -124,14 +114,14 @@ impl<'a> Cursor<'a> {
         let start = *self;
         let (first, count) = self.digits()?;
         let (first, second, (third, year_digits)) = match count {
-            4 => return self.gap().rest_of_year(first),
+            4 => return self.separator().rest_of_year(first),
             1 | 2 => {
                 *self = start;
                 self.day()?;
-                if let Some(month) = self.gap().attempt(Cursor::month) {
+                if let Some(month) = self.separator().attempt(Cursor::month) {
                     return date(self.year()?, month, first);
                 }
-                (first, self.small()?, self.year_digits()?)
+                (first, self.two_digits()?, self.year_digits()?)
             }
             6 => (first / 10_000, first / 100 % 100, (first % 100, 2)),
             7 | 8 if is_recent(first % 10_000) => {
@@ -156,22 +146,20 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// After the year: month and day, ISO week and weekday, or day of the year.
+    /// Reads what follows a year: month and day, ISO week and weekday, or day of the year.
     fn rest_of_year(&mut self, year: i64) -> Option<Date> {
         if self.take("W") {
-            let week = self.small()? as i8;
-            let weekday = Weekday::from_monday_one_offset(self.gap().small()? as i8).ok()?;
+            let week = self.two_digits()? as i8;
+            let weekday =
+                Weekday::from_monday_one_offset(self.separator().two_digits()? as i8).ok()?;
             return Some(ISOWeekDate::new(year as i16, week, weekday).ok()?.date());
         }
         if let Some((day, _)) = self.attempt(|cursor| cursor.digits().filter(|day| day.1 == 3)) {
-            return date(year, 1, 1)?
-                .with()
-                .day_of_year(day as i16)
-                .build()
-                .ok();
+            let new_year = date(year, 1, 1)?;
+            return new_year.with().day_of_year(day as i16).build().ok();
         }
-        let month = self.attempt(Cursor::month).or_else(|| self.small())?;
-        let day = self.gap().day()?;
+        let month = self.attempt(Cursor::month).or_else(|| self.two_digits())?;
+        let day = self.separator().day()?;
         // Hungarian and Korean dates end in a point.
         self.attempt(|cursor| {
             (cursor.take(".") && !cursor.0.starts_with(|c| c != ' ')).then_some(())
@@ -179,7 +167,7 @@ impl<'a> Cursor<'a> {
         date(year, month, day)
     }
 
-    /// `20240301`, with as much of the time as follows without a break.
+    /// Reads `20240301`, with as much of the time as follows without a break.
     pub fn compact(&mut self) -> Option<(Date, Option<i64>)> {
         let (digits, count) = self.digits()?;
         let milliseconds = match count {
@@ -201,7 +189,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Databases give a column of dates a midnight, even if the clock has a column of its own.
-    pub fn idle_midnight(&mut self) -> Option<()> {
+    pub fn redundant_midnight(&mut self) -> Option<()> {
         let is_midnight = self.before_clock()?.clock(false)? == 0;
         let mut rest = *self;
         rest.before_clock()?.clock(false).filter(|_| is_midnight)?;
@@ -218,16 +206,16 @@ impl<'a> Cursor<'a> {
     /// The time of day, in microseconds.
     pub fn clock(&mut self, is_joined: bool) -> Option<i64> {
         let (first, count) = self.digits()?;
-        // One sign sets off both fields: 15:04.5 is not five seconds past.
-        let sign = if self.0.starts_with(['.', 'h']) {
+        // Minutes and seconds have the same separator, so 15:04.5 is not five seconds past.
+        let separator = if self.0.starts_with(['.', 'h']) {
             &self.0[..1]
         } else {
             ":"
         };
         let mut field = || {
             self.attempt(|cursor| {
-                let is_set_off = cursor.take(sign) || (is_joined && cursor.take(" "));
-                cursor.small().filter(|_| is_set_off)
+                let is_set_off = cursor.take(separator) || (is_joined && cursor.take(" "));
+                cursor.two_digits().filter(|_| is_set_off)
             })
         };
         let (mut hour, minute, second) = match count {
@@ -271,24 +259,24 @@ impl<'a> Cursor<'a> {
             .filter(|_| !self.0.starts_with('e'))
     }
 
-    pub fn clock_then_year(&mut self, month: i64, day: i64) -> Option<Written<'a>> {
+    pub fn clock_then_year(&mut self, month: i64, day: i64) -> Option<WallTime<'a>> {
         self.0.contains(':').then_some(())?;
         let time = self.spaces().clock(false)?;
         let zone = self.attempt(Cursor::zone);
         let date = date(self.spaces().year()?, month, day)?;
-        self.0.is_empty().then(|| Written {
+        self.0.is_empty().then(|| WallTime {
             wall: midnight(date) + time,
             zone,
         })
     }
 
-    pub fn zone(&mut self) -> Option<Label<'a>> {
+    pub fn zone(&mut self) -> Option<ZoneLabel<'a>> {
         let is_in_name = |c: char| c.is_ascii_alphanumeric() || "/_+-".contains(c);
         let Some(seconds) = self.spaces().attempt(Cursor::offset) else {
             let is_bracketed = self.take("[");
             let name = self.take_while(is_in_name);
             let is_name = name.starts_with(char::is_alphabetic) && self.take("]") == is_bracketed;
-            return is_name.then_some(Label::Name(name));
+            return is_name.then_some(ZoneLabel::Name(name));
         };
         // A name after the offset only repeats it: [Europe/Paris], (Central European Time), CET.
         self.attempt(|cursor| {
@@ -296,7 +284,7 @@ impl<'a> Cursor<'a> {
             let is_enclosed = rest.starts_with(['[', '(']) && rest.ends_with([']', ')']);
             (is_enclosed || rest.bytes().all(|byte| byte.is_ascii_uppercase())).then_some(())
         });
-        Some(Label::Offset { seconds })
+        Some(ZoneLabel::Offset { seconds })
     }
 
     pub fn offset(&mut self) -> Option<i64> {

@@ -13,21 +13,25 @@ pub(super) const SECOND: i64 = 1_000_000;
 pub(crate) const DAY: i64 = 86_400 * SECOND;
 
 /// What a clock showed, and what the text says of its zone.
-pub(super) struct Written<'a> {
+pub(super) struct WallTime<'a> {
     pub wall: i64,
-    pub zone: Option<Label<'a>>,
+    pub zone: Option<ZoneLabel<'a>>,
 }
 
-pub(super) enum Label<'a> {
+pub(super) enum ZoneLabel<'a> {
     Offset {
         seconds: i64,
     },
-    /// `CEST` or `Europe/Paris`.
+    /// A name, such as `CEST` or `Europe/Paris`.
     Name(&'a str),
 }
 
-/// `is_joined`: the text is several cells, so hour, minute and second may stand apart.
-pub(super) fn parse<'a>(text: &'a str, order: &TimeFormat, is_joined: bool) -> Option<Written<'a>> {
+/// If `is_joined`, the text is several cells, so hour, minute and second may stand apart.
+pub(super) fn parse<'a>(
+    text: &'a str,
+    order: &TimeFormat,
+    is_joined: bool,
+) -> Option<WallTime<'a>> {
     // Whoever pads the month pads the day, so 2024-03-1 was cut short.
     if matches!(text.as_bytes(), [_, _, _, _, b'-', b'0', _, b'-', _]) {
         return None;
@@ -37,8 +41,8 @@ pub(super) fn parse<'a>(text: &'a str, order: &TimeFormat, is_joined: bool) -> O
     let (date, time) = match cursor.attempt(Cursor::month) {
         Some(_) if *order == TimeFormat::Compact => return None,
         Some(month) => {
-            let day = cursor.gap().day()?;
-            // As `date` prints it: Fri Mar  1 12:00:00 UTC 2024.
+            let day = cursor.separator().day()?;
+            // The `date` command prints Fri Mar  1 12:00:00 UTC 2024.
             if let Some(written) = cursor.attempt(|cursor| cursor.clock_then_year(month, day)) {
                 return Some(written);
             }
@@ -47,18 +51,14 @@ pub(super) fn parse<'a>(text: &'a str, order: &TimeFormat, is_joined: bool) -> O
         None if *order == TimeFormat::Compact => cursor.compact()?,
         None if *order == TimeFormat::YearFirst && is_short_stamp(text) => {
             let year = century(text[..2].parse().ok()?);
-            let wall = parse(
-                &format!("{year}{}", &text[2..]),
-                &TimeFormat::Compact,
-                false,
-            )?
-            .wall;
-            return Some(Written { wall, zone: None });
+            let compact = format!("{year}{}", &text[2..]);
+            let wall = parse(&compact, &TimeFormat::Compact, false)?.wall;
+            return Some(WallTime { wall, zone: None });
         }
         None => (cursor.date(order)?, None),
     };
     if is_joined {
-        cursor.attempt(Cursor::idle_midnight);
+        cursor.attempt(Cursor::redundant_midnight);
     }
     let time = time.or_else(|| cursor.attempt(|cursor| cursor.before_clock()?.clock(is_joined)));
     let zone = match time {
@@ -66,25 +66,26 @@ pub(super) fn parse<'a>(text: &'a str, order: &TimeFormat, is_joined: bool) -> O
             cursor.take(" Uhr");
             cursor.attempt(Cursor::zone)
         }
-        None => cursor.take("Z").then_some(Label::Offset { seconds: 0 }),
+        None => cursor.take("Z").then_some(ZoneLabel::Offset { seconds: 0 }),
     };
-    cursor.0.is_empty().then(|| Written {
+    cursor.0.is_empty().then(|| WallTime {
         wall: midnight(date) + time.unwrap_or(0),
         zone,
     })
 }
 
-/// `2403131504` or `240313150405`. Ten digits from a 1 on are far likelier to be epoch seconds.
+/// Whether a text is like `2403131504` or `240313150405`. Ten digits that start with a 1 are far
+/// likelier to be epoch seconds.
 fn is_short_stamp(text: &str) -> bool {
     let fits = text.len() == 12 || (text.len() == 10 && !text.starts_with('1'));
     fits && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// The start of a month or a year: `2024-03`, `202403`, `03/2024`, `March 2024`, `2024`.
-pub(super) fn parse_month(text: &str) -> Option<Written<'_>> {
+pub(super) fn parse_month(text: &str) -> Option<WallTime<'_>> {
     let mut cursor = Cursor(text.strip_suffix(".0").unwrap_or(text));
     let month = |cursor: &mut Cursor| {
-        (cursor.attempt(Cursor::month)).or_else(|| cursor.attempt(Cursor::small))
+        (cursor.attempt(Cursor::month)).or_else(|| cursor.attempt(Cursor::two_digits))
     };
     // With a point, 2024.10 may be a number.
     let gap = |cursor: &mut Cursor| cursor.take_any(&["-", "/", " "]).then_some(());
@@ -98,7 +99,7 @@ pub(super) fn parse_month(text: &str) -> Option<Written<'_>> {
         },
     };
     let date = date(year, month, 1).filter(|_| is_recent(year) && cursor.0.is_empty())?;
-    Some(Written {
+    Some(WallTime {
         wall: midnight(date),
         zone: None,
     })
@@ -126,11 +127,8 @@ pub(super) fn parse_usual(text: &[u8], order: &TimeFormat) -> Option<i64> {
         let (tens, ones) = (text[at].wrapping_sub(b'0'), text[at + 1].wrapping_sub(b'0'));
         (tens < 10 && ones < 10).then(|| i64::from(tens) * 10 + i64::from(ones))
     };
-    let date = date(
-        pair(year)? * 100 + pair(year + 2)?,
-        pair(month)?,
-        pair(day)?,
-    )?;
+    let year = pair(year)? * 100 + pair(year + 2)?;
+    let date = date(year, pair(month)?, pair(day)?)?;
     Some(midnight(date) + time_of_day(pair(11)?, pair(14)?, pair(17)?)?)
 }
 
@@ -147,12 +145,8 @@ pub(super) fn midnight(date: Date) -> i64 {
 
 #[inline]
 fn date(year: i64, month: i64, day: i64) -> Option<Date> {
-    Date::new(
-        year.try_into().ok()?,
-        month.try_into().ok()?,
-        day.try_into().ok()?,
-    )
-    .ok()
+    let (month, day) = (month.try_into().ok()?, day.try_into().ok()?);
+    Date::new(year.try_into().ok()?, month, day).ok()
 }
 
 /// 24:00:00 is the day's end, and a leap second stays in its minute.
@@ -163,7 +157,7 @@ fn time_of_day(hour: i64, minute: i64, second: i64) -> Option<i64> {
     is_valid.then(|| (hour * 3600 + minute * 60 + second.min(59)) * SECOND)
 }
 
-/// As POSIX has it.
+/// Completes a year of two digits, as POSIX does.
 fn century(year: i64) -> i64 {
     year + if year < 69 { 2000 } else { 1900 }
 }

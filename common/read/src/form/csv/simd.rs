@@ -5,7 +5,7 @@ use wide::u8x16;
 #[derive(Clone, Copy)]
 pub(super) struct Block([u8x16; 4]);
 
-/// The last one is filled up with the digit 0.
+/// The blocks of a text. The last is filled up with the digit 0, which no test looks for.
 #[inline]
 pub(super) fn blocks(text: &[u8]) -> impl Iterator<Item = Block> {
     let (whole, tail) = text.as_chunks();

@@ -6,12 +6,14 @@ use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 use super::records::Splitter;
-use crate::cell::{self, Clock};
-use crate::request::loosely;
-use crate::{DataTable, DecimalMark, Delimiter};
+use crate::cell::{self, TimeParser};
+use crate::header::{Header, loosely};
+use crate::{DataTable, Delimiter};
+
+const FIRST_ROWS: usize = 40;
 
 /// A record that is not blank.
-pub(crate) struct Row {
+pub(super) struct Row {
     pub cells: Vec<String>,
     /// How many cells there are up to the last that holds something.
     pub filled: usize,
@@ -19,9 +21,9 @@ pub(crate) struct Row {
     pub start: usize,
 }
 
-/// A text's first rows, from the one that names the columns or would.
-pub(crate) struct Top {
-    /// None for a single column.
+/// A text's first rows, from its header on, or from its first row of data if it has none.
+pub(super) struct FirstRows {
+    /// A file of one column has none.
     pub delimiter: Option<Delimiter>,
     pub rows: Vec<Row>,
     /// A line further up that looks like data.
@@ -36,12 +38,8 @@ impl Row {
 
     /// How many of these loosely spelt names it has.
     fn count(&self, names: &HashSet<String>) -> usize {
-        let found = self
-            .cells
-            .iter()
-            .map(|cell| loosely(cell))
-            .filter(|cell| names.contains(cell));
-        found.collect::<HashSet<_>>().len()
+        let cells: HashSet<_> = self.cells.iter().map(|cell| loosely(cell)).collect();
+        cells.intersection(names).count()
     }
 
     /// Whether it only underlines a header, as databases and Markdown do.
@@ -56,7 +54,20 @@ impl Row {
     }
 }
 
-impl Top {
+impl FirstRows {
+    fn of(text: &[u8], delimiter: Option<Delimiter>) -> FirstRows {
+        FirstRows {
+            delimiter,
+            rows: rows(text, delimiter, FIRST_ROWS),
+            stray_line: None,
+        }
+    }
+
+    /// The first row's cells, as names.
+    pub fn header(&self) -> Header {
+        Header::new(self.rows[0].cells.clone())
+    }
+
     /// R starts each row with its number in quotes, and gives that column no place in the header.
     pub fn has_row_names(&self, text: &[u8]) -> bool {
         let (first, below) = (&self.rows[0], &self.rows[1..]);
@@ -79,23 +90,14 @@ impl Top {
             let is_word = !is_value(name) && !cell::is_missing(name.as_bytes());
             is_word && !below.is_empty() && below.iter().all(has_value)
         };
-        let counts = first
-            .cells
-            .iter()
-            .zip(0..)
-            .all(|(name, at)| name.parse() == Ok(at));
+        let counts = (first.cells.iter().zip(0..)).all(|(name, at)| name.parse() == Ok(at));
         first.is_data() && !counts && !first.cells.iter().enumerate().any(heads_values)
     }
 }
 
 fn is_value(cell: &str) -> bool {
-    let is_number = |mark| cell::number(cell.as_bytes(), mark).is_some();
-    is_number(DecimalMark::Point)
-        || is_number(DecimalMark::Comma)
-        || Clock::of(&DataTable::default())
-            .readings(cell.as_bytes())
-            .next()
-            .is_some()
+    let (cell, table) = (cell.as_bytes(), DataTable::default());
+    cell::is_number(cell) || TimeParser::of(&table).readings(cell).next().is_some()
 }
 
 fn rows(text: &[u8], delimiter: Option<Delimiter>, most: usize) -> Vec<Row> {
@@ -109,10 +111,9 @@ fn rows(text: &[u8], delimiter: Option<Delimiter>, most: usize) -> Vec<Row> {
                 start: record.start,
             });
         }
-        if rows.len() < most {
-            ControlFlow::Continue(())
-        } else {
-            ControlFlow::Break(())
+        match rows.len() < most {
+            true => ControlFlow::Continue(()),
+            false => ControlFlow::Break(()),
         }
     });
     rows
@@ -128,119 +129,92 @@ fn candidates(text: &[u8], given: Option<Delimiter>) -> Vec<Option<Delimiter>> {
     )
 }
 
-/// None if the text is blank.
-pub(crate) fn find(text: &[u8], given: Option<Delimiter>, names: &[String]) -> Option<Top> {
+/// Finds the header, or the row that is most like one. A blank text has none.
+pub(super) fn find(text: &[u8], given: Option<Delimiter>, names: &[String]) -> Option<FirstRows> {
     // Instruments write preambles of hundreds of lines.
-    const DEPTHS: [usize; 2] = [40, 2000];
+    const DEPTHS: [usize; 2] = [FIRST_ROWS, 2000];
     let names: HashSet<String> = names.iter().map(|name| loosely(name)).collect();
+    let candidates = candidates(text, given);
     // Usually the first row has all the names.
-    for delimiter in candidates(text, given)
-        .into_iter()
-        .filter(|_| names.len() > 1)
-    {
-        if rows(text, delimiter, 1)
-            .first()
-            .is_some_and(|row| row.count(&names) == names.len())
-        {
-            return Some(Top {
-                delimiter,
-                rows: rows(text, delimiter, 40),
-                stray_line: None,
-            });
-        }
+    let has_all = |row: &Row| names.len() > 1 && row.count(&names) == names.len();
+    let fits = |delimiter: &&Option<Delimiter>| rows(text, **delimiter, 1).iter().any(has_all);
+    if let Some(&delimiter) = candidates.iter().find(fits) {
+        return Some(FirstRows::of(text, delimiter));
     }
     let mut best = None;
     for depth in DEPTHS {
-        let tops = candidates(text, given).into_iter().filter_map(|delimiter| {
-            let rows = rows(text, delimiter, depth);
-            let mut seen = HashSet::new();
-            let (merit, index) = (0..rows.len())
+        let best_under = |&delimiter| {
+            let (rows, mut seen) = (rows(text, delimiter, depth), HashSet::new());
+            let (score, index) = (0..rows.len())
                 .filter(|&index| seen.insert(&rows[index].cells))
-                .map(|index| (Merit::of(&rows[index..], delimiter, &names), index))
+                .map(|index| (HeaderScore::of(&rows[index..], delimiter, &names), index))
                 .max()?;
-            Some((merit, index, delimiter, rows))
-        });
-        best = tops.rev().max_by_key(|top| top.0);
-        if best
-            .as_ref()
-            .is_none_or(|(merit, ..)| merit.names == names.len() && merit.is_full)
-        {
+            Some((score, index, delimiter, rows))
+        };
+        best = (candidates.iter().filter_map(best_under).rev()).max_by_key(|best| best.0);
+        let score = best.as_ref()?.0;
+        if score.names == names.len() && score.is_full {
             break;
         }
     }
-    let (_, index, delimiter, mut above) = best?;
+    let (_, index, mut delimiter, mut above) = best?;
     let mut rows = above.split_off(index);
-    let looks_like_data =
-        |row: &&Row| row.filled == rows[0].filled && row.filled > 2 && row.is_data();
-    let stray_line = above.iter().find(looks_like_data).map(|row| row.line);
-    if rows[0].cells.len() > 1 || given.is_some() {
-        return Some(Top {
-            delimiter,
-            rows,
-            stray_line,
-        });
+    let is_stray = |row: &&Row| row.filled == rows[0].filled && row.filled > 2 && row.is_data();
+    let stray_line = above.iter().find(is_stray).map(|row| row.line);
+    if rows[0].cells.len() == 1 && given.is_none() {
+        rows.truncate(1);
+        delimiter = None;
     }
-    rows.truncate(1);
-    Some(Top {
-        delimiter: None,
+    Some(FirstRows {
+        delimiter,
         rows,
         stray_line,
     })
 }
 
-/// For a text without a header: the delimiter under which most rows have `width` cells.
-pub(crate) fn by_width(text: &[u8], given: Option<Delimiter>, width: usize) -> Option<Top> {
-    let top = |delimiter| Top {
-        delimiter,
-        rows: rows(text, delimiter, 40),
-        stray_line: None,
-    };
-    let fitting = |top: &Top| {
-        top.rows
-            .iter()
-            .filter(|row| (row.filled..=row.cells.len()).contains(&width))
-            .count()
-    };
-    let best = candidates(text, given)
-        .into_iter()
-        .map(top)
-        .rev()
-        .max_by_key(fitting)?;
-    (fitting(&best) > 0).then_some(best)
+/// Splits a text without a header by the delimiter under which most rows have `width` cells.
+pub(super) fn by_width(text: &[u8], given: Option<Delimiter>, width: usize) -> Option<FirstRows> {
+    let fits = |row: &&Row| (row.filled..=row.cells.len()).contains(&width);
+    let fitting = |first: &FirstRows| first.rows.iter().filter(fits).count();
+    let split = |delimiter| FirstRows::of(text, delimiter);
+    let all = candidates(text, given).into_iter().map(split);
+    all.rev()
+        .max_by_key(fitting)
+        .filter(|best| fitting(best) > 0)
 }
 
 /// How much a row looks like the header. Earlier fields outrank later ones.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Merit {
+struct HeaderScore {
     /// How many of the names in use it has.
     names: usize,
-    /// It names every column below it, bar an index.
+    /// Whether it names every column below it, but for an index.
     is_full: bool,
     rows_fit: bool,
     /// Any title splits at its spaces, so they count for less.
-    is_split_by_sign: bool,
+    is_split_by_punctuation: bool,
     is_split: bool,
     line: Reverse<u32>,
 }
 
-impl Merit {
-    fn of(rows: &[Row], delimiter: Option<Delimiter>, names: &HashSet<String>) -> Merit {
+impl HeaderScore {
+    fn of(rows: &[Row], delimiter: Option<Delimiter>, names: &HashSet<String>) -> HeaderScore {
         let (row, below) = (&rows[0], &rows[1..rows.len().min(20)]);
         let names = row.count(names);
         let fitting = below.iter().filter(|other| other.fits(row)).count();
         let has_holes = row.cells[1..row.filled].iter().any(String::is_empty);
         let is_split = row.filled > 1;
-        // A row without names must have something to show for itself.
-        let is_backed = !below.is_empty() || row.line == 0 || names > 0;
-        let rows_fit = is_backed
+        // A row with no name in use counts only if it is the first, or has rows below it.
+        let is_plausible = !below.is_empty() || row.line == 0 || names > 0;
+        let rows_fit = is_plausible
             && below.first().is_none_or(|next| next.fits(row))
             && fitting * 5 >= below.len() * 4;
         let covers = below.first().is_none_or(|next| next.filled <= row.filled);
-        Merit {
+        HeaderScore {
             names,
             is_full: names > 1 || (covers && (!has_holes || row.is_data())),
             rows_fit,
-            is_split_by_sign: is_split && delimiter != Some(Delimiter::SPACES),
+            is_split_by_punctuation: is_split && delimiter != Some(Delimiter::SPACES),
             is_split,
             line: Reverse(row.line),
         }

@@ -1,26 +1,26 @@
 //! Finds the separators, line ends and quotes of a text, 64 bytes at a time and with few branches.
 //! A record without quotes is then a slice of the positions, with no work for each cell.
 
-use super::block::{Block, blocks, push_positions};
+use super::simd::{Block, blocks, push_positions};
 
-/// How far to look ahead at a time.
+/// How many bytes are scanned at a time.
 const STRETCH: usize = 4096;
 
-pub(super) struct Signs<'a> {
+pub(super) struct Boundaries<'a> {
     text: &'a [u8],
     separators: [u8; 2],
     scanned: usize,
-    /// The positions of all signs so far.
+    /// The positions of all separators, line ends and quotes so far.
     pub positions: Vec<u32>,
-    /// Which of the latest ones are line ends or quotes.
+    /// The indices in `positions` of the latest line ends and quotes, and how many were handed out.
     stops: Vec<usize>,
     passed: usize,
 }
 
-impl<'a> Signs<'a> {
-    pub fn new(text: &'a [u8], separators: [u8; 2]) -> Signs<'a> {
+impl<'a> Boundaries<'a> {
+    pub fn new(text: &'a [u8], separators: [u8; 2]) -> Boundaries<'a> {
         let positions = Vec::with_capacity(text.len() / 4);
-        Signs {
+        Boundaries {
             text,
             separators,
             scanned: 0,
@@ -56,14 +56,14 @@ impl<'a> Signs<'a> {
     #[inline]
     fn add(&mut self, block: Block) {
         let mut stops = block.any_of(*b"\n\r\"");
-        let signs = stops | block.any_of(self.separators);
+        let boundaries = stops | block.any_of(self.separators);
         while stops != 0 {
             let below = (stops - 1) & !stops;
             self.stops
-                .push(self.positions.len() + (signs & below).count_ones() as usize);
+                .push(self.positions.len() + (boundaries & below).count_ones() as usize);
             stops &= stops - 1;
         }
-        push_positions(&mut self.positions, self.scanned, signs);
+        push_positions(&mut self.positions, self.scanned, boundaries);
         self.scanned += 64;
     }
 }

@@ -1,20 +1,32 @@
-//! Layers around a stream of bytes. Content says what a file is; its name is never asked.
+//! Layers around a stream of bytes: counting, looking ahead and unpacking. A file's content says
+//! what it is, whatever its name.
 
 use std::io::{self, Cursor, Read};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub(crate) type Input = Box<dyn Read + Send>;
+use crate::error::refusal;
+
+pub(crate) type Stream = Box<dyn Read + Send>;
 
 /// Counts and hashes the stored bytes as they are read.
 #[derive(Default)]
 pub(crate) struct Meter {
+    /// How many there are in all files, or 0 if that is unknown.
+    pub total: u64,
     bytes: AtomicU64,
     hasher: Mutex<blake3::Hasher>,
 }
 
 impl Meter {
-    pub fn watch(self: &Arc<Self>, input: impl Read + Send + 'static) -> Input {
+    pub fn new(sizes: impl Iterator<Item = u64>) -> Meter {
+        Meter {
+            total: sizes.fold(0, u64::saturating_add),
+            ..Meter::default()
+        }
+    }
+
+    pub fn watch(self: &Arc<Self>, input: impl Read + Send + 'static) -> Stream {
         Box::new(Metered {
             input,
             meter: self.clone(),
@@ -27,6 +39,10 @@ impl Meter {
 
     pub fn count(&self, bytes: u64) {
         self.bytes.fetch_add(bytes, Ordering::Relaxed);
+    }
+
+    pub fn set_bytes(&self, bytes: u64) {
+        self.bytes.store(bytes, Ordering::Relaxed);
     }
 
     pub fn hasher(&self) -> MutexGuard<'_, blake3::Hasher> {
@@ -48,21 +64,17 @@ impl<R: Read> Read for Metered<R> {
     }
 }
 
-/// A stream whose start can be looked at. An error on the way waits for its turn.
+/// A stream whose start can be looked at. An error in the start is given after the bytes before it.
 pub(crate) struct Peeked {
     head: Cursor<Vec<u8>>,
     error: Option<io::Error>,
-    rest: Input,
+    rest: Stream,
 }
 
 impl Peeked {
-    pub fn new(mut rest: Input, length: usize) -> Peeked {
+    pub fn new(mut rest: Stream, length: usize) -> Peeked {
         let mut head = Vec::with_capacity(length);
-        let error = rest
-            .by_ref()
-            .take(length as u64)
-            .read_to_end(&mut head)
-            .err();
+        let error = (&mut rest).take(length as u64).read_to_end(&mut head).err();
         Peeked {
             head: Cursor::new(head),
             error,
@@ -70,7 +82,7 @@ impl Peeked {
         }
     }
 
-    pub fn head(&self) -> &[u8] {
+    pub fn start(&self) -> &[u8] {
         self.head.get_ref()
     }
 }
@@ -86,24 +98,19 @@ impl Read for Peeked {
 }
 
 /// Takes off gzip and zstd, and names what Portent cannot open.
-pub(super) fn unpack(mut input: Input) -> io::Result<Peeked> {
+pub(super) fn unpack(mut input: Stream) -> io::Result<Peeked> {
     const HEAD: usize = 16 * 1024;
     // A browser may compress a download once more.
     const LAYERS: usize = 3;
     const UNPACK: &str = "unpack it, or use gzip, zstd or zip";
-    let refuse = |what: &str, way_out: &str| {
-        Err(io::Error::new(
-            io::ErrorKind::Unsupported,
-            format!("this is {what}: {way_out}"),
-        ))
-    };
+    let refuse = |what: &str, way_out: &str| Err(refusal(format!("this is {what}: {way_out}")));
     for _ in 0..=LAYERS {
         let peeked = Peeked::new(input, HEAD);
-        input = match peeked.head() {
+        input = match peeked.start() {
             [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(peeked)),
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
                 let mut decoder = zstd::Decoder::new(peeked)?;
-                // As far back as `zstd --long=31` refers.
+                // `zstd --long=31` refers this far back.
                 decoder.window_log_max(31)?;
                 Box::new(decoder)
             }
@@ -115,18 +122,20 @@ pub(super) fn unpack(mut input: Input) -> io::Result<Peeked> {
             [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => {
                 return refuse("UTF-32 text", "save it as UTF-8");
             }
-            head if super::zip::is_zip(head) => {
+            start if is_zip(start) => {
                 return refuse("a zip inside an archive", "unpack it");
             }
-            head if head
-                .get(257..263)
-                .is_some_and(|magic| magic == b"ustar\0" || magic == b"ustar ")
-                && head[..257].contains(&0) =>
-            {
-                return refuse("a tar archive", UNPACK);
-            }
+            start if is_tar(start) => return refuse("a tar archive", UNPACK),
             _ => return Ok(peeked),
         };
     }
     refuse("compressed many times over", "unpack it")
+}
+
+pub(super) fn is_zip(start: &[u8]) -> bool {
+    start.starts_with(b"PK\x03\x04") || start.starts_with(b"PK\x05\x06")
+}
+
+fn is_tar(start: &[u8]) -> bool {
+    matches!(start.get(257..263), Some(b"ustar\0" | b"ustar ")) && start[..257].contains(&0)
 }

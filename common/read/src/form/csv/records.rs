@@ -7,15 +7,16 @@
 use std::borrow::Cow;
 use std::ops::{ControlFlow, Range};
 
-use memchr::{memchr, memchr2, memchr3, memrchr2};
+use memchr::{memchr, memchr2, memchr3};
 
+use super::boundaries::Boundaries;
 use super::plain;
-use super::signs::Signs;
+use crate::form::text::{ends_line, whole_lines};
 use crate::{Delimiter, cell};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Splitter {
-    /// The same byte twice, except that tabs go with spaces.
+    /// This is the delimiter twice, or else a space and a tab.
     separators: [u8; 2],
     /// Whether a quoted cell may hold a line break.
     spans_lines: bool,
@@ -23,12 +24,12 @@ pub(crate) struct Splitter {
 
 pub(crate) struct Record<'a> {
     pub text: &'a [u8],
-    /// Of each cell.
+    /// Where each cell ends.
     pub ends: &'a [u32],
-    /// Counted from 0.
+    /// The line on which it starts, from 0.
     pub line: u32,
     /// How many line breaks its quoted cells hold.
-    pub breaks: u32,
+    pub line_breaks: u32,
     pub start: usize,
     pub end: usize,
     pub has_open_quote: bool,
@@ -63,7 +64,7 @@ impl Splitter {
         }
     }
 
-    /// None unless one byte separates cells.
+    /// The byte that separates cells, if there is exactly one.
     pub fn delimiter(self) -> Option<u8> {
         let [first, second] = self.separators;
         (first == second && first != b'\n').then_some(first)
@@ -106,20 +107,20 @@ impl Splitter {
     #[inline]
     pub fn split(self, text: &[u8], mut visit: impl FnMut(&Record) -> ControlFlow<()>) -> u32 {
         let is_spaced = self.separators[0] == b' ';
-        let mut signs = Signs::new(text, self.separators);
-        // The record's cells end at the signs in `kept`, and at those from `from` on.
+        let mut boundaries = Boundaries::new(text, self.separators);
+        // The record's cells end at the boundaries in `kept`, and at those from `from` on.
         let (mut kept, mut from) = (Vec::new(), 0);
         let (mut start, mut line, mut breaks, mut has_open_quote) = (0, 0, 0, false);
         while start < text.len() {
-            let stop = signs.next_stop();
-            let at = signs.positions[stop] as usize;
+            let stop = boundaries.next_stop();
+            let at = boundaries.positions[stop] as usize;
             if text.get(at) == Some(&b'"') {
-                kept.extend_from_slice(&signs.positions[from..stop]);
+                kept.extend_from_slice(&boundaries.positions[from..stop]);
                 from = stop + 1;
                 match self.quote(text, at) {
                     Some(Quote::Closed(close)) => loop {
-                        from = signs.next_stop() + 1;
-                        match signs.positions[from - 1] as usize {
+                        from = boundaries.next_stop() + 1;
+                        match boundaries.positions[from - 1] as usize {
                             inside if inside < close => {
                                 breaks += u32::from(ends_line(text, inside))
                             }
@@ -131,7 +132,7 @@ impl Splitter {
                 }
                 continue;
             }
-            let mut ends = &signs.positions[from..=stop];
+            let mut ends = &boundaries.positions[from..=stop];
             if is_spaced || !kept.is_empty() {
                 kept.extend_from_slice(ends);
                 let mut next = start as u32;
@@ -142,7 +143,7 @@ impl Splitter {
                 text,
                 ends,
                 line,
-                breaks,
+                line_breaks: breaks,
                 start,
                 end: at,
                 has_open_quote,
@@ -154,7 +155,7 @@ impl Splitter {
             kept.clear();
             (start, from, breaks, has_open_quote) = (at + 1, stop + 1, 0, false);
             if at < text.len() && !ends_line(text, at) {
-                (start, from) = (at + 2, signs.next_stop() + 1);
+                (start, from) = (at + 2, boundaries.next_stop() + 1);
             }
         }
         line
@@ -173,11 +174,11 @@ impl Splitter {
     #[inline]
     fn quote(self, text: &[u8], open: usize) -> Option<Quote> {
         let is_edge = |byte: &u8| self.separators.contains(byte) || matches!(byte, b'\n' | b'\r');
-        let is_sign = |byte: &&u8| is_edge(byte) || !matches!(byte, b' ' | b'\t');
+        let is_not_padding = |byte: &&u8| is_edge(byte) || !matches!(byte, b' ' | b'\t');
         let before = text[..open]
             .strip_suffix("\u{feff}".as_bytes())
             .unwrap_or(&text[..open]);
-        if !before.iter().rfind(is_sign).is_none_or(is_edge) {
+        if !before.iter().rfind(is_not_padding).is_none_or(is_edge) {
             return None;
         }
         let mut from = open + 1;
@@ -189,7 +190,10 @@ impl Splitter {
                 from = close + 2;
                 continue;
             }
-            let ends_cell = text[close + 1..].iter().find(is_sign).is_none_or(is_edge);
+            let ends_cell = text[close + 1..]
+                .iter()
+                .find(is_not_padding)
+                .is_none_or(is_edge);
             let fits = self.spans_lines || memchr2(b'\n', b'\r', &text[open..close]).is_none();
             return Some(if ends_cell && fits {
                 Quote::Closed(close)
@@ -198,23 +202,6 @@ impl Splitter {
             });
         }
     }
-}
-
-/// The length of the whole lines at the start of a text. Unless `is_followed` by something other
-/// than a line feed, a last carriage return may be half of a line end.
-pub(crate) fn whole_lines(text: &[u8], is_followed: bool) -> usize {
-    let sure = if is_followed {
-        text
-    } else {
-        text.strip_suffix(b"\r").unwrap_or(text)
-    };
-    memrchr2(b'\n', b'\r', sure).map_or(0, |last| last + 1)
-}
-
-/// Whether the byte at `at` is the last of a line end.
-#[inline]
-pub(crate) fn ends_line(text: &[u8], at: usize) -> bool {
-    text[at] == b'\n' || (text[at] == b'\r' && text.get(at + 1) != Some(&b'\n'))
 }
 
 /// Whether the rest of the line holds a quote.
@@ -284,11 +271,8 @@ mod tests {
     fn records(text: &[u8], first_line: u32) -> (Vec<(u32, Vec<String>, bool)>, u32) {
         let mut all = Vec::new();
         let lines = Splitter::new(Some(Delimiter::COMMA)).split(text, |record| {
-            all.push((
-                first_line + record.line,
-                record.names(),
-                record.has_open_quote,
-            ));
+            let line = first_line + record.line;
+            all.push((line, record.names(), record.has_open_quote));
             ControlFlow::Continue(())
         });
         (all, lines)

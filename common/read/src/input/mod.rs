@@ -1,0 +1,137 @@
+//! From `path` or `simulate` to streams of bytes, unpacked. A file can be opened again, since it is
+//! read twice if its end overturns what its start suggested.
+
+mod encoding;
+mod paths;
+mod unpack;
+mod zip;
+
+use std::fs::{self, File};
+use std::io::{self, Cursor, Read, Seek};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use portent_simulate::Simulation;
+
+pub(crate) use self::encoding::{EncodingFrom, LineDecoder, as_utf8};
+pub(crate) use self::unpack::{Meter, Peeked, Stream};
+use crate::error::unreadable;
+use crate::{Error, Scan};
+
+/// A file, a member of an archive, or a simulation.
+pub(crate) struct InputFile {
+    /// What messages call it.
+    pub name: String,
+    /// In bytes as stored, or 0 if that is unknown.
+    pub size: u64,
+    content: Content,
+}
+
+enum Content {
+    Stored(Storage),
+    Zipped(Storage, zip::Member),
+    Simulated(Simulation),
+}
+
+/// Bytes that can be read from any position.
+#[derive(Clone)]
+pub(crate) enum Storage {
+    File(PathBuf),
+    /// They came through a pipe, or out of an archive.
+    Memory(Bytes),
+}
+
+pub(crate) trait Seekable: Read + Seek + Send {}
+impl<T: Read + Seek + Send> Seekable for T {}
+
+impl Storage {
+    pub fn open(&self) -> io::Result<Box<dyn Seekable>> {
+        Ok(match self {
+            Storage::File(path) => Box::new(File::open(path)?),
+            Storage::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
+        })
+    }
+
+    fn start(&self) -> io::Result<Peeked> {
+        Ok(Peeked::new(self.open()?, 8))
+    }
+}
+
+impl InputFile {
+    /// The scan's files in name order, and notes on what was left out.
+    pub fn list(scan: &Scan) -> Result<(Vec<InputFile>, Vec<String>), Error> {
+        let (mut files, mut notes) = (Vec::new(), Vec::new());
+        if let Some(simulation) = scan.table.simulate {
+            let name = format!("the simulated {} data", simulation.scenario);
+            files.push(InputFile::new(name, 0, Content::Simulated(simulation)));
+            return Ok((files, notes));
+        }
+        for path in paths::paths(scan.table, scan.folder)? {
+            let name = path.strip_prefix(scan.folder).unwrap_or(&path);
+            let name = name.display().to_string();
+            let found = InputFile::at(path, &name, &mut notes);
+            files.extend(found.map_err(|error| unreadable(&name, &error))?);
+        }
+        Ok((files, notes))
+    }
+
+    fn new(name: String, size: u64, content: Content) -> InputFile {
+        InputFile {
+            name,
+            size,
+            content,
+        }
+    }
+
+    /// The file at a path, or its members if it is a zip archive.
+    fn at(path: PathBuf, name: &str, notes: &mut Vec<String>) -> io::Result<Vec<InputFile>> {
+        let metadata = fs::metadata(&path)?;
+        let (size, storage) = if metadata.is_file() {
+            (metadata.len(), Storage::File(path))
+        } else {
+            let bytes = fs::read(path)?;
+            (bytes.len() as u64, Storage::Memory(bytes.into()))
+        };
+        if !unpack::is_zip(storage.start()?.start()) {
+            let content = Content::Stored(storage);
+            return Ok(vec![InputFile::new(name.to_owned(), size, content)]);
+        }
+        let (members, others) = zip::members(storage.open()?, size)?;
+        if !others.is_empty() {
+            let others = others.join(", ");
+            notes.push(format!("{name}: left out, as not data: {others}"));
+        }
+        let file = |member: zip::Member| {
+            let (name, size) = (format!("{name}/{}", member.name), member.size);
+            InputFile::new(name, size, Content::Zipped(storage.clone(), member))
+        };
+        Ok(members.into_iter().map(file).collect())
+    }
+
+    /// The unpacked bytes, with their start at hand.
+    pub fn open(&self, meter: &Arc<Meter>) -> io::Result<Peeked> {
+        unpack::unpack(match &self.content {
+            Content::Stored(storage) => meter.watch(storage.open()?),
+            Content::Zipped(storage, member) => member.unpack(storage.open()?, meter)?,
+            Content::Simulated(simulation) => meter.watch(simulation.csv()),
+        })
+    }
+
+    /// The bytes of a form that is not read from start to end. `opened` has not been read yet. The
+    /// meter sees all of them here, and what is packed is held in memory.
+    pub fn storage(&self, mut opened: Peeked) -> io::Result<Storage> {
+        if let Content::Stored(storage) = &self.content
+            && opened.start().starts_with(storage.start()?.start())
+        {
+            io::copy(
+                &mut io::BufReader::with_capacity(1 << 18, opened),
+                &mut io::sink(),
+            )?;
+            return Ok(storage.clone());
+        }
+        let mut bytes = Vec::new();
+        opened.read_to_end(&mut bytes)?;
+        Ok(Storage::Memory(bytes.into()))
+    }
+}
