@@ -54,6 +54,14 @@ need_conda() {
     done
 }
 
+# need_crate PROGRAM VERSION: builds it without optimisation, which saves more time than it costs.
+need_crate() {
+    ! "$tools/bin/$1" --version 2>/dev/null | grep --quiet --word-regexp --fixed-strings "$2" || return 0
+    step "installing $1 $2"
+    CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16 \
+        cargo install --quiet --locked --root "$tools" "$1@$2"
+}
+
 # need_python REQUIREMENTS
 need_python() {
     local installed=$tools/python/${1##*/}
