@@ -5,16 +5,22 @@ use std::ops::{Add, AddAssign};
 
 use serde::{Deserialize, Serialize};
 
+/// How many forecasts were positive or not, and true or not.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Confusion {
+    /// Positive forecasts that a match followed.
     pub tp: u64,
+    /// Positive forecasts that no match followed.
     pub fp: u64,
+    /// Negative forecasts that no match followed.
     pub tn: u64,
+    /// Negative forecasts that a match followed.
     #[serde(rename = "fn")]
     pub fn_: u64,
 }
 
 impl Confusion {
+    /// Counts one forecast.
     pub fn record(&mut self, positive: bool, truth: bool) {
         match (positive, truth) {
             (true, true) => self.tp += 1,

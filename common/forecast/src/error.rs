@@ -33,10 +33,13 @@ pub(crate) fn require(holds: bool, otherwise: &'static str) -> Result<(), Malfor
     holds.then_some(()).ok_or(Malformed(otherwise))
 }
 
+/// Why a tree cannot be made to forecast.
 #[derive(Debug, Clone, PartialEq, Eq, Error)]
 pub enum ModelError {
+    /// The tree is damaged, or belongs to another alphabet.
     #[error(transparent)]
     Malformed(#[from] Malformed),
+    /// Its tables are over the limit.
     #[error(transparent)]
     TooLarge(#[from] TooLarge),
 }

@@ -16,6 +16,8 @@
 //! | P(σ\|s) | N(s, σ) / N(s) |
 //! | g | the least probability of any symbol: min(`gamma`, 1 / \|Σ\|) |
 
+#![warn(missing_docs)]
+
 mod configuration;
 mod confusion;
 mod counts;
@@ -40,6 +42,9 @@ pub use validation::{Cut, FoldModel, Thresholds, Validation, Validator};
 pub type Symbol = u16;
 
 const MAX_SYMBOLS: usize = 4_096;
+/// The highest `max_order`.
 pub const MAX_ORDER: u32 = 12;
+/// The longest horizon, in events.
 pub const MAX_HORIZON: usize = 1_000;
+/// The most folds that a run may have.
 pub const MAX_FOLDS: usize = 100;

@@ -3,22 +3,22 @@
 
 use std::collections::VecDeque;
 
-use crate::{Estimate, Guidance, Outcome, Phase, Point, Proposal, SurfacePoint};
+use crate::{Estimate, Guidance, Outcome, Phase, Proposal, Setting, SurfacePoint};
 
 /// A strategy that learns from outcomes. It never proposes a point twice.
 pub(crate) trait Guide: Send {
     /// The first round, which needs no outcome: at most `most` trials, and at least one.
-    fn opening(&mut self, most: usize) -> Vec<Point>;
+    fn opening(&mut self, most: usize) -> Vec<Setting>;
 
     /// A later round of `size` trials, or fewer if the space runs out.
-    fn propose(&mut self, size: usize) -> Vec<Proposal>;
+    fn propose(&mut self, size: usize) -> Vec<Proposal<Setting>>;
 
-    /// Learns of a trial. `None` means that it failed.
-    fn observe(&mut self, point: &Point, outcome: Option<Outcome>);
+    /// Learns of a trial. `None` means that it failed, and only an eligible one may be the best.
+    fn observe(&mut self, point: &Setting, outcome: Option<Outcome>, is_eligible: bool);
 
-    fn estimate(&self) -> Option<Estimate>;
+    fn estimate(&self) -> Option<Estimate<Setting>>;
 
-    fn surface(&self) -> Vec<SurfacePoint> {
+    fn surface(&self) -> Vec<SurfacePoint<Setting>> {
         Vec::new()
     }
 }
@@ -26,24 +26,18 @@ pub(crate) trait Guide: Send {
 pub(crate) struct Guided {
     guide: Box<dyn Guide>,
     guidance: Guidance,
-    min_precision: Option<f64>,
-    open: VecDeque<Proposal>,
+    open: VecDeque<Proposal<Setting>>,
     /// The best score after each trial; minus infinity until one may be the best.
     best_so_far: Vec<f64>,
     guided_trials: u64,
-    estimate: Option<Estimate>,
+    estimate: Option<Estimate<Setting>>,
 }
 
 impl Guided {
-    pub(crate) fn new(
-        guide: Box<dyn Guide>,
-        guidance: Guidance,
-        min_precision: Option<f64>,
-    ) -> Self {
+    pub(crate) fn new(guide: Box<dyn Guide>, guidance: Guidance) -> Self {
         Self {
             guide,
             guidance,
-            min_precision,
             open: VecDeque::new(),
             best_so_far: Vec::new(),
             guided_trials: 0,
@@ -51,8 +45,8 @@ impl Guided {
         }
     }
 
-    pub(crate) fn next_round(&mut self, most: usize) -> Vec<Proposal> {
-        let round: Vec<Proposal> = if self.best_so_far.is_empty() {
+    pub(crate) fn next_round(&mut self, most: usize) -> Vec<Proposal<Setting>> {
+        let round: Vec<Proposal<Setting>> = if self.best_so_far.is_empty() {
             self.guide
                 .opening(most)
                 .into_iter()
@@ -66,18 +60,18 @@ impl Guided {
         round
     }
 
-    pub(crate) fn observe(&mut self, outcome: Option<Outcome>) {
+    pub(crate) fn observe(&mut self, outcome: Option<Outcome>, is_eligible: bool) {
         let Proposal { point, phase, .. } = self.open.pop_front().expect("a trial is open");
         let outcome = outcome.filter(|outcome| outcome.score.is_finite());
-        let score = (outcome.filter(|outcome| outcome.meets(self.min_precision)))
-            .map_or(f64::NEG_INFINITY, |outcome| outcome.score);
+        let score =
+            (outcome.filter(|_| is_eligible)).map_or(f64::NEG_INFINITY, |outcome| outcome.score);
         self.best_so_far.push(
             self.best_so_far
                 .last()
                 .map_or(score, |best| best.max(score)),
         );
         self.guided_trials += u64::from(phase == Phase::Guided);
-        self.guide.observe(&point, outcome);
+        self.guide.observe(&point, outcome, is_eligible);
         // An estimate from part of the opening would guide nothing.
         if phase == Phase::Guided || self.open.is_empty() {
             self.estimate = self.guide.estimate();
@@ -95,11 +89,11 @@ impl Guided {
         })
     }
 
-    pub(crate) fn estimate(&self) -> Option<Estimate> {
+    pub(crate) fn estimate(&self) -> Option<Estimate<Setting>> {
         self.estimate
     }
 
-    pub(crate) fn surface(&self) -> Vec<SurfacePoint> {
+    pub(crate) fn surface(&self) -> Vec<SurfacePoint<Setting>> {
         self.guide.surface()
     }
 }

@@ -7,6 +7,7 @@ use std::fmt;
 pub struct Invalid {
     /// The path of the setting within `[space]` or the `[[study]]`, such as `["p_min", "low"]`.
     pub key: Vec<&'static str>,
+    /// What is wrong.
     pub message: String,
     /// The way out, where the message does not give it.
     pub help: Option<String>,

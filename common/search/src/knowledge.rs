@@ -1,6 +1,6 @@
 //! What can be known of a configuration without a trial.
 
-use crate::Point;
+use crate::{Point, Setting};
 
 /// Facts that come from the counts alone: no waiting time is computed and no forecast tested.
 pub trait Knowledge: Send + Sync {
@@ -8,7 +8,7 @@ pub trait Knowledge: Send + Sync {
     /// whenever the tree or its candidates grow.
     fn work(&self, model: &Point) -> f64;
 
-    /// |Σ|
+    /// The size of the alphabet, |Σ|.
     fn symbols(&self) -> usize;
 
     /// What the MCC is multiplied by in the score.
@@ -16,6 +16,16 @@ pub trait Knowledge: Send + Sync {
 
     /// The score at an MCC of zero, or `None` if the cost is a time, which only a trial can tell.
     fn score_of_cost(&self, work: f64) -> Option<f64>;
+
+    /// The work that the values on a space's further axes add to [`Knowledge::work`].
+    fn further_work(&self, _setting: &Setting) -> f64 {
+        0.0
+    }
+
+    /// A configuration inside the space that usually does well, for `auto` to open with.
+    fn first_trial(&self) -> Option<Setting> {
+        None
+    }
 }
 
 /// Stands in where there are no counts: every model is taken to have a tree of its own and an

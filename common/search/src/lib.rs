@@ -20,8 +20,11 @@
 //! # Ok::<(), portent_search::Invalid>(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod acquisition;
 mod auto;
+mod axis;
 mod bayes;
 mod draws;
 mod gaussian;
@@ -29,6 +32,7 @@ mod guided;
 mod invalid;
 mod knowledge;
 mod plan;
+mod point;
 mod search;
 mod space;
 mod surrogate;
@@ -36,11 +40,13 @@ mod sweep;
 mod trial;
 
 pub use acquisition::Acquisition;
+pub use axis::{Axis, Range};
 pub use gaussian::Kernel;
 pub use invalid::Invalid;
 pub use knowledge::{Knowledge, NoKnowledge};
 pub use plan::{Guidance, MAX_TRIALS, Plan, Stop, Strategy};
+pub use point::{Point, Setting};
 pub use search::{Search, StopReason};
-pub use space::{Parameters, Point, Range, Space};
-pub use sweep::Sweep;
+pub use space::{Parameters, Space};
+pub use sweep::{Sweep, Walk};
 pub use trial::{Estimate, Outcome, Phase, Prediction, Proposal, SurfacePoint};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Acquisition, Invalid, Kernel, Parameters, Space, Sweep};
+use crate::{Acquisition, Invalid, Kernel, Parameters, Space, Sweep, Walk};
 
 /// The most trials that a run may have.
 pub const MAX_TRIALS: u64 = 10_000_000;
@@ -28,6 +28,7 @@ pub enum Strategy {
 }
 
 impl Strategy {
+    /// The word for it in an experiment file.
     pub fn name(self) -> &'static str {
         match self {
             Self::Sweep => "sweep",
@@ -51,10 +52,13 @@ pub struct Stop {
 /// What `bayes` and `auto` have in common.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Guidance {
+    /// How smooth the score is taken to be.
     pub kernel: Kernel,
+    /// What is maximised to choose a trial.
     pub acquisition: Acquisition,
     /// How many trials are proposed at once.
     pub batch: u64,
+    /// When to end before the budget is spent.
     pub stop: Option<Stop>,
 }
 
@@ -121,18 +125,26 @@ pub(crate) enum Method {
 }
 
 impl Plan {
-    /// A parameter's `values`, where given, replace its `step`.
+    /// A sweep of the paper's parameters. A parameter's `values`, where given, replace its `step`.
     pub fn sweep(
         space: &Space,
         step: Parameters<f64>,
         values: Parameters<Option<Vec<f64>>>,
     ) -> Result<Self, Invalid> {
+        let both = step.into_array().into_iter().zip(values.into_array());
+        let walks = both.map(|(step, values)| values.map_or(Walk::Step(step), Walk::Values));
+        Self::sweep_along(space, walks.collect())
+    }
+
+    /// A sweep with a walk for each of the space's axes.
+    pub fn sweep_along(space: &Space, walks: Vec<Walk>) -> Result<Self, Invalid> {
         Ok(Self {
             space: *space,
-            method: Method::Sweep(Arc::new(Sweep::new(space, step, values)?)),
+            method: Method::Sweep(Arc::new(Sweep::new(space, walks)?)),
         })
     }
 
+    /// A search of `budget` uniform draws.
     pub fn random(space: &Space, seed: u64, budget: u64) -> Result<Self, Invalid> {
         at_least_one(&["budget"], budget)?;
         if budget > MAX_TRIALS {
@@ -145,6 +157,7 @@ impl Plan {
         })
     }
 
+    /// A Bayesian optimisation of `budget` trials, of which the first `n0` are uniform draws.
     pub fn bayes(
         space: &Space,
         seed: u64,
@@ -172,6 +185,7 @@ impl Plan {
         })
     }
 
+    /// A search of `budget` models, each at its best threshold.
     pub fn auto(
         space: &Space,
         seed: u64,
@@ -189,10 +203,12 @@ impl Plan {
         })
     }
 
+    /// Where the search looks.
     pub fn space(&self) -> &Space {
         &self.space
     }
 
+    /// How it chooses its trials.
     pub fn strategy(&self) -> Strategy {
         match self.method {
             Method::Sweep(_) => Strategy::Sweep,
@@ -202,6 +218,7 @@ impl Plan {
         }
     }
 
+    /// The grid, if the search is a sweep.
     pub fn as_sweep(&self) -> Option<&Sweep> {
         match &self.method {
             Method::Sweep(sweep) => Some(sweep),
@@ -209,6 +226,7 @@ impl Plan {
         }
     }
 
+    /// The seed, which a sweep does not have.
     pub fn seed(&self) -> Option<u64> {
         match self.method {
             Method::Sweep(_) => None,
@@ -218,6 +236,7 @@ impl Plan {
         }
     }
 
+    /// How many uniform draws `bayes` starts with.
     pub fn n0(&self) -> Option<u64> {
         match self.method {
             Method::Bayes { n0, .. } => Some(n0),
@@ -225,6 +244,7 @@ impl Plan {
         }
     }
 
+    /// The budget, which a sweep does not have.
     pub fn budget(&self) -> Option<u64> {
         self.as_sweep().is_none().then(|| self.trials())
     }

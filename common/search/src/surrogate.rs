@@ -15,7 +15,7 @@ const MOST_RATINGS: usize = 2_000;
 /// What is expected of a quantity before it is observed.
 #[derive(Clone, Copy)]
 pub(crate) struct Expectation {
-    /// About the standardised values.
+    /// This is about the standardised values.
     pub(crate) prior: Prior,
     /// How much the values vary, however alike those seen so far are.
     pub(crate) least_sd: f64,
@@ -42,7 +42,9 @@ pub(crate) struct Posterior<I> {
 }
 
 impl<I: Input> Surrogate<I> {
-    pub(crate) fn new(kernel: Kernel, expectation: Expectation) -> Self {
+    /// `further` is how many axes the space has beyond the paper's.
+    pub(crate) fn new(kernel: Kernel, mut expectation: Expectation, further: usize) -> Self {
+        expectation.prior.further = further;
         Self {
             kernel,
             expectation,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Point;
+use crate::{Point, Setting};
 
 /// Why a trial was proposed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,6 +16,7 @@ pub enum Phase {
 }
 
 impl Phase {
+    /// The word in the `phase` column.
     pub fn name(self) -> &'static str {
         match self {
             Self::Grid => "grid",
@@ -28,21 +29,27 @@ impl Phase {
 /// What a guided search expected of a trial's score.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Prediction {
+    /// The posterior mean.
     pub mean: f64,
+    /// The posterior standard deviation.
     pub sd: f64,
+    /// The value of the acquisition function.
     pub acquisition: f64,
 }
 
 /// A trial that a search asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Proposal {
-    pub point: Point,
+pub struct Proposal<P = Point> {
+    /// The configuration to try.
+    pub point: P,
+    /// How it was chosen.
     pub phase: Phase,
+    /// Only a guided trial has a prediction.
     pub prediction: Option<Prediction>,
 }
 
-impl Proposal {
-    pub(crate) fn initial(point: Point) -> Self {
+impl Proposal<Setting> {
+    pub(crate) fn initial(point: Setting) -> Self {
         Self {
             point,
             phase: Phase::Initial,
@@ -50,7 +57,7 @@ impl Proposal {
         }
     }
 
-    pub(crate) fn guided(point: Point, prediction: Prediction) -> Self {
+    pub(crate) fn guided(point: Setting, prediction: Prediction) -> Self {
         Self {
             point,
             phase: Phase::Guided,
@@ -62,32 +69,32 @@ impl Proposal {
 /// What came of a trial that did not fail.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Outcome {
-    /// As given, or as solved.
+    /// The threshold as given, or as solved.
     pub threshold: f64,
+    /// What the search maximises.
     pub score: f64,
+    /// The Matthews correlation coefficient.
     pub mcc: f64,
     /// `None` if no forecast was positive.
     pub precision: Option<f64>,
 }
 
-impl Outcome {
-    /// Whether this trial may be the best.
-    pub(crate) fn meets(&self, min_precision: Option<f64>) -> bool {
-        min_precision.is_none_or(|least| self.precision.is_some_and(|precision| precision >= least))
-    }
-}
-
 /// The highest posterior mean, and where it is.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Estimate {
-    pub point: Point,
+pub struct Estimate<P = Point> {
+    /// The configuration.
+    pub point: P,
+    /// The posterior mean there.
     pub score: f64,
 }
 
 /// The posterior of the score at one point.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct SurfacePoint {
-    pub point: Point,
+pub struct SurfacePoint<P = Point> {
+    /// The configuration.
+    pub point: P,
+    /// The posterior mean.
     pub mean: f64,
+    /// The posterior standard deviation.
     pub sd: f64,
 }

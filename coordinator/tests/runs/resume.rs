@@ -117,6 +117,7 @@ fn anything_but_the_run_that_was_begun_is_refused() {
     assert!(!place.path("journal.bin").exists());
     let edits = [
         ("/version", "0.0.1".into(), "not this run's journal"),
+        ("/dataset/matches", 1.into(), "not give the same results"),
         ("/format", 2.into(), "format 2"),
         ("/dataset", "none".into(), "is damaged"),
         (

@@ -10,10 +10,13 @@ use crate::{Labeller, MAX_ORDER, Symbol};
 pub struct Step {
     /// `None` for a symbol outside the alphabet, which only the holdout may have.
     pub symbol: Option<Symbol>,
+    /// The automaton's state after the event.
     pub state: u32,
+    /// Whether the pattern completes at the event.
     pub is_match: bool,
 }
 
+/// The sequences of one block, ready to be counted.
 #[derive(Debug, Clone, Default)]
 pub struct Block {
     pub(super) symbols: Vec<Symbol>,
@@ -62,6 +65,7 @@ impl Mark {
 }
 
 impl Block {
+    /// An empty block with room for so many events.
     pub fn with_capacity(events: usize) -> Self {
         Self {
             symbols: Vec::with_capacity(events),
@@ -70,6 +74,7 @@ impl Block {
         }
     }
 
+    /// Adds a whole sequence, and notes which of its events a match follows within the horizon.
     pub fn push_sequence(&mut self, steps: impl IntoIterator<Item = Step>, horizon: usize) {
         let start = self.marks.len();
         let mut labeller = Labeller::default();
@@ -116,6 +121,7 @@ impl Block {
         self.marks.truncate(start + kept);
     }
 
+    /// How many of its events are matches.
     pub fn matches(&self) -> u64 {
         let matches = self.marks.iter().filter(|mark| mark.is_match());
         matches.map(|mark| u64::from(mark.events())).sum()

@@ -15,19 +15,26 @@ use crate::{Symbol, Training, Transitions};
 /// Which blocks a fold trains on, and which one it tests on.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fold {
+    /// The blocks whose counts are summed.
     pub train: Vec<usize>,
+    /// The block whose forecasts are judged.
     pub test: usize,
 }
 
 /// What the counts must serve. Strings that no trial within it could use are dropped.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
+    /// The folds of every trial.
     pub folds: Vec<Fold>,
+    /// Within how many events a match must come.
     pub horizon: usize,
+    /// The highest `max_order` of any trial.
     pub highest_order: u32,
+    /// The lowest `p_min` of any trial.
     pub lowest_p_min: f64,
 }
 
+/// What the blocks hold of every string that a trial within the plan could use.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Counts {
     pub(crate) plan: Plan,

@@ -10,6 +10,7 @@ use crate::{MAX_FOLDS, MAX_HORIZON, MAX_ORDER};
 const MOST_BYTES: u64 = 2_000_000_000;
 
 impl Counts {
+    /// Encodes the counts for a worker.
     pub fn to_bytes(&self) -> Vec<u8> {
         let plain = postcard::to_stdvec(self).expect("counts are plain data");
         zstd::bulk::compress(&plain, 1).expect("compression in memory cannot fail")

@@ -14,6 +14,7 @@ use crate::{MAX_HORIZON, Symbol, Transitions};
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Context(u32);
 
+/// The probability of a match within the horizon, for every context and automaton state.
 #[derive(Debug)]
 pub struct Forecasts {
     chain: Chain,
@@ -26,6 +27,7 @@ pub struct Forecasts {
 }
 
 impl Forecasts {
+    /// Solves the tree's waiting times.
     pub fn new(tree: &Tree, transitions: &Transitions, horizon: usize) -> Result<Self, ModelError> {
         transitions.check()?;
         require(
@@ -112,6 +114,7 @@ impl Forecasts {
         self.chain.contexts.spell(context.0)
     }
 
+    /// How many contexts the model has.
     pub fn contexts(&self) -> usize {
         self.chain.contexts.len()
     }

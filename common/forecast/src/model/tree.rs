@@ -11,15 +11,18 @@ use crate::error::{Malformed, require};
 use crate::strings::{Extension, Strings};
 use crate::{MAX_ORDER, Symbol};
 
+/// A prediction suffix tree, in the form that is stored.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Tree {
     /// |Σ|
     pub symbols: usize,
+    /// The least probability of any symbol.
     pub gamma: f64,
     /// Shortest first, so the root leads.
     pub nodes: Vec<TreeNode>,
 }
 
+/// A string of the tree, and what followed it in training.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TreeNode {
     /// Oldest symbol first.

@@ -7,14 +7,19 @@ use crate::Confusion;
 /// Probabilities closer than this are never parted, so rounding cannot flip a forecast.
 const LEAST_GAP: f64 = 1e-9;
 
+/// The thresholds at which a model is judged.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Thresholds {
+    /// Each of these.
     Given(Vec<f64>),
     /// The threshold in this range with the highest MCC over all folds, the lowest on ties.
     /// Those that meet `min_precision` come before all that do not.
     Solved {
+        /// The lowest threshold allowed.
         low: f64,
+        /// The highest threshold allowed.
         high: f64,
+        /// The least precision wanted.
         min_precision: Option<f64>,
     },
 }

@@ -14,6 +14,7 @@ use crate::model::waiting::{self, Table};
 use crate::strings::Strings;
 use crate::{Configuration, Confusion, Counts, TooLarge, Training, Tree};
 
+/// Trains and tests any configuration that its counts cover.
 #[derive(Debug)]
 pub struct Validator {
     counts: Counts,
@@ -25,6 +26,7 @@ pub struct Validator {
 }
 
 impl Validator {
+    /// Indexes the counts.
     pub fn new(counts: Counts) -> Self {
         let strings = Strings::new(&counts.strings).expect("counts are checked when they are made");
         let edges = Edges::new(
@@ -44,14 +46,17 @@ impl Validator {
         }
     }
 
+    /// The counts that it was made from.
     pub fn counts(&self) -> &Counts {
         &self.counts
     }
 
+    /// The size of the alphabet, |Σ|.
     pub fn symbols(&self) -> usize {
         self.counts.transitions.symbols()
     }
 
+    /// How many folds a trial has.
     pub fn folds(&self) -> usize {
         self.of_fold.len()
     }

@@ -1,9 +1,12 @@
 //! The models worth a trial: each distinct tree once, at a few values of `gamma`.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::shape::Shape;
-use crate::{Knowledge, Point, Range, Space};
+use crate::draws::Uniform;
+use crate::point::PAPER_AXES;
+use crate::{Knowledge, Point, Range, Setting, Space};
 
 /// The steps of `p_min`, on a log scale, and of `gamma`, by square roots, before any refinement.
 const P_MIN_STEPS: usize = 48;
@@ -14,10 +17,12 @@ const MOST_REFINEMENTS: u32 = 9;
 const MOST_P_MIN_STEPS: usize = 1_536;
 /// At `gamma` = 1/|Σ| the model is uniform and has forgotten the data, so the ladder stops short.
 const MOST_SMOOTHING: f64 = 0.9;
+/// A space with further axes is covered by at least this many candidates.
+const SPREAD: usize = 1_024;
 
 #[derive(Clone, Copy)]
 pub(super) struct Candidate {
-    pub(super) point: Point,
+    pub(super) setting: Setting,
     pub(super) shape: Shape,
     /// The work at the highest `gamma`, which is the least, until [`Ladder::settle`] is called.
     pub(super) work: f64,
@@ -31,19 +36,20 @@ impl Candidate {
             smoothing: 0.0,
             ..candidate.shape
         };
-        self.point.gamma == other.point.gamma && tree(self) == tree(other)
+        self.setting.point.gamma == other.setting.point.gamma && tree(self) == tree(other)
     }
 }
 
 pub(super) struct Ladder {
     space: Space,
+    seed: u64,
     knowledge: Arc<dyn Knowledge>,
     gammas: Range,
     refinements: u32,
 }
 
 impl Ladder {
-    pub(super) fn new(space: &Space, knowledge: Arc<dyn Knowledge>) -> Self {
+    pub(super) fn new(space: &Space, seed: u64, knowledge: Arc<dyn Knowledge>) -> Self {
         let Range { low, high, .. } = space.ranges().gamma;
         let uniform = 1.0 / knowledge.symbols() as f64;
         let high = if high < uniform {
@@ -53,6 +59,7 @@ impl Ladder {
         };
         Self {
             space: *space,
+            seed,
             knowledge,
             gammas: Range::linear(low, high),
             refinements: 0,
@@ -63,7 +70,7 @@ impl Ladder {
         self.refinements
     }
 
-    /// False if the ladder is as fine as it gets.
+    /// Returns false if the ladder is as fine as it gets.
     pub(super) fn refine(&mut self) -> bool {
         let can = self.refinements < MOST_REFINEMENTS;
         self.refinements += u32::from(can);
@@ -71,11 +78,64 @@ impl Ladder {
     }
 
     pub(super) fn candidates(&self) -> Vec<Candidate> {
+        let trees = self.trees();
+        if self.space.further() == 0 {
+            return trees;
+        }
+        // A grid would grow with every axis, so the trees take turns at evenly spread positions.
+        let positions = Uniform::for_choices(self.seed).quasi_random(self.space.axes().len());
+        let count = trees.len().max(SPREAD) << self.refinements.min(2);
+        let mut seen = HashSet::new();
+        let pairs = trees.iter().cycle().zip(positions).take(count);
+        let candidates =
+            pairs.map(|(&tree, position)| self.extend(tree, self.space.sample(position)));
+        candidates
+            .filter(|new| seen.insert(new.setting.identity()))
+            .collect()
+    }
+
+    /// Any setting of the space, on the ladder or not.
+    pub(super) fn candidate(&self, setting: Setting) -> Candidate {
+        let Point {
+            max_order,
+            p_min,
+            gamma,
+            ..
+        } = setting.point;
+        let roots = Range::linear(self.gammas.low.sqrt(), self.gammas.high.sqrt());
+        let mut shape = Shape::of_tree(&self.works(max_order, p_min)).relative_to(&self.largest());
+        shape.smoothing = roots.position(gamma.sqrt());
+        let work = self.knowledge.work(&setting.point);
+        self.extend(
+            Candidate {
+                setting,
+                shape,
+                work,
+                is_settled: true,
+            },
+            setting,
+        )
+    }
+
+    /// Gives a tree the values that `setting` has on the further axes.
+    fn extend(&self, mut tree: Candidate, setting: Setting) -> Candidate {
+        tree.setting.further = setting.further;
+        tree.shape.further[PAPER_AXES..]
+            .copy_from_slice(&self.space.position(&setting)[PAPER_AXES..]);
+        tree.work += self.knowledge.further_work(&tree.setting);
+        tree
+    }
+
+    fn largest(&self) -> Shape {
+        Shape::of_tree(&self.works(self.space.highest_order(), self.space.ranges().p_min.low))
+    }
+
+    fn trees(&self) -> Vec<Candidate> {
         let p_mins = Range {
             log: true,
             ..self.space.ranges().p_min
         };
-        let largest = Shape::of_tree(&self.works(self.space.highest_order(), p_mins.low));
+        let largest = self.largest();
         let rungs = p_mins.spread((P_MIN_STEPS << self.refinements).min(MOST_P_MIN_STEPS) + 1);
         let (gammas, orders) = (self.gammas(), self.space.orders());
         let mut candidates = Vec::new();
@@ -101,7 +161,7 @@ impl Ladder {
                         gamma,
                     };
                     candidates.push(Candidate {
-                        point,
+                        setting: Setting::new(point, &[]),
                         shape,
                         work,
                         is_settled: gamma == self.gammas.high,
@@ -114,7 +174,8 @@ impl Ladder {
 
     /// Finds a candidate's own work. Most never come near a trial, and are spared that.
     pub(super) fn settle(&self, candidate: &mut Candidate) {
-        candidate.work = self.knowledge.work(&candidate.point);
+        candidate.work = self.knowledge.work(&candidate.setting.point)
+            + self.knowledge.further_work(&candidate.setting);
         candidate.is_settled = true;
     }
 

@@ -21,7 +21,7 @@ use outlook::{Evidence, Outlook};
 use crate::acquisition::Standing;
 use crate::draws::Uniform;
 use crate::guided::Guide;
-use crate::{Acquisition, Estimate, Guidance, Knowledge, Outcome, Point, Proposal, Space};
+use crate::{Acquisition, Estimate, Guidance, Knowledge, Outcome, Proposal, Setting, Space};
 
 /// The ladder is first refined after this many trials, and again whenever they have quadrupled.
 const TRIALS_BEFORE_REFINING: usize = 48;
@@ -29,7 +29,8 @@ const TRIALS_BEFORE_REFINING: usize = 48;
 pub(crate) struct Auto {
     knowledge: Arc<dyn Knowledge>,
     acquisition: Acquisition,
-    min_precision: Option<f64>,
+    /// Whether some trials may prove ineligible.
+    has_limits: bool,
     uniform: Uniform,
     ladder: Ladder,
     untried: Vec<Candidate>,
@@ -52,13 +53,13 @@ impl Auto {
     ) -> Self {
         Self {
             acquisition: guidance.acquisition,
-            min_precision,
+            has_limits: min_precision.is_some(),
             uniform: Uniform::for_choices(seed),
-            ladder: Ladder::new(space, Arc::clone(&knowledge)),
+            ladder: Ladder::new(space, seed, Arc::clone(&knowledge)),
             untried: Vec::new(),
             proposed: Vec::new(),
             eligible: Vec::new(),
-            evidence: Evidence::new(guidance.kernel, Arc::clone(&knowledge)),
+            evidence: Evidence::new(guidance.kernel, Arc::clone(&knowledge), space.further()),
             standing: Standing::default(),
             least_failed_work: f64::INFINITY,
             knowledge,
@@ -77,11 +78,12 @@ impl Auto {
         }
     }
 
-    fn take(&mut self, mut candidate: Candidate) -> Point {
-        self.untried.retain(|other| other.point != candidate.point);
+    fn take(&mut self, mut candidate: Candidate) -> Setting {
+        self.untried
+            .retain(|other| other.setting != candidate.setting);
         self.ladder.settle(&mut candidate);
         self.proposed.push(candidate);
-        candidate.point
+        candidate.setting
     }
 
     /// The untried candidate with the highest acquisition value, and its merit.
@@ -118,7 +120,7 @@ impl Auto {
         }
     }
 
-    fn take_cheapest(&mut self) -> Option<Point> {
+    fn take_cheapest(&mut self) -> Option<Setting> {
         self.replenish();
         let cheapest = *self
             .untried
@@ -129,18 +131,30 @@ impl Auto {
 }
 
 impl Guide for Auto {
-    fn opening(&mut self, most: usize) -> Vec<Point> {
+    fn opening(&mut self, most: usize) -> Vec<Setting> {
         let candidates = self.ladder.candidates();
         self.untried.clone_from(&candidates);
         let chosen = opening::choose(&candidates, &*self.knowledge, &mut self.uniform);
-        chosen
+        let first = self
+            .knowledge
+            .first_trial()
+            .map(|first| self.ladder.candidate(first));
+        let is_new = |other: &Candidate| !first.is_some_and(|first| first.is_same_model(other));
+        self.untried.retain(is_new);
+        let others = chosen
             .into_iter()
+            .map(|index| candidates[index])
+            .filter(is_new);
+
+        first
+            .into_iter()
+            .chain(others)
             .take(most)
-            .map(|index| self.take(candidates[index]))
+            .map(|candidate| self.take(candidate))
             .collect()
     }
 
-    fn propose(&mut self, size: usize) -> Vec<Proposal> {
+    fn propose(&mut self, size: usize) -> Vec<Proposal<Setting>> {
         let Some(mut outlook) = self.evidence.outlook() else {
             // Every trial so far has failed.
             return (0..size)
@@ -163,26 +177,26 @@ impl Guide for Auto {
         round
     }
 
-    fn observe(&mut self, point: &Point, outcome: Option<Outcome>) {
+    fn observe(&mut self, point: &Setting, outcome: Option<Outcome>, is_eligible: bool) {
         let found = self
             .proposed
             .iter()
-            .rfind(|candidate| candidate.point == *point);
+            .rfind(|candidate| candidate.setting == *point);
         let mut candidate = *found.expect("only proposals are observed");
         let Some(outcome) = outcome else {
             self.least_failed_work = self.least_failed_work.min(candidate.work);
             return;
         };
         let score_of_cost = outcome.score - self.knowledge.mcc_weight() * outcome.mcc;
-        let is_eligible = outcome.meets(self.min_precision);
-        if self.min_precision.is_some() {
+        self.has_limits |= !is_eligible;
+        if self.has_limits {
             self.evidence.observe_eligibility(&candidate, is_eligible);
         }
         if is_eligible {
             self.evidence
                 .observe(&candidate, outcome.mcc, score_of_cost);
             self.standing.record(outcome.score, true);
-            candidate.point.threshold = Some(outcome.threshold);
+            candidate.setting.point.threshold = Some(outcome.threshold);
             self.eligible.push(candidate);
         } else {
             // As a model gets worse, ever fewer of its forecasts are precise enough, and the MCC
@@ -193,10 +207,10 @@ impl Guide for Auto {
     }
 
     /// Among the trials, since no other model has a threshold.
-    fn estimate(&self) -> Option<Estimate> {
+    fn estimate(&self) -> Option<Estimate<Setting>> {
         let outlook = self.evidence.outlook()?;
         let estimate = |tried: &Candidate| Estimate {
-            point: tried.point,
+            point: tried.setting,
             score: outlook.mean(tried),
         };
         self.eligible

@@ -7,6 +7,7 @@ use super::ladder::Candidate;
 use super::shape::Shape;
 use crate::acquisition::log_cdf;
 use crate::gaussian::{Belief, Normal, Prior};
+use crate::point::Values;
 use crate::surrogate::{Expectation, Posterior, Surrogate};
 use crate::{Kernel, Knowledge};
 
@@ -19,6 +20,7 @@ const MCC: Expectation = Expectation {
             Belief::new(1.9, 0.7),
             Belief::new(3.8, 1.3),
         ],
+        further: 0,
         signal: Belief::new(1.7, 0.9),
         noise: Belief::new(6e-5, 1.0),
     },
@@ -35,6 +37,7 @@ const ELIGIBILITY: Expectation = Expectation {
 const TIME: Expectation = Expectation {
     prior: Prior {
         length_scales: [Belief::new(0.7, 0.7); 4],
+        further: 0,
         signal: Belief::new(1.0, 0.7),
         noise: Belief::new(0.03, 1.5),
     },
@@ -54,7 +57,7 @@ pub(super) struct Evidence {
     knowledge: Arc<dyn Knowledge>,
     /// The MCC, less the gain expected of the tree's size.
     mcc: Surrogate<Shape>,
-    time: Surrogate<[f64; 4]>,
+    time: Surrogate<Values>,
     eligibility: Surrogate<Shape>,
 }
 
@@ -62,17 +65,17 @@ pub(super) struct Evidence {
 pub(super) struct Outlook {
     knowledge: Arc<dyn Knowledge>,
     pub(super) mcc: Posterior<Shape>,
-    time: Option<Posterior<[f64; 4]>>,
+    time: Option<Posterior<Values>>,
     eligibility: Option<Posterior<Shape>>,
 }
 
 impl Evidence {
-    pub(super) fn new(kernel: Kernel, knowledge: Arc<dyn Knowledge>) -> Self {
+    pub(super) fn new(kernel: Kernel, knowledge: Arc<dyn Knowledge>, further: usize) -> Self {
         Self {
             knowledge,
-            mcc: Surrogate::new(kernel, MCC),
-            time: Surrogate::new(kernel, TIME),
-            eligibility: Surrogate::new(kernel, ELIGIBILITY),
+            mcc: Surrogate::new(kernel, MCC, further),
+            time: Surrogate::new(kernel, TIME, further),
+            eligibility: Surrogate::new(kernel, ELIGIBILITY, further),
         }
     }
 
@@ -140,6 +143,8 @@ impl Outlook {
     }
 }
 
-fn predictor_of_time(shape: &Shape) -> [f64; 4] {
-    [shape.size, shape.depth, 0.0, 0.0]
+fn predictor_of_time(shape: &Shape) -> Values {
+    let mut values = shape.further;
+    (values[0], values[1]) = (shape.size, shape.depth);
+    values
 }

@@ -5,8 +5,10 @@
 //! strings of one tree are among those of the other, so the work spent at each depth tells how
 //! many they do not share. Settings that give the same tree coincide, however far apart they are.
 
+use portent_forecast::MAX_ORDER;
+
 use crate::gaussian::Input;
-use crate::space::HIGHEST_ORDER;
+use crate::point::{PAPER_AXES, Values};
 
 /// Strings join a tree commonest first, so the later ones at a depth matter less: past about this
 /// many, a depth counts by the square root of its strings.
@@ -20,13 +22,15 @@ const FADING: f64 = 0.75;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Shape {
     /// The weight of the strings at each depth.
-    pub(super) layers: [f64; HIGHEST_ORDER as usize],
+    pub(super) layers: [f64; MAX_ORDER as usize],
     /// The logarithm of the number of strings.
     pub(super) size: f64,
     /// The depth that the tree really has, which a high `p_min` holds below `max_order`.
     pub(super) depth: f64,
     /// Where `gamma` stands on its ladder.
     pub(super) smoothing: f64,
+    /// Where the model lies along the further axes of the space. It is 0 on the paper's.
+    pub(super) further: Values,
 }
 
 impl Shape {
@@ -39,6 +43,7 @@ impl Shape {
             size: libm::log(works[works.len() - 1] / root),
             depth: 0.0,
             smoothing: 0.0,
+            further: Values::default(),
         };
         let mut weight = 1.0;
         for (layer, pair) in shape.layers.iter_mut().zip(works.windows(2)) {
@@ -57,16 +62,17 @@ impl Shape {
             layers: self.layers.map(|layer| share(layer, all_layers)),
             size: share(self.size, largest.size),
             depth: share(self.depth, largest.depth),
-            smoothing: self.smoothing,
+            ..self
         }
     }
 }
 
 /// A gap that is not squared makes a random walk along it; a squared one, a smooth trend.
 impl Input for Shape {
-    fn squared_gaps(&self, other: &Self) -> [f64; 4] {
+    fn squared_gaps(&self, other: &Self) -> Values {
         let (size, depth) = (self.size - other.size, self.depth - other.depth);
-        [
+        let mut gaps = self.further.squared_gaps(&other.further);
+        gaps[..PAPER_AXES].copy_from_slice(&[
             self.layers
                 .iter()
                 .zip(&other.layers)
@@ -75,6 +81,7 @@ impl Input for Shape {
             size * size,
             depth * depth,
             (self.smoothing - other.smoothing).abs(),
-        ]
+        ]);
+        gaps
     }
 }

@@ -1,4 +1,4 @@
-//! Learns where trials do not count, because they fail or miss `min_precision`. Neither says
+//! Learns where trials do not count, because they fail or break a limit. Neither says
 //! anything about the score, so each has a Gaussian process of its own, and the acquisition value
 //! is weighted by their probability (Gardner et al., "Bayesian Optimization with Inequality
 //! Constraints", 2014).
@@ -8,19 +8,19 @@ use crate::acquisition::log_cdf;
 use crate::surrogate::{Expectation, Posterior, Surrogate};
 use crate::{Kernel, Outcome};
 
-/// A trial without a positive forecast has no precision, and misses even a minimum of 0.
+/// A trial without a positive forecast has no precision, and misses any minimum above 0.
 const NO_PRECISION: f64 = -0.01;
 
 pub(super) struct Hazards {
     min_precision: Option<f64>,
-    /// 1 for a trial that ran, −1 for one that failed.
+    /// 1 for a trial that ran, −1 for one that failed or broke a limit of the caller's own.
     success: Margin,
     /// The precision less `min_precision`.
     precision: Margin,
 }
 
 impl Hazards {
-    pub(super) fn new(kernel: Kernel, min_precision: Option<f64>) -> Self {
+    pub(super) fn new(kernel: Kernel, min_precision: Option<f64>, further: usize) -> Self {
         let margin = || Margin {
             surrogate: Surrogate::new(
                 kernel,
@@ -28,6 +28,7 @@ impl Hazards {
                     pessimism: 0.0,
                     ..SCORE
                 },
+                further,
             ),
             waiting: Vec::new(),
         };
@@ -38,12 +39,15 @@ impl Hazards {
         }
     }
 
-    pub(super) fn observe(&mut self, at: Position, outcome: Option<Outcome>) {
+    pub(super) fn observe(&mut self, at: Position, outcome: Option<Outcome>, is_eligible: bool) {
+        let margin = (outcome.zip(self.min_precision))
+            .map(|(outcome, least)| outcome.precision.unwrap_or(NO_PRECISION) - least);
+        let is_imprecise = margin.is_some_and(|margin| margin < 0.0);
+        let has_succeeded = outcome.is_some() && (is_eligible || is_imprecise);
         self.success
-            .observe(at, if outcome.is_some() { 1.0 } else { -1.0 });
-        if let (Some(outcome), Some(least)) = (outcome, self.min_precision) {
-            self.precision
-                .observe(at, outcome.precision.unwrap_or(NO_PRECISION) - least);
+            .observe(at, if has_succeeded { 1.0 } else { -1.0 });
+        if let Some(margin) = margin {
+            self.precision.observe(at, margin);
         }
     }
 

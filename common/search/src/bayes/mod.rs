@@ -11,13 +11,14 @@ use crate::acquisition::Standing;
 use crate::draws::{Draws, Uniform};
 use crate::gaussian::{Belief, Prior};
 use crate::guided::Guide;
+use crate::point::{MOST_AXES, Values};
 use crate::surrogate::{Expectation, Posterior, Surrogate};
 use crate::{
-    Acquisition, Estimate, Guidance, Outcome, Point, Proposal, Space, SurfacePoint, Sweep,
+    Acquisition, Estimate, Guidance, Outcome, Proposal, Setting, Space, SurfacePoint, Sweep,
 };
 
 /// A point of the space, in the unit cube.
-type Position = [f64; 4];
+type Position = Values;
 
 const SCORE: Expectation = Expectation {
     prior: Prior {
@@ -28,6 +29,7 @@ const SCORE: Expectation = Expectation {
             Belief::new(1.0, 1.0),
             Belief::new(2.5, 1.0),
         ],
+        further: 0,
         signal: Belief::new(2.0, 1.0),
         noise: Belief::new(1e-4, 2.0),
     },
@@ -46,20 +48,19 @@ pub(crate) struct Bayes {
     space: Space,
     n0: usize,
     acquisition: Acquisition,
-    min_precision: Option<f64>,
     draws: Draws,
     uniform: Uniform,
-    proposed: HashSet<[u64; 4]>,
+    proposed: HashSet<[u64; MOST_AXES]>,
     score: Surrogate<Position>,
     hazards: Hazards,
     /// The best trial that counts.
-    best: Option<Point>,
+    best: Option<Setting>,
     standing: Standing,
 }
 
 #[derive(Clone, Copy)]
 struct Rated {
-    point: Point,
+    point: Setting,
     rating: f64,
 }
 
@@ -75,18 +76,17 @@ impl Bayes {
             space: *space,
             n0: n0 as usize,
             acquisition: guidance.acquisition,
-            min_precision,
             draws: Draws::new(space, seed),
             uniform: Uniform::for_choices(seed),
             proposed: HashSet::new(),
-            score: Surrogate::new(guidance.kernel, SCORE),
-            hazards: Hazards::new(guidance.kernel, min_precision),
+            score: Surrogate::new(guidance.kernel, SCORE, space.further()),
+            hazards: Hazards::new(guidance.kernel, min_precision, space.further()),
             best: None,
             standing: Standing::default(),
         }
     }
 
-    fn draw(&mut self, count: usize) -> Vec<Point> {
+    fn draw(&mut self, count: usize) -> Vec<Setting> {
         let fresh = self
             .draws
             .by_ref()
@@ -95,11 +95,15 @@ impl Bayes {
     }
 
     /// The new point with the highest acquisition value.
-    fn choose(&mut self, posterior: &Posterior<Position>, standing: Standing) -> Option<Proposal> {
+    fn choose(
+        &mut self,
+        posterior: &Posterior<Position>,
+        standing: Standing,
+    ) -> Option<Proposal<Setting>> {
         let count = posterior.affordable_ratings();
         let candidates = self
             .uniform
-            .quasi_random()
+            .quasi_random(self.space.axes().len())
             .take(count)
             .map(|u| self.space.sample(u));
         let Rated { point, rating } = self.maximise(candidates, |point| {
@@ -122,14 +126,14 @@ impl Bayes {
     /// point that is ruled out.
     fn maximise(
         &self,
-        candidates: impl Iterator<Item = Point>,
-        rate: impl Fn(&Point) -> Option<f64>,
+        candidates: impl Iterator<Item = Setting>,
+        rate: impl Fn(&Setting) -> Option<f64>,
     ) -> Option<Rated> {
-        let rated = |point: Point| rate(&point).map(|rating| Rated { point, rating });
+        let rated = |point: Setting| rate(&point).map(|rating| Rated { point, rating });
         let mut starts: Vec<Rated> = candidates.filter_map(rated).collect();
         starts.sort_by(|a, b| b.rating.total_cmp(&a.rating));
         starts.truncate(CLIMBS);
-        let best_neighbour = |point: &Point, step: f64| {
+        let best_neighbour = |point: &Setting, step: f64| {
             highest(
                 self.space
                     .neighbours(point, step)
@@ -157,11 +161,11 @@ fn highest(rated: impl Iterator<Item = Rated>) -> Option<Rated> {
 }
 
 impl Guide for Bayes {
-    fn opening(&mut self, most: usize) -> Vec<Point> {
+    fn opening(&mut self, most: usize) -> Vec<Setting> {
         self.draw(self.n0.min(most))
     }
 
-    fn propose(&mut self, size: usize) -> Vec<Proposal> {
+    fn propose(&mut self, size: usize) -> Vec<Proposal<Setting>> {
         let Some(mut posterior) = self.score.posterior().cloned() else {
             // Every trial so far has failed.
             return self.draw(size).into_iter().map(Proposal::initial).collect();
@@ -178,23 +182,20 @@ impl Guide for Bayes {
         round
     }
 
-    fn observe(&mut self, point: &Point, outcome: Option<Outcome>) {
+    fn observe(&mut self, point: &Setting, outcome: Option<Outcome>, is_eligible: bool) {
         let input = self.space.position(point);
-        self.hazards.observe(input, outcome);
+        self.hazards.observe(input, outcome, is_eligible);
         let Some(outcome) = outcome else { return };
         self.score.observe(input, outcome.score);
-        if self
-            .standing
-            .record(outcome.score, outcome.meets(self.min_precision))
-        {
+        if self.standing.record(outcome.score, is_eligible) {
             self.best = Some(*point);
         }
     }
 
-    fn estimate(&self) -> Option<Estimate> {
+    fn estimate(&self) -> Option<Estimate<Setting>> {
         let posterior = self.score.posterior()?;
-        let surface = Sweep::surface(&self.space);
-        let candidates = surface.points().chain(self.best);
+        let surface = Sweep::surface(&self.space, self.best);
+        let candidates = surface.settings().chain(self.best);
         let Rated { point, rating } = self.maximise(candidates, |point| {
             let input = self.space.position(point);
             self.hazards.allow(&input).then(|| posterior.mean(&input))
@@ -205,7 +206,7 @@ impl Guide for Bayes {
         })
     }
 
-    fn surface(&self) -> Vec<SurfacePoint> {
+    fn surface(&self) -> Vec<SurfacePoint<Setting>> {
         let Some(posterior) = self.score.posterior() else {
             return Vec::new();
         };
@@ -217,6 +218,9 @@ impl Guide for Bayes {
                 sd: score.sd,
             }
         };
-        Sweep::surface(&self.space).points().map(at).collect()
+        Sweep::surface(&self.space, self.best)
+            .settings()
+            .map(at)
+            .collect()
     }
 }

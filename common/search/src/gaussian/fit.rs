@@ -1,22 +1,22 @@
 //! Chooses hyperparameters: the most probable ones, by marginal likelihood and priors. A few
-//! observations say little about six numbers, so the priors matter.
+//! observations say little about so many numbers, so the priors matter.
 
 use std::f64::consts::PI;
 
-use nalgebra::{DVector, SVector};
+use nalgebra::DVector;
 
-use super::kernel::AXES;
 use super::minimise::minimise;
 use super::process::factorise;
 use super::{Covariance, Input, Kernel};
+use crate::point::{MOST_AXES, PAPER_AXES};
 
 /// Keeps K well conditioned when inputs nearly coincide.
 pub(super) const LEAST_NOISE: f64 = 1e-6;
-const SIGNAL: usize = AXES;
-const NOISE: usize = AXES + 1;
+/// Nothing is known of a further axis, but that its range was chosen to matter.
+const FURTHER_LENGTH_SCALE: Belief = Belief::new(1.0, 1.0);
 
 /// The logarithms of the length scales, the signal, and the noise above its least.
-pub(super) type Logs = SVector<f64, { AXES + 2 }>;
+pub(super) type Logs = DVector<f64>;
 
 /// A log-normal distribution.
 #[derive(Clone, Copy, Debug)]
@@ -35,16 +35,24 @@ impl Belief {
 /// What is believed of the hyperparameters before any observation.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Prior {
-    pub(crate) length_scales: [Belief; AXES],
+    pub(crate) length_scales: [Belief; PAPER_AXES],
+    /// How many axes follow those.
+    pub(crate) further: usize,
     pub(crate) signal: Belief,
     pub(crate) noise: Belief,
 }
 
 impl Prior {
+    fn axes(&self) -> usize {
+        PAPER_AXES + self.further
+    }
+
     fn each(&self, number: impl Fn(&Belief) -> f64) -> Logs {
         Logs::from_iterator(
+            self.axes() + 2,
             self.length_scales
                 .iter()
+                .chain(std::iter::repeat_n(&FURTHER_LENGTH_SCALE, self.further))
                 .chain([&self.signal, &self.noise])
                 .map(number),
         )
@@ -58,7 +66,7 @@ pub(crate) fn fit(
     targets: &[f64],
 ) -> Covariance {
     let targets = DVector::from_column_slice(targets);
-    let best = minimise(Logs::zeros(), |deviations| {
+    let best = minimise(Logs::zeros(prior.axes() + 2), |deviations| {
         surprise(kernel, prior, deviations, inputs, &targets)
     });
     covariance(kernel, &logs(prior, &best))
@@ -88,11 +96,17 @@ pub(super) fn surprise(
 }
 
 fn covariance(kernel: Kernel, logs: &Logs) -> Covariance {
+    let axes = logs.len() - 2;
+    let mut steepness = [0.0; MOST_AXES];
+    for axis in 0..axes {
+        steepness[axis] = libm::exp(-2.0 * logs[axis]);
+    }
     Covariance {
         kernel,
-        steepness: std::array::from_fn(|axis| libm::exp(-2.0 * logs[axis])),
-        signal: libm::exp(logs[SIGNAL]),
-        noise: LEAST_NOISE + libm::exp(logs[NOISE]),
+        axes,
+        steepness,
+        signal: libm::exp(logs[axes]),
+        noise: LEAST_NOISE + libm::exp(logs[axes + 1]),
     }
 }
 
@@ -105,22 +119,24 @@ pub(super) fn log_likelihood(
     let cholesky = factorise(covariance, inputs)?;
     let (weights, inverse) = (cholesky.solve(targets), cholesky.inverse());
     let mut likelihood = -0.5 * (targets.dot(&weights) + inputs.len() as f64 * libm::log(2.0 * PI));
-    let mut gradient = Logs::zeros();
+    let (signal, noise) = (covariance.axes, covariance.axes + 1);
+    let mut gradient = [0.0; MOST_AXES + 2];
     for (i, input) in inputs.iter().enumerate() {
         likelihood -= libm::log(cholesky.l_dirty()[(i, i)]);
         let half = 0.5 * (weights[i] * weights[i] - inverse[(i, i)]);
-        gradient[SIGNAL] += half * covariance.signal;
-        gradient[NOISE] += half * (covariance.noise - LEAST_NOISE);
+        gradient[signal] += half * covariance.signal;
+        gradient[noise] += half * (covariance.noise - LEAST_NOISE);
         // An entry off the diagonal counts twice, which cancels the half.
         for (j, other) in inputs[..i].iter().enumerate() {
             let weight = (weights[i] * weights[j] - inverse[(j, i)]) * covariance.signal;
-            let gaps = covariance.terms(input, other);
+            let gaps = &covariance.terms(input, other)[..covariance.axes];
             let (correlation, slope) = covariance.kernel.correlation_and_slope(gaps.iter().sum());
-            gradient[SIGNAL] += weight * correlation;
-            for (axis, gap) in gaps.into_iter().enumerate() {
+            gradient[signal] += weight * correlation;
+            for (axis, gap) in gaps.iter().enumerate() {
                 gradient[axis] += weight * slope * gap;
             }
         }
     }
+    let gradient = Logs::from_column_slice(&gradient[..=noise]);
     likelihood.is_finite().then_some((likelihood, gradient))
 }

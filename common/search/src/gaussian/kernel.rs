@@ -3,19 +3,23 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(super) const AXES: usize = 4;
+use crate::point::{MOST_AXES, Values};
 
 /// Something that a Gaussian process can be asked about.
 pub(crate) trait Input: Copy {
-    /// How far apart two inputs are in each of four respects, each with a length scale of its own.
+    /// How far apart two inputs are in each respect, each with a length scale of its own.
     /// Each must be the square of a Euclidean distance, or K may not be positive definite.
-    fn squared_gaps(&self, other: &Self) -> [f64; AXES];
+    fn squared_gaps(&self, other: &Self) -> Values;
 }
 
 /// A point of the unit cube. An axis that is not in use stays at 0, and so has no effect.
-impl Input for [f64; AXES] {
-    fn squared_gaps(&self, other: &Self) -> [f64; AXES] {
-        std::array::from_fn(|axis| (self[axis] - other[axis]) * (self[axis] - other[axis]))
+impl<const N: usize> Input for [f64; N] {
+    fn squared_gaps(&self, other: &Self) -> Values {
+        let mut gaps = [0.0; MOST_AXES];
+        for ((gap, a), b) in gaps.iter_mut().zip(self).zip(other) {
+            *gap = (a - b) * (a - b);
+        }
+        gaps
     }
 }
 
@@ -61,8 +65,10 @@ impl Kernel {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Covariance {
     pub(super) kernel: Kernel,
+    /// How many axes are in use.
+    pub(super) axes: usize,
     /// 1/ℓ² for each axis.
-    pub(super) steepness: [f64; AXES],
+    pub(super) steepness: Values,
     /// The variance of the function.
     pub(super) signal: f64,
     /// The variance of an observation about the function.
@@ -71,15 +77,12 @@ pub(crate) struct Covariance {
 
 impl Covariance {
     pub(super) fn between<I: Input>(&self, a: &I, b: &I) -> f64 {
-        self.signal
-            * self
-                .kernel
-                .correlation_and_slope(self.terms(a, b).iter().sum())
-                .0
+        let squared_distance = self.terms(a, b)[..self.axes].iter().sum();
+        self.signal * self.kernel.correlation_and_slope(squared_distance).0
     }
 
     /// The terms of r².
-    pub(super) fn terms<I: Input>(&self, a: &I, b: &I) -> [f64; AXES] {
+    pub(super) fn terms<I: Input>(&self, a: &I, b: &I) -> Values {
         let gaps = a.squared_gaps(b);
         std::array::from_fn(|axis| gaps[axis] * self.steepness[axis])
     }

@@ -1,7 +1,7 @@
 //! BFGS for a handful of variables. It is written here because its every bit decides which trial
 //! comes next, and must not change with a dependency's version.
 
-use nalgebra::{SMatrix, SVector};
+use nalgebra::{DMatrix, DVector};
 
 const MOST_STEPS: usize = 40;
 const MOST_HALVINGS: i32 = 16;
@@ -13,22 +13,23 @@ const FLAT: f64 = 1e-2;
 const SUFFICIENT: f64 = 1e-4;
 
 /// A local minimum of a function that gives its value and gradient, or `None` where it has none.
-pub(super) fn minimise<const N: usize>(
-    mut at: SVector<f64, N>,
-    function: impl Fn(&SVector<f64, N>) -> Option<(f64, SVector<f64, N>)>,
-) -> SVector<f64, N> {
+pub(super) fn minimise(
+    mut at: DVector<f64>,
+    function: impl Fn(&DVector<f64>) -> Option<(f64, DVector<f64>)>,
+) -> DVector<f64> {
     let Some((mut value, mut gradient)) = function(&at) else {
         return at;
     };
-    let mut inverse_hessian = SMatrix::<f64, N, N>::identity();
+    let identity = DMatrix::identity(at.len(), at.len());
+    let mut inverse_hessian = identity.clone();
     for _ in 0..MOST_STEPS {
         if gradient.norm() < FLAT {
             break;
         }
-        let direction = -(inverse_hessian * gradient).cap_magnitude(LONGEST_STEP);
+        let direction = -(&inverse_hessian * &gradient).cap_magnitude(LONGEST_STEP);
         let accepted = (0..MOST_HALVINGS).find_map(|halvings| {
-            let step = direction / f64::from(1 << halvings);
-            let (next, next_gradient) = function(&(at + step))?;
+            let step = &direction / f64::from(1 << halvings);
+            let (next, next_gradient) = function(&(&at + &step))?;
             (next <= value + SUFFICIENT * gradient.dot(&step)).then_some((
                 step,
                 next,
@@ -38,12 +39,12 @@ pub(super) fn minimise<const N: usize>(
         let Some((step, next, next_gradient)) = accepted else {
             break;
         };
-        let change = next_gradient - gradient;
+        let change = &next_gradient - gradient;
         let curvature = step.dot(&change);
         if curvature > 1e-12 {
-            let projection = SMatrix::identity() - step * change.transpose() / curvature;
-            inverse_hessian = projection * inverse_hessian * projection.transpose()
-                + step * step.transpose() / curvature;
+            let projection = &identity - &step * change.transpose() / curvature;
+            inverse_hessian = &projection * inverse_hessian * projection.transpose()
+                + &step * step.transpose() / curvature;
         }
         (at, value, gradient) = (at + step, next, next_gradient);
     }

@@ -12,6 +12,7 @@ use crate::draws::Uniform;
 const KERNELS: [Kernel; 3] = [Kernel::Matern32, Kernel::Matern52, Kernel::Rbf];
 const PRIOR: Prior = Prior {
     length_scales: [Belief::new(0.6, 1.0); 4],
+    further: 0,
     signal: Belief::new(1.0, 0.8),
     noise: Belief::new(1e-2, 2.0),
 };
@@ -29,6 +30,7 @@ fn observations(uniform: &mut Uniform, count: usize) -> (Vec<[f64; 4]>, Vec<f64>
 fn some_covariance(kernel: Kernel, uniform: &mut Uniform) -> Covariance {
     Covariance {
         kernel,
+        axes: 4,
         steepness: uniform.numbers().map(|u| (0.1 + 2.0 * u).powi(-2)),
         signal: 0.2 + 3.0 * uniform.number(),
         noise: 10f64.powf(-5.0 + 4.0 * uniform.number()),
@@ -86,12 +88,13 @@ fn posterior_and_likelihood_agree_with_scikit_learn() {
                     steepness,
                     signal,
                     noise,
+                    ..
                 },
                 inputs,
                 targets,
                 queries,
             )| {
-                json!({ "kernel": kernel, "steepness": steepness, "signal": signal,
+                json!({ "kernel": kernel, "steepness": steepness[..4], "signal": signal,
                     "noise": noise, "inputs": inputs, "targets": targets, "queries": queries })
             },
         )
@@ -156,10 +159,10 @@ fn gradients_agree_with_finite_differences() {
             let at = |deviations: Logs| {
                 surprise(kernel, &PRIOR, &deviations, &inputs, &targets).unwrap()
             };
-            let centre = Logs::from(uniform.numbers().map(|u| 3.0 * u - 1.5));
-            for (index, &derivative) in at(centre).1.iter().enumerate() {
-                let step = Logs::ith(index, STEP);
-                let difference = (at(centre + step).0 - at(centre - step).0) / (2.0 * STEP);
+            let centre = Logs::from_fn(6, |_, _| 3.0 * uniform.number() - 1.5);
+            for (index, &derivative) in at(centre.clone()).1.iter().enumerate() {
+                let step = Logs::from_fn(6, |row, _| if row == index { STEP } else { 0.0 });
+                let difference = (at(&centre + &step).0 - at(&centre - &step).0) / (2.0 * STEP);
                 assert_close(
                     derivative,
                     difference,
@@ -178,7 +181,7 @@ fn fitting_finds_which_axes_matter_and_predicts_unseen_points() {
     let (queries, truths) = observations(&mut uniform, 200);
     for kernel in KERNELS {
         let covariance = fit(kernel, &PRIOR, &inputs, &targets);
-        let [wavy, gentle, _, unused] = covariance.steepness;
+        let [wavy, gentle, _, unused, ..] = covariance.steepness;
         assert!(wavy > gentle && gentle > unused, "{covariance:?}");
         assert!(covariance.noise >= LEAST_NOISE);
         let process = Process::new(covariance, &inputs, &targets);
@@ -195,7 +198,8 @@ fn a_singular_matrix_gets_jitter() {
     for kernel in KERNELS {
         let covariance = Covariance {
             kernel,
-            steepness: [1e-6; 4],
+            axes: 4,
+            steepness: [1e-6; _],
             signal: 1.0,
             noise: 0.0,
         };
@@ -213,12 +217,12 @@ fn a_singular_matrix_gets_jitter() {
 
 #[test]
 fn the_minimiser_follows_a_curved_valley() {
-    let best = minimise([-1.2, 1.0].into(), |at| {
+    let best = minimise(vec![-1.2, 1.0].into(), |at| {
         let (x, y) = (at[0], at[1]);
         let value = (1.0 - x).powi(2) + 10.0 * (y - x * x).powi(2);
         Some((
             value,
-            [
+            vec![
                 -2.0 * (1.0 - x) - 40.0 * x * (y - x * x),
                 20.0 * (y - x * x),
             ]

@@ -90,7 +90,7 @@ fn a_precision_that_nothing_reaches_does_not_stop_the_search() {
         ..Guidance::default()
     };
     for plan in guided_plans(&Space::default(), 1, 16, stopping) {
-        let record = search_with(&plan, Some(0.0), Arc::new(NoKnowledge), |point| {
+        let record = search_with(&plan, Some(0.01), Arc::new(NoKnowledge), |point| {
             hill(point).map(|outcome| Outcome {
                 precision: None,
                 ..outcome

@@ -179,3 +179,23 @@ fn min_precision_steers_away_from_the_highest_score() {
         assert!(record.estimate.unwrap().point.p_min > 0.0045);
     }
 }
+
+#[test]
+fn a_min_precision_of_zero_changes_no_search() {
+    // At high thresholds and orders no forecast is positive.
+    let objective = |point: &Point| {
+        let outcome = hill(point)?;
+        let precision = outcome
+            .precision
+            .filter(|_| outcome.threshold < 0.5 && point.max_order < 4);
+        Some(Outcome {
+            precision,
+            ..outcome
+        })
+    };
+    for plan in guided_plans(&Space::default(), 1, 12, Guidance::default()) {
+        let at = |least| search_with(&plan, least, Arc::new(NoKnowledge), objective);
+        assert_eq!(at(Some(0.0)), at(None));
+        assert_ne!(at(Some(0.01)), at(None));
+    }
+}

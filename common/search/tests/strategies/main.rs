@@ -2,6 +2,7 @@
 
 mod auto;
 mod degenerate;
+mod further;
 mod guided;
 mod random;
 mod settings;

@@ -167,6 +167,7 @@ impl Run<'_> {
             scheduler.recall(record);
             progress.count(record);
         })?;
+        self.check_same_counts(&manifest)?;
         if manifest.version != Manifest::VERSION {
             self.machine
                 .pool

@@ -71,18 +71,22 @@ fn prepare(
         let cause = format!("the data has changed since this run began: {files}");
         return Err(Failure::input(cause).help(way_out));
     }
-    let prepared = Prepared::from_dataset(experiment, dataset)?;
-    if counts(&prepared.dataset) != manifest.dataset
-        || prepared.scoring.cost_target != manifest.cost_target
-    {
-        return Err(other_results(
-            "the data gives other counts than those in the manifest",
-        ));
-    }
-    Ok(prepared)
+    Prepared::from_dataset(experiment, dataset)
 }
 
 impl Run<'_> {
+    pub(super) fn check_same_counts(&self, manifest: &Manifest) -> Result<(), Failure> {
+        let Prepared {
+            dataset, scoring, ..
+        } = self.prepared;
+        if (counts(dataset), scoring.cost_target) != (manifest.dataset, manifest.cost_target) {
+            return Err(other_results(
+                "the data gives other counts than those in the manifest",
+            ));
+        }
+        Ok(())
+    }
+
     pub(super) fn check_same_trials(&self, journal: &Journal) -> Result<(), Failure> {
         let lasting = |measurement: &Measurement| {
             let folds = measurement
