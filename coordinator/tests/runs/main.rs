@@ -3,6 +3,7 @@
 mod compare;
 mod faults;
 mod nightly;
+mod released;
 mod results;
 mod resume;
 mod workplace;

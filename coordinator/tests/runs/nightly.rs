@@ -1,4 +1,4 @@
-//! `scripts/nightly`, its baseline and workflow, and results of earlier formats.
+//! `scripts/nightly`, its baseline and its workflow.
 
 use std::fs;
 use std::path::Path;
@@ -8,18 +8,13 @@ use portent_testing::root;
 
 use crate::workplace::{COORDINATOR, Ended, Workplace};
 
-fn copy(from: &Path, to: &Path) {
-    let copied = Command::new("cp").arg("-R").args([from, to]).status();
-    assert!(copied.unwrap().success());
-}
-
 #[test]
 fn nightly_passes_on_its_baseline_and_fails_on_drift() {
     let place = Workplace::new();
     for folder in ["scripts", "experiments"] {
         fs::create_dir(place.path(folder)).unwrap();
     }
-    copy(&root().join("scripts/nightly"), &place.path("scripts"));
+    place.copy(&root().join("scripts/nightly"), "scripts");
     let experiment = String::from_utf8(place.read("small.toml")).unwrap();
     let experiment = experiment.replace("events.csv", "../events.csv");
     place.write("experiments/a.toml", &experiment);
@@ -61,7 +56,7 @@ fn the_workflow_passes_actionlint() {
 #[test]
 fn every_shipped_experiment_has_a_baseline_that_opens() {
     let place = Workplace::new();
-    copy(&root().join("scripts/baseline"), &place.path("baseline"));
+    place.copy(&root().join("scripts/baseline"), "baseline");
     for file in fs::read_dir(root().join("experiments")).unwrap() {
         if let Some(name) = file
             .unwrap()
@@ -81,35 +76,12 @@ fn every_shipped_experiment_has_a_baseline_that_opens() {
 #[test]
 fn the_maritime_experiment_gives_its_baseline() {
     let place = Workplace::new();
-    copy(
-        &root().join("scripts/baseline/maritime"),
-        &place.path("baseline"),
-    );
-    copy(
-        &root().join("experiments/maritime.toml"),
-        &place.path("maritime.toml"),
-    );
+    place.copy(&root().join("scripts/baseline/maritime"), "baseline");
+    place.copy(&root().join("experiments/maritime.toml"), "maritime.toml");
     place
         .coordinator("run maritime.toml --out now --no-report")
         .exits(0);
     place
         .coordinator("compare baseline now --table trials --table searches")
         .exits(0);
-}
-
-#[test]
-fn a_folder_of_the_first_format_still_opens() {
-    let place = Workplace::new();
-    copy(
-        &root().join("coordinator/tests/fixtures/format-1"),
-        &place.path("old"),
-    );
-    place.coordinator("report old").exits(0);
-    assert!(place.path("old/report.html").exists());
-    place.run("new", "--study random");
-    let compared = place.coordinator("compare old new").exits(1);
-    compared
-        .prints("The experiment changed")
-        .prints("name is \"fixture\", then \"small\"");
-    portent_events::model::Model::from_json(&place.read("old/model.json")).unwrap();
 }

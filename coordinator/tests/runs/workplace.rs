@@ -1,7 +1,7 @@
 //! A folder with an experiment and its data, and the program run there.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use serde_json::Value;
@@ -96,6 +96,12 @@ impl Workplace {
 
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
         fs::write(self.path(name), bytes).unwrap();
+    }
+
+    /// Copies a file or a folder to here.
+    pub fn copy(&self, from: &Path, to: &str) {
+        let mut copy = self.here(Command::new("cp"));
+        assert!(copy.arg("-R").arg(from).arg(to).status().unwrap().success());
     }
 
     pub fn manifest(&self, folder: &str) -> Value {

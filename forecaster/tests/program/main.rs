@@ -6,6 +6,7 @@ mod forms;
 mod inputs;
 mod load;
 mod metrics;
+mod released;
 mod reload;
 mod restart;
 mod rules;

@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use crate::support::*;
 
-const STATE: &str = "portent:forecaster:{events}:forecaster:state";
-const KEYS: &str = "portent:forecaster:{events}:forecaster:keys";
+pub const STATE: &str = "portent:forecaster:{events}:forecaster:state";
+pub const KEYS: &str = "portent:forecaster:{events}:forecaster:keys";
 
 fn arguments(redis: &Redis) -> String {
     format!("redis:events --all --redis {}", redis.url())
@@ -172,38 +172,6 @@ fn a_damaged_or_later_checkpoint_is_refused() {
             words,
         );
     }
-}
-
-/// If this fails, a key's stored form or meaning has changed. That needs a new format number, and
-/// a way to read this one.
-#[test]
-fn a_model_and_a_checkpoint_of_format_1_still_open() {
-    #[derive(serde::Deserialize)]
-    struct Stored {
-        /// The simulated rows that the checkpoint has seen, and the next few.
-        before: Vec<String>,
-        after: Vec<String>,
-        state: BTreeMap<String, String>,
-        keys: BTreeMap<String, Vec<u8>>,
-    }
-
-    let (folder, redis) = (Folder::new(), Redis::start());
-    folder.write("model.json", include_str!("../format-1/model.json"));
-    let stored: Stored = serde_json::from_str(include_str!("../format-1/checkpoint.json")).unwrap();
-    let mut commands = redis::pipe();
-    commands.xgroup_create_mkstream("events", "forecaster", 0);
-    commands.cmd("HSET").arg(STATE).arg(&stored.state);
-    commands.cmd("HSET").arg(KEYS).arg(&stored.keys);
-    commands.exec(&mut connect(&redis)).unwrap();
-
-    let running = folder.start(&arguments(&redis));
-    wait_for_checkpoint(&redis, &add_rows(&redis, &stored.after));
-    let all = [&stored.before[..], &stored.after].concat().join("\n");
-    let unbroken = without_ids(parse(&succeeded(folder.run("run model.json --all", all))));
-    assert_same(
-        &without_ids(running.outputs()),
-        &unbroken[stored.before.len()..],
-    );
 }
 
 #[test]
