@@ -35,7 +35,10 @@ impl Bins {
             .filter(|pair| !pair.0.is_nan())
             .map(|&(value, weight)| (value.clamp(f32::MIN, f32::MAX) + 0.0, weight))
             .collect();
-        present.sort_by_key(|&(value, _)| ordered_bits(value));
+        // Weights break ties, so that their sums do not depend on the sort's method.
+        present.sort_unstable_by_key(|&(value, weight)| {
+            u64::from(ordered_bits(value)) << 32 | u64::from(weight.to_bits())
+        });
         let distinct: Vec<(f32, f64)> = present
             .chunk_by(|a, b| a.0 == b.0)
             .map(|run| (run[0].0, run.iter().map(|pair| f64::from(pair.1)).sum()))
@@ -62,7 +65,11 @@ impl Bins {
     pub fn code(&self, value: f32) -> u8 {
         match &self.0 {
             Kind::Numbers { edges, .. } => {
-                let below = edges.partition_point(|&edge| edge < value) as u8;
+                // Counting vectorises, and so beats a binary search of so few edges.
+                let below = edges
+                    .iter()
+                    .map(|&edge| u32::from(edge < value))
+                    .sum::<u32>() as u8;
                 if value.is_nan() {
                     Self::MISSING
                 } else {

@@ -6,8 +6,8 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 
 use crate::Table;
+use crate::scorer::Scorer;
 use crate::tree::{Routes, Split, Tree};
-use crate::walk::Walker;
 
 /// Trees over raw values, which need no bins.
 ///
@@ -19,7 +19,7 @@ pub struct Forest {
     base: f64,
     trees: Vec<Tree>,
     #[serde(skip)]
-    walker: OnceLock<Walker>,
+    scorer: OnceLock<Scorer>,
 }
 
 #[derive(Deserialize)]
@@ -51,7 +51,7 @@ impl Forest {
         Self {
             base,
             trees,
-            walker: OnceLock::new(),
+            scorer: OnceLock::new(),
         }
     }
 
@@ -77,8 +77,8 @@ impl Forest {
 
     /// The raw score of one row's values, by column: a logit, under the logistic loss.
     pub fn predict(&self, values: &[f32]) -> f64 {
-        self.walker
-            .get_or_init(|| Walker::new(&self.trees))
+        self.scorer
+            .get_or_init(|| Scorer::new(&self.trees))
             .score(self.base, values)
     }
 
@@ -106,6 +106,11 @@ impl Forest {
         self.trees.len()
     }
 
+    /// The number of leaves in all trees.
+    pub fn leaves(&self) -> usize {
+        self.trees.iter().map(|tree| tree.leaves.len()).sum()
+    }
+
     /// The columns that some split uses, rising.
     pub fn columns(&self) -> Vec<usize> {
         let used: BTreeSet<_> = self.splits().map(|split| split.column as usize).collect();
@@ -126,7 +131,7 @@ impl Forest {
         for split in self.trees.iter_mut().flat_map(|tree| &mut tree.splits) {
             split.column = map(split.column as usize) as u32;
         }
-        self.walker.take();
+        self.scorer.take();
     }
 
     fn splits(&self) -> impl Iterator<Item = &Split> {

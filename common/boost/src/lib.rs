@@ -15,7 +15,7 @@
 //! let table = Table::new(vec![(bins, codes)]);
 //!
 //! let (columns, loss) = (&[0], Loss::Logistic);
-//! let problem = Problem { table: &table, columns, targets: &targets, weights: None, loss };
+//! let problem = Problem { table: &table, columns, targets: &targets,  loss };
 //! let rows: Vec<u32> = (0..1000).collect();
 //! let mut boosters = [Booster::new(problem, Settings::default(), &rows[..800], &rows[800..])];
 //! let trees = stop_early(&mut boosters, 15, 100);
@@ -26,9 +26,9 @@
 mod bins;
 mod fit;
 mod forest;
+mod scorer;
 mod table;
 mod tree;
-mod walk;
 
 pub use bins::Bins;
 pub use fit::{Booster, Loss, Problem, Settings, stop_early};

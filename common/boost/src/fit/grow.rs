@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Settings;
-use super::histogram::{Histogram, Layout};
+use super::histogram::{Cells, Histogram};
 use super::random::Random;
 use super::sample::{Packed, Sample};
 use super::split::{self, Choice};
@@ -13,8 +13,15 @@ use crate::tree::{CodeSet, MOST_LEAVES, Split};
 /// Memory that one tree hands on to the next.
 #[derive(Default)]
 pub(super) struct Grower {
+    cells: Cells,
     /// By leaf.
     histograms: Vec<Histogram>,
+    parting: Parting,
+}
+
+/// Room for the rows that leave a leaf.
+#[derive(Default)]
+struct Parting {
     moved_rows: Vec<u32>,
     moved_packed: Vec<Packed>,
 }
@@ -26,7 +33,7 @@ struct Leaf {
 }
 
 impl Grower {
-    /// The splits of one tree, without their means. This reorders the sample.
+    /// The splits of one tree, without their means. This renumbers and reorders the sample.
     pub fn grow(
         &mut self,
         table: &Table,
@@ -36,18 +43,24 @@ impl Grower {
         random: &mut Random,
     ) -> Vec<Split> {
         let most_leaves = settings.leaves.clamp(2, MOST_LEAVES);
-        let (layout, packing) = (Layout::new(table, columns), sample.packing);
+        self.cells.copy(table, columns, &sample.rows);
+        sample
+            .rows
+            .iter_mut()
+            .zip(0..)
+            .for_each(|(row, number)| *row = number);
+        let (cells, packing) = (&self.cells, sample.packing);
         let can_split = |rows: &Range<usize>| rows.len() / 2 >= settings.rows_per_leaf;
         let mut examine = |rows: Range<usize>, histogram: &Histogram| {
             let choice = can_split(&rows)
-                .then(|| split::best(&layout, histogram, packing, settings, random));
+                .then(|| split::best(table, cells, histogram, packing, settings, random));
             Leaf {
                 rows,
                 choice: choice.flatten(),
             }
         };
         self.histograms.resize_with(most_leaves, Histogram::default);
-        layout.fill(&mut self.histograms[0], &sample.rows, &sample.packed);
+        cells.fill(&mut self.histograms[0], &sample.rows, &sample.packed);
         let mut leaves = vec![examine(0..sample.rows.len(), &self.histograms[0])];
         let mut splits = Vec::new();
         while let Some((
@@ -72,7 +85,8 @@ impl Grower {
                 break;
             }
             let (stay, moved) =
-                self.part(sample, leaves[old].rows.clone(), table.codes(column), &yes);
+                self.parting
+                    .part(sample, leaves[old].rows.clone(), cells.codes(column), &yes);
             // Only the smaller side is summed. The larger one is what that leaves of the parent.
             let (earlier, later) = self.histograms.split_at_mut(new);
             let (of_old, of_new) = (&mut earlier[old], &mut later[0]);
@@ -81,7 +95,7 @@ impl Grower {
             } else {
                 &stay
             };
-            layout.fill(
+            cells.fill(
                 of_new,
                 &sample.rows[smaller.clone()],
                 &sample.packed[smaller.clone()],
@@ -95,14 +109,16 @@ impl Grower {
         }
         splits
     }
+}
 
+impl Parting {
     /// Moves the rows that answer yes behind the others. Both sides keep their order, so that a
     /// column is always read forwards.
     fn part(
         &mut self,
         sample: &mut Sample,
         leaf: Range<usize>,
-        codes: &[u8],
+        code_of: impl Fn(u32) -> u8,
         yes: &CodeSet,
     ) -> (Range<usize>, Range<usize>) {
         if self.moved_rows.len() < leaf.len() {
@@ -123,7 +139,7 @@ impl Grower {
             let (row, slope) = (rows[index], packed[index]);
             (rows[stay], packed[stay]) = (row, slope);
             (moved_rows[moved], moved_packed[moved]) = (row, slope);
-            let moves = usize::from(yes.contains(codes[row as usize]));
+            let moves = usize::from(yes.contains(code_of(row)));
             stay += 1 - moves;
             moved += moves;
         }

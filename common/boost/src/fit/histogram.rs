@@ -1,5 +1,8 @@
 //! The sums of a leaf's packed slopes, by column and code. Most of a fit's time is spent here.
 
+use std::array::from_fn;
+use std::ops::Range;
+
 use super::sample::Packed;
 use crate::Table;
 
@@ -7,28 +10,61 @@ use crate::Table;
 /// and slope, and hide the wait when neighbouring rows fall in the same bin.
 const WIDTH: usize = 8;
 
-/// The columns that were drawn for one tree, and where each lies in a histogram.
-pub(super) struct Layout<'a> {
-    pub table: &'a Table,
-    pub columns: &'a [usize],
-    starts: Vec<usize>,
+/// How many rows are fetched before they are summed, so that their cache misses overlap.
+const BATCH: usize = 512;
+
+/// The room for one column's bins. It is over 256, so that columns fall in different cache sets.
+const STRIDE: usize = 256 + 40;
+
+/// The sampled rows of the columns that were drawn for one tree.
+///
+/// They are copied into groups of columns, stored by row. A small leaf then reads one word for each
+/// of its rows, where the table would cost it a cache line for each cell.
+#[derive(Default)]
+pub(super) struct Cells {
+    /// Each column's number in the table, and where it lies in a histogram.
+    columns: Vec<(usize, Range<usize>)>,
+    groups: Vec<Vec<[u8; WIDTH]>>,
 }
 
 /// For each column and code, the sum over the rows with that code or a lower one.
 #[derive(Default)]
 pub(super) struct Histogram(Vec<Packed>);
 
-impl<'a> Layout<'a> {
-    pub fn new(table: &'a Table, columns: &'a [usize]) -> Self {
-        let mut starts = vec![0];
-        for (index, &column) in columns.iter().enumerate() {
-            starts.push(starts[index] + table.bins(column).codes());
+impl Cells {
+    /// Takes these rows, and numbers them from 0.
+    pub fn copy(&mut self, table: &Table, columns: &[usize], rows: &[u32]) {
+        let mut end = 0;
+        self.columns.clear();
+        for &column in columns {
+            let start = end;
+            end += table.bins(column).codes();
+            self.columns.push((column, start..end));
         }
-        Self {
-            table,
-            columns,
-            starts,
+        self.groups
+            .resize(columns.len().div_ceil(WIDTH), Vec::new());
+        for (group, columns) in self.groups.iter_mut().zip(columns.chunks(WIDTH)) {
+            // Columns that are known to be equally long share one check of the row's number.
+            let length = table.rows();
+            let codes: [_; WIDTH] =
+                from_fn(|lane| &table.codes(columns[lane % columns.len()])[..length]);
+            group.clear();
+            group.extend(
+                rows.iter()
+                    .map(move |&row| from_fn(|lane| codes[lane][row as usize])),
+            );
         }
+    }
+
+    /// The code of each row in one of the columns.
+    pub fn codes(&self, column: usize) -> impl Fn(u32) -> u8 {
+        let index = self
+            .columns
+            .iter()
+            .take_while(|drawn| drawn.0 != column)
+            .count();
+        let group = &self.groups[index / WIDTH][..];
+        move |row| group[row as usize][index % WIDTH]
     }
 
     /// Each column's number in the table, with its running sums.
@@ -36,52 +72,37 @@ impl<'a> Layout<'a> {
         &self,
         histogram: &'h Histogram,
     ) -> impl Iterator<Item = (usize, &'h [Packed])> {
-        let sums = self
-            .starts
-            .windows(2)
-            .map(|ends| &histogram.0[ends[0]..ends[1]]);
-        self.columns.iter().copied().zip(sums)
+        self.columns
+            .iter()
+            .map(|(column, place)| (*column, &histogram.0[place.clone()]))
     }
 
     pub fn fill(&self, histogram: &mut Histogram, rows: &[u32], packed: &[Packed]) {
-        histogram.0.clear();
+        histogram
+            .0
+            .resize(self.columns.last().map_or(0, |last| last.1.end), 0);
         // With a place for every byte, a code needs no check of its bounds.
-        let mut bins = [[0; 256]; WIDTH];
-        for group in self.columns.chunks(WIDTH) {
-            let codes = |lane: usize| self.table.codes(group[lane % group.len()]);
-            match group.len() {
-                ..=2 => add::<2>(&mut bins, std::array::from_fn(codes), rows, packed),
-                3..=4 => add::<4>(&mut bins, std::array::from_fn(codes), rows, packed),
-                _ => add::<WIDTH>(&mut bins, std::array::from_fn(codes), rows, packed),
+        let mut bins = [[0; STRIDE]; WIDTH];
+        let mut batch = [[0; WIDTH]; BATCH];
+        for (group, columns) in self.groups.iter().zip(self.columns.chunks(WIDTH)) {
+            for (rows, packed) in rows.chunks(BATCH).zip(packed.chunks(BATCH)) {
+                for (codes, &row) in batch.iter_mut().zip(rows) {
+                    *codes = group[row as usize];
+                }
+                for (codes, &slope) in batch.iter().zip(packed) {
+                    for (bins, &code) in bins.iter_mut().zip(codes) {
+                        bins[usize::from(code)] += slope;
+                    }
+                }
             }
-            for (bins, &column) in bins.iter_mut().zip(group) {
+            for (bins, (_, place)) in bins.iter_mut().zip(columns) {
                 let mut sum = 0;
-                histogram.0.extend(
-                    bins[..self.table.bins(column).codes()]
-                        .iter_mut()
-                        .map(|bin| {
-                            sum += std::mem::take(bin);
-                            sum
-                        }),
-                );
+                for (running, bin) in histogram.0[place.clone()].iter_mut().zip(&*bins) {
+                    sum += bin;
+                    *running = sum;
+                }
+                bins[..place.len()].fill(0);
             }
-        }
-    }
-}
-
-#[inline(never)]
-fn add<const N: usize>(
-    bins: &mut [[Packed; 256]; WIDTH],
-    columns: [&[u8]; N],
-    rows: &[u32],
-    packed: &[Packed],
-) {
-    // Columns that are known to be equally long share one check of the row's number.
-    let length = columns[0].len();
-    let columns: [&[u8]; N] = std::array::from_fn(|lane| &columns[lane][..length]);
-    for (&row, &slope) in rows.iter().zip(packed) {
-        for lane in 0..N {
-            bins[lane][usize::from(columns[lane][row as usize])] += slope;
         }
     }
 }

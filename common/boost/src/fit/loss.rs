@@ -35,17 +35,17 @@ impl Loss {
     }
 }
 
-/// The first and second derivative of one row's weighted loss.
+/// The first and second derivative of one row's loss.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Slope {
     pub gradient: f32,
     pub hessian: f32,
 }
 
-/// The best change to the scores of one leaf's rows, and their weight.
+/// The best change to the scores of one leaf's rows, and how many they are.
 pub(super) struct Step {
     pub score: f64,
-    pub weight: f64,
+    pub rows: f64,
 }
 
 /// The training rows. Every vector is in their order.
@@ -53,7 +53,7 @@ pub(super) struct Training {
     loss: Loss,
     pub rows: Vec<u32>,
     targets: Vec<f32>,
-    weights: Vec<f32>,
+
     /// Logistic scores are kept as odds, so a tree costs an `exp` for each leaf and not each row.
     pub scores: Vec<f64>,
     pub slopes: Vec<Slope>,
@@ -66,18 +66,12 @@ impl Training {
             .iter()
             .map(|&row| problem.targets[row as usize])
             .collect();
-        let weights: Vec<f32> = rows.iter().map(|&row| problem.weight(row)).collect();
-        let pairs = targets.iter().copied().zip(weights.iter().copied());
-        let weight: f64 = weights.iter().copied().map(f64::from).sum();
-        let sum: f64 = pairs
-            .clone()
-            .map(|(target, weight)| f64::from(target) * f64::from(weight))
-            .sum();
-        let mean = sum / weight.max(f64::MIN_POSITIVE);
+        let sum: f64 = targets.iter().copied().map(f64::from).sum();
+        let mean = sum / rows.len().max(1) as f64;
         let loss = problem.loss;
         let start = match loss {
             Loss::Logistic => mean.max(1e-9) / (1.0 - mean).max(1e-9),
-            Loss::Quantile(level) => quantile(&mut pairs.collect::<Vec<_>>(), level * weight),
+            Loss::Quantile(level) => quantile(&mut targets.clone(), level),
             Loss::Squared => mean,
         };
         let slopes = vec![Slope::default(); rows.len()];
@@ -85,7 +79,6 @@ impl Training {
             loss,
             rows: rows.to_vec(),
             targets,
-            weights,
             scores: Vec::new(),
             slopes,
         };
@@ -105,35 +98,29 @@ impl Training {
     pub fn steps(&self, routes: &Routes, leaves: usize, l2: f64) -> Vec<Step> {
         // Neighbouring rows often share a leaf. Taking turns keeps them from waiting for one sum.
         let mut sums = vec![[[0.0; 3]; 4]; leaves];
-        for (index, ((&row, slope), &weight)) in self
-            .rows
-            .iter()
-            .zip(&self.slopes)
-            .zip(&self.weights)
-            .enumerate()
-        {
+        for (index, (&row, slope)) in self.rows.iter().zip(&self.slopes).enumerate() {
             let sum = &mut sums[routes.leaf(row)][index % 4];
             sum[0] += f64::from(slope.gradient);
             sum[1] += f64::from(slope.hessian);
-            sum[2] += f64::from(weight);
+            sum[2] += 1.0;
         }
         let mut residuals = vec![Vec::new(); leaves];
         if let Loss::Quantile(_) = self.loss {
             for (index, &row) in self.rows.iter().enumerate() {
                 let residual = f64::from(self.targets[index]) - self.scores[index];
-                residuals[routes.leaf(row)].push((residual as f32, self.weights[index]));
+                residuals[routes.leaf(row)].push(residual as f32);
             }
         }
         let step = |(turns, residuals): (&[[f64; 3]; 4], &mut Vec<_>)| {
-            let [gradient, hessian, weight] =
+            let [gradient, hessian, rows] =
                 [0, 1, 2].map(|part| turns.iter().map(|sum| sum[part]).sum::<f64>());
             let newton = -gradient / (hessian + l2).max(f64::MIN_POSITIVE);
             let score = match self.loss {
                 Loss::Logistic => newton.clamp(-LONGEST_LOGIT_STEP, LONGEST_LOGIT_STEP),
-                Loss::Quantile(level) => quantile(residuals, level * weight),
+                Loss::Quantile(level) => quantile(residuals, level),
                 Loss::Squared => newton,
             };
-            Step { score, weight }
+            Step { score, rows }
         };
         sums.iter().zip(&mut residuals).map(step).collect()
     }
@@ -164,7 +151,7 @@ impl Training {
         match self.loss {
             Loss::Logistic => self.set_slopes(|odds, target| {
                 // The limits keep out infinities, and subnormal numbers, which are slow.
-                let odds = (odds as f32).max(1e-15).min(1e15);
+                let odds = (odds as f32).clamp(1e-15, 1e15);
                 let against = 1.0 / (1.0 + odds);
                 let chance = odds * against;
                 (chance * (1.0 - target) - against * target, chance * against)
@@ -177,29 +164,20 @@ impl Training {
     }
 
     fn set_slopes(&mut self, derivatives: impl Fn(f64, f32) -> (f32, f32)) {
-        let rows = self.scores.iter().zip(&self.targets).zip(&self.weights);
-        for (slope, ((&score, &target), &weight)) in self.slopes.iter_mut().zip(rows) {
-            let (gradient, hessian) = derivatives(score, target);
-            *slope = Slope {
-                gradient: gradient * weight,
-                hessian: hessian * weight,
-            };
+        let rows = self.scores.iter().zip(&self.targets);
+        for (slope, (&score, &target)) in self.slopes.iter_mut().zip(rows) {
+            (slope.gradient, slope.hessian) = derivatives(score, target);
         }
     }
 }
 
-/// The lowest value with at least `weight` at or below it, among pairs of a value and its weight.
-fn quantile(mut pairs: &mut [(f32, f32)], mut weight: f64) -> f64 {
-    while pairs.len() > 1 {
-        let half = pairs.len() / 2;
-        pairs.select_nth_unstable_by(half, |a, b| a.0.total_cmp(&b.0));
-        let (lower, upper) = pairs.split_at_mut(half);
-        let below: f64 = lower.iter().map(|pair| f64::from(pair.1)).sum();
-        if below >= weight {
-            pairs = lower;
-        } else {
-            (pairs, weight) = (upper, weight - below);
-        }
-    }
-    pairs.first().map_or(0.0, |pair| pair.0.into())
+/// The lowest value with the share `level` of the values at or below it, or 0 if there are none.
+fn quantile(values: &mut [f32], level: f64) -> f64 {
+    let Some(last) = values.len().checked_sub(1) else {
+        return 0.0;
+    };
+    let rank = ((level * values.len() as f64).ceil() as usize)
+        .saturating_sub(1)
+        .min(last);
+    f64::from(*values.select_nth_unstable_by(rank, f32::total_cmp).1)
 }

@@ -68,15 +68,7 @@ pub struct Problem<'a> {
     pub columns: &'a [usize],
     /// A target for each of the table's rows. Those of training and watched rows are finite.
     pub targets: &'a [f32],
-    /// A weight for each of the table's rows, which is not negative. Without them, all are 1.
-    pub weights: Option<&'a [f32]>,
     pub loss: Loss,
-}
-
-impl Problem<'_> {
-    fn weight(&self, row: u32) -> f32 {
-        self.weights.map_or(1.0, |weights| weights[row as usize])
-    }
 }
 
 /// One fit in progress. It learns from the training rows, and keeps the watched rows' scores.
@@ -138,7 +130,7 @@ impl<'a> Booster<'a> {
             .iter()
             .map(|step| (step.score * settings.rate) as f32)
             .collect();
-        set_means(&mut splits, &leaves, steps.iter().map(|step| step.weight));
+        set_means(&mut splits, &leaves, steps.iter().map(|step| step.rows));
         training.advance(routes, &leaves);
         routes.add(&leaves, &self.watched, &mut self.watched_scores);
         self.trees.push(Tree { splits, leaves });
@@ -149,12 +141,10 @@ impl<'a> Booster<'a> {
         &self.watched_scores
     }
 
-    /// The weighted sum of the watched rows' losses.
+    /// The sum of the watched rows' losses.
     pub fn watched_loss(&self) -> f64 {
         let Problem { targets, loss, .. } = self.problem;
-        let of_row = |(&row, &score): (&u32, &f64)| {
-            f64::from(self.problem.weight(row)) * loss.of(score, f64::from(targets[row as usize]))
-        };
+        let of_row = |(&row, &score)| loss.of(score, f64::from(targets[row as usize]));
         self.watched
             .iter()
             .zip(&self.watched_scores)
@@ -168,18 +158,18 @@ impl<'a> Booster<'a> {
     }
 }
 
-/// Gives each split the weighted mean of the leaves below it, by undoing the splits from the last.
-fn set_means(splits: &mut [Split], leaves: &[f32], weights: impl Iterator<Item = f64>) {
-    let mut sums: Vec<_> = weights
+/// Gives each split the mean score of the rows below it, by undoing the splits from the last.
+fn set_means(splits: &mut [Split], leaves: &[f32], rows: impl Iterator<Item = f64>) {
+    let mut sums: Vec<_> = rows
         .zip(leaves)
-        .map(|(weight, &score)| (weight, weight * f64::from(score)))
+        .map(|(rows, &score)| (rows, rows * f64::from(score)))
         .collect();
     for (index, split) in splits.iter_mut().enumerate().rev() {
         let yes = sums[index + 1];
-        let (weight, sum) = &mut sums[usize::from(split.leaf)];
-        *weight += yes.0;
+        let (rows, sum) = &mut sums[usize::from(split.leaf)];
+        *rows += yes.0;
         *sum += yes.1;
-        split.mean = (*sum / weight.max(f64::MIN_POSITIVE)) as f32;
+        split.mean = (*sum / *rows) as f32;
     }
 }
 

@@ -41,14 +41,15 @@ impl Packing {
     }
 
     #[inline]
-    pub fn count(&self, sum: Packed) -> usize {
-        (sum & ((1 << self.hessian_shift) - 1)) as usize
+    pub fn count(&self, sum: Packed) -> i32 {
+        sum as i32 & ((1 << self.hessian_shift) - 1)
     }
 
     /// In units of `hessian_unit`.
     #[inline]
     pub fn hessian(&self, sum: Packed) -> i32 {
-        ((sum & ((1 << self.gradient_shift) - 1)) >> self.hessian_shift) as i32
+        (sum as u64 >> self.hessian_shift) as i32
+            & ((1 << (self.gradient_shift - self.hessian_shift)) - 1)
     }
 
     /// In units of `gradient_unit`.

@@ -4,10 +4,11 @@
 //! loss under Newton's step. The best split is the one whose two sides are worth the most.
 
 use super::Settings;
-use super::histogram::{Histogram, Layout};
+use super::histogram::{Cells, Histogram};
 use super::random::Random;
 use super::sample::{Packed, Packing};
-use crate::bins::Kind;
+use crate::Table;
+use crate::bins::{Kind, MOST_BINS, ordered_bits};
 use crate::tree::Question;
 
 /// Up to this many categories, each is tried against the rest, and no sets are.
@@ -15,7 +16,7 @@ const FEW_CATEGORIES: usize = 4;
 /// Sets of categories overfit easily. These three guards have LightGBM's default values: the rows
 /// that a category needs to join a set, the hessian that is added to smooth its rank and the sides'
 /// worth, and the size of a set.
-const ROWS_PER_CATEGORY: usize = 10;
+const ROWS_PER_CATEGORY: i32 = 10;
 const CATEGORY_SMOOTHING: f64 = 10.0;
 const LARGEST_SET: usize = 32;
 /// This keeps a side without curvature from being worth infinitely much.
@@ -32,21 +33,24 @@ struct Search<'a> {
     packing: Packing,
     total: Packed,
     l2: f64,
-    fewest_rows: usize,
+    fewest_rows: i32,
     random: Option<&'a mut Random>,
     /// What a split must be worth to be the best so far.
     worth: f64,
+    /// Room for the gradients, hessians and counts of one column.
+    unpacked: [[i32; MOST_BINS]; 3],
 }
 
 /// The split that gains the most, if any gains. Of equal ones it is the first.
 pub(super) fn best(
-    layout: &Layout,
+    table: &Table,
+    cells: &Cells,
     histogram: &Histogram,
     packing: Packing,
     settings: &Settings,
     random: &mut Random,
 ) -> Option<Choice> {
-    let total = *layout.sums(histogram).next()?.1.last()?;
+    let total = *cells.sums(histogram).next()?.1.last()?;
     let l2 = settings.l2.max(LEAST_L2) / packing.hessian_unit;
     let gradient = f64::from(packing.gradient(total));
     let unsplit = gradient * gradient / (f64::from(packing.hessian(total)) + l2);
@@ -54,13 +58,14 @@ pub(super) fn best(
         packing,
         total,
         l2,
-        fewest_rows: settings.rows_per_leaf.max(1),
+        fewest_rows: settings.rows_per_leaf.max(1) as i32,
         random: settings.random_thresholds.then_some(random),
         worth: unsplit,
+        unpacked: [[0; MOST_BINS]; 3],
     };
     let mut best = None;
-    for (column, sums) in layout.sums(histogram) {
-        let better = match &layout.table.bins(column).0 {
+    for (column, sums) in cells.sums(histogram) {
+        let better = match &table.bins(column).0 {
             Kind::Numbers { edges, .. } => search.numbers(sums, edges),
             Kind::Categories { .. } => search.categories(sums),
         };
@@ -102,6 +107,42 @@ impl Search<'_> {
         improves
     }
 
+    /// Whether any of these sides, less `without`, comes near the best split so far. Most columns
+    /// have none, and this test in single precision vectorises.
+    fn any_contends(&mut self, sides: &[Packed], without: Packed) -> bool {
+        let Self {
+            packing,
+            total,
+            fewest_rows,
+            ..
+        } = *self;
+        let (l2, bar) = (self.l2 as f32, self.worth as f32 * 0.9999);
+        let (all_g, all_h, all_rows) = (
+            packing.gradient(total),
+            packing.hessian(total),
+            packing.count(total),
+        );
+        // A loop of its own for the wide numbers lets the next one take four sides at a time.
+        let [gradients, hessians, counts] = self
+            .unpacked
+            .each_mut()
+            .map(|part| &mut part[..sides.len()]);
+        for (index, side) in sides.iter().map(|side| side - without).enumerate() {
+            gradients[index] = packing.gradient(side);
+            hessians[index] = packing.hessian(side);
+            counts[index] = packing.count(side);
+        }
+        let mut contenders = 0;
+        for ((&g, &h), &rows) in gradients.iter().zip(&*hessians).zip(&*counts) {
+            let (other_g, other_h) = ((all_g - g) as f32, (all_h - h) as f32 + l2);
+            let (g, h) = (g as f32, h as f32 + l2);
+            let large = (rows >= fewest_rows) & (all_rows - rows >= fewest_rows);
+            let near = g * g * other_h + other_g * other_g * h > bar * h * other_h;
+            contenders += u32::from(large & near);
+        }
+        contenders > 0
+    }
+
     /// The candidates to try among `count`: all of them, or a random one.
     fn tried(&mut self, count: usize) -> std::ops::Range<usize> {
         match &mut self.random {
@@ -117,33 +158,41 @@ impl Search<'_> {
         let (missing, total, packing) = (sums[0], self.total, self.packing);
         // The sum at `edge` covers the missing values, and those at or below that edge.
         let sums = &sums[1..=edges.len()];
-        // Only the edges that lie among this leaf's values part them.
-        let first = sums.partition_point(|&sum| sum == missing);
-        let tried = self.tried(sums[first..].partition_point(|&sum| sum != total));
-        let tried = first + tried.start..first + tried.end;
-        let mut best = None;
-        for edge in tried.clone() {
-            if self.improves(sums[edge], self.l2) {
-                // With no missing value to learn from, those that come later join the larger side.
-                let few_below =
-                    missing == 0 && 2 * packing.count(sums[edge]) < packing.count(total);
-                best = Some((edge, few_below));
-            }
+        let mut tried = 0..sums.len();
+        if self.random.is_some() {
+            // Only the edges that lie among this leaf's values part them.
+            let first = sums.partition_point(|&sum| sum == missing);
+            let drawn = self.tried(
+                sums.partition_point(|&sum| sum != total)
+                    .saturating_sub(first),
+            );
+            tried = first + drawn.start..first + drawn.end;
         }
-        if missing != 0 {
-            for edge in tried {
-                if self.improves(sums[edge] - missing, self.l2) {
-                    best = Some((edge, true));
+        let mut best = None;
+        if missing != 0 && self.improves(missing, self.l2) {
+            best = Some(Question::Present);
+        }
+        for missing_above in [false, true]
+            .into_iter()
+            .take(1 + usize::from(missing != 0))
+        {
+            let without = if missing_above { missing } else { 0 };
+            if tried.len() > 1 && !self.any_contends(&sums[tried.clone()], without) {
+                continue;
+            }
+            for edge in tried.clone() {
+                if self.improves(sums[edge] - without, self.l2) {
+                    // With no missing value to learn from, later ones join the larger side.
+                    let most_above = 2 * packing.count(sums[edge]) < packing.count(total);
+                    best = Some(if missing_above || missing == 0 && most_above {
+                        Question::AtMost(edges[edge])
+                    } else {
+                        Question::Above(edges[edge])
+                    });
                 }
             }
-            if self.improves(missing, self.l2) {
-                return Some(Question::Present);
-            }
         }
-        best.map(|(edge, missing_above)| match missing_above {
-            true => Question::AtMost(edges[edge]),
-            false => Question::Above(edges[edge]),
-        })
+        best
     }
 
     /// Missing values count as one more category.
@@ -164,7 +213,7 @@ impl Search<'_> {
                 f64::from(packing.gradient(sum)) / (f64::from(packing.hessian(sum)) + smoothing)
             };
             codes.retain(|&code| packing.count(own(code)) >= ROWS_PER_CATEGORY);
-            codes.sort_by(|&a, &b| rank(own(a)).total_cmp(&rank(own(b))));
+            codes.sort_by_cached_key(|&code| ordered_bits(rank(own(code)) as f32));
             for index in self.tried(codes.len().div_ceil(2).min(LARGEST_SET)) {
                 for set in [0..index + 1, codes.len() - 1 - index..codes.len()] {
                     let side = codes[set.clone()].iter().map(|&code| own(code)).sum();
@@ -176,7 +225,8 @@ impl Search<'_> {
         }
         // A missing value answers no, so the question names the side without it.
         let set = &codes[best?];
-        let named = (1..sums.len()).filter(|code| set.contains(code) != set.contains(&0));
+        let has_missing = set.contains(&0);
+        let named = (1..sums.len()).filter(|code| set.contains(code) != has_missing);
         Some(Question::Among(
             named.map(|code| (code - 1) as u8).collect(),
         ))
