@@ -25,20 +25,35 @@
 #![warn(missing_docs)]
 
 mod automaton;
+#[expect(missing_docs, reason = "its items are internal")]
+mod compiled;
 mod diagram;
 mod expression;
 mod limits;
 mod matcher;
 mod problem;
-mod program;
 mod reasoning;
+mod released;
+#[expect(missing_docs, reason = "its items are internal")]
+mod settings;
 mod syntax;
+mod unknown;
 
 pub use automaton::{Automaton, Edge};
-pub use expression::graph::{
-    Arithmetic, Column, Comparison, Expression, Node, NodeId, Operation, Type,
-};
+pub use expression::graph::{Arithmetic, Column, Comparison, Expression, NodeId, Type};
 pub use matcher::{AfterMatch, Matcher, Progress, Step};
 pub use problem::{Problem, nearest};
-pub use program::{Program, Source, compile, compile_with};
+pub use released::{Node, Operation, Program, Source, compile, compile_with};
 pub use syntax::{quote_name, quote_text};
+
+/// Internal to Portent: these items may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::compiled::Compiled;
+    pub use crate::expression::operation::{
+        Extent, NEVER, Node, Operation, Span, Statistic, reached_from,
+    };
+    pub use crate::expression::{Input, is_same_name};
+    pub use crate::settings::{Bound, ListedInput, Settings};
+    pub use crate::syntax::duration;
+}

@@ -11,6 +11,7 @@ pub(crate) const PARTS_OF_ALL: usize = 6;
 pub(crate) const COUNT: u32 = 1_000_000_000;
 /// Every sequence keeps this many values for `prev(x, n)`.
 pub(crate) const LOOK_BACK: usize = 10_000;
+pub(crate) const REGEX_BYTES: usize = 4 << 20;
 /// The most operations in an expression with its definitions written out. No file holds as many.
 pub(crate) const OPERATIONS: u64 = 1_000_000;
 

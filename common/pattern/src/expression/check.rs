@@ -1,12 +1,14 @@
-//! Checks the types of expressions while it adds them to the graph.
+//! Adds expressions to the graph, and checks them as it does.
 
 use foldhash::HashMap;
 
 use super::columns::Columns;
 use super::definitions;
-use crate::syntax::expression::{Form, Tree};
-use crate::syntax::{Excerpt, Setting};
-use crate::{Arithmetic, Column, Comparison, Node, NodeId, Operation, Problem, Type, limits};
+use super::operation::{Node, Operation};
+use super::types::Inferred;
+use crate::settings::Settings;
+use crate::syntax::{self, Excerpt, Form, Setting, Tree};
+use crate::{Arithmetic, Column, Comparison, Expression, NodeId, Problem, Type, limits};
 
 /// The graph of every expression in the experiment, and where its nodes were written.
 pub(crate) struct Checked<'a> {
@@ -14,47 +16,51 @@ pub(crate) struct Checked<'a> {
     pub(crate) columns: Vec<Column>,
     /// Where each node first stood.
     pub(crate) excerpts: Vec<Excerpt<'a>>,
-    /// Where the operands of each `and` and `or` stood there.
+    /// Where the operands of each `and`, `or` and comparison stood there.
     pub(crate) operand_excerpts: HashMap<NodeId, Vec<Excerpt<'a>>>,
 }
 
-#[derive(Clone, Copy)]
-enum Inferred {
-    Known(Type),
-    /// Whatever this column turns out to be.
-    OfColumn(usize),
-}
-
-struct Draft<'a> {
-    operation: Operation,
-    inferred: Inferred,
+pub(super) struct Draft<'a> {
+    pub(super) operation: Operation,
+    pub(super) inferred: Inferred,
     looks_back: bool,
+    pub(super) delay: i64,
     /// The operations under the node, were none of them shared.
     written_out: u64,
-    excerpt: Excerpt<'a>,
+    pub(super) excerpt: Excerpt<'a>,
 }
 
-#[derive(Default)]
 pub(crate) struct Checker<'a> {
-    pub(super) has_time: bool,
-    definitions: HashMap<&'a str, NodeId>,
-    columns: Columns<'a>,
-    drafts: Vec<Draft<'a>>,
+    pub(super) settings: &'a Settings<'a>,
+    pub(super) definitions: HashMap<&'a str, NodeId>,
+    /// The definitions that are durations, and so may stand for a span.
+    durations: HashMap<&'a str, i64>,
+    pub(super) columns: Columns<'a>,
+    pub(super) drafts: Vec<Draft<'a>>,
     /// Each node under its operation's debug text, which is exact and, unlike a float, has a hash.
     known: HashMap<String, NodeId>,
-    operand_excerpts: HashMap<NodeId, Vec<Excerpt<'a>>>,
+    pub(super) operand_excerpts: HashMap<NodeId, Vec<Excerpt<'a>>>,
 }
 
 impl<'a> Checker<'a> {
     /// Checks every definition, used or not.
-    pub(crate) fn new(define: &[(&'a str, &'a str)], has_time: bool) -> Result<Self, Problem> {
+    pub(crate) fn new(settings: &'a Settings<'a>) -> Result<Self, Problem> {
         let mut checker = Checker {
-            has_time,
-            ..Checker::default()
+            settings,
+            definitions: HashMap::default(),
+            durations: HashMap::default(),
+            columns: Columns::default(),
+            drafts: Vec::new(),
+            known: HashMap::default(),
+            operand_excerpts: HashMap::default(),
         };
-        for (name, tree) in definitions::in_order(define)? {
+        for (name, tree) in definitions::in_order(&settings.define)? {
             let node = checker.value(&tree)?;
             checker.definitions.insert(name, node);
+            let duration = checker.duration(&tree);
+            checker
+                .durations
+                .extend(duration.map(|length| (name, length)));
         }
         Ok(checker)
     }
@@ -71,6 +77,7 @@ impl<'a> Checker<'a> {
                     operation: draft.operation,
                     kind,
                     looks_back: draft.looks_back,
+                    delay: draft.delay,
                 },
                 draft.excerpt,
             )
@@ -84,11 +91,32 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Parses and adds the whole of a setting.
+    pub(crate) fn expression(
+        &mut self,
+        setting: Setting<'a>,
+        text: &'a str,
+    ) -> Result<Expression, Problem> {
+        let tree = syntax::expression::parse(Excerpt::whole(setting, text))?;
+        Ok(Expression {
+            node: self.value(&tree)?,
+            text: text.trim().to_owned(),
+            span: tree.excerpt.span(),
+        })
+    }
+
     /// Adds an expression of any type.
     pub(crate) fn value(&mut self, tree: &Tree<'a>) -> Result<NodeId, Problem> {
         let excerpt = tree.excerpt;
         let node = match &tree.form {
             Form::Number(number) => self.add(Operation::Number(*number), excerpt),
+            Form::Duration(length) => self.add(Operation::Number(*length as f64 / 1e6), excerpt),
+            Form::Events(_) | Form::By(_) => {
+                let message = format!("{} is no value: it belongs to a span", excerpt.quoted());
+                return Err(excerpt
+                    .problem(message)
+                    .help("write `sum(x, 10 events, by = shop)`"));
+            }
             Form::Text(text) => self.add(Operation::Text(text.clone()), excerpt),
             Form::Truth(truth) => self.add(Operation::Truth(*truth), excerpt),
             Form::Name(name) => self.name(name, excerpt),
@@ -106,11 +134,10 @@ impl<'a> Checker<'a> {
             }
             Form::In(value, list) => {
                 let node = self.value(value)?;
-                let list = list
-                    .iter()
-                    .map(|item| self.comparable((node, value), item, excerpt));
-                let operation = Operation::In(node, list.collect::<Result<_, _>>()?);
-                self.add(operation, excerpt)
+                let item = |item| self.comparable((node, value), item, excerpt);
+                let operation =
+                    Operation::In(node, list.iter().map(item).collect::<Result<_, _>>()?);
+                self.add_with_operands(operation, [&**value].into_iter().chain(list), excerpt)
             }
             Form::Not(operand) => {
                 let operand = self.typed(operand, Type::Truth, excerpt)?;
@@ -150,8 +177,27 @@ impl<'a> Checker<'a> {
         if let Some(&node) = self.definitions.get(name) {
             return node;
         }
-        let column = self.columns.named(name, excerpt);
+        let column = self.columns.named(name, None, excerpt);
         self.add(Operation::Column(column), excerpt)
+    }
+
+    /// A column read as this type, whatever its other uses make it.
+    pub(crate) fn column_as(&mut self, name: &str, kind: Type, excerpt: Excerpt<'a>) -> NodeId {
+        let column = self.columns.named(name, Some(kind), excerpt);
+        self.add(Operation::Column(column), excerpt)
+    }
+
+    pub(crate) fn operation(&self, node: NodeId) -> &Operation {
+        &self.drafts[node].operation
+    }
+
+    /// The microseconds of a duration, or of a definition that is one.
+    pub(super) fn duration(&self, tree: &Tree) -> Option<i64> {
+        match &tree.form {
+            Form::Duration(length) => Some(*length),
+            Form::Name(name) => self.durations.get(name.as_str()).copied(),
+            _ => None,
+        }
     }
 
     /// The node's value, if it is a number that no event can change.
@@ -183,6 +229,7 @@ impl<'a> Checker<'a> {
         right: &Tree<'a>,
         excerpt: Excerpt<'a>,
     ) -> Result<NodeId, Problem> {
+        let sides = [left, right];
         let (left, right) = if matches!(comparison, Comparison::Equal | Comparison::NotEqual) {
             let node = self.value(left)?;
             (node, self.comparable((node, left), right, excerpt)?)
@@ -192,31 +239,7 @@ impl<'a> Checker<'a> {
                 self.typed(right, Type::Number, excerpt)?,
             )
         };
-        Ok(self.add(Operation::Compare(comparison, left, right), excerpt))
-    }
-
-    /// Adds `tree`, which is tested for equality with `left` and so must have its type.
-    fn comparable(
-        &mut self,
-        (left, left_tree): (NodeId, &Tree<'a>),
-        tree: &Tree<'a>,
-        context: Excerpt<'a>,
-    ) -> Result<NodeId, Problem> {
-        refuse_long_identifier(left_tree)?;
-        refuse_long_identifier(tree)?;
-        let right = self.value(tree)?;
-        // A column that another use gave its type is blamed, so that the message names that use.
-        let is_from_elsewhere = matches!(self.drafts[left].inferred, Inferred::OfColumn(column)
-            if self.columns.settled(column).is_some_and(|(_, by)| by != context));
-        match (self.inferred(left), self.inferred(right)) {
-            (Inferred::OfColumn(one), Inferred::OfColumn(other)) => self.columns.join(one, other),
-            (Inferred::Known(_), Inferred::Known(kind)) if is_from_elsewhere => {
-                self.require(left, left_tree.excerpt, kind, context)?;
-            }
-            (Inferred::Known(kind), _) => self.require(right, tree.excerpt, kind, context)?,
-            (_, Inferred::Known(kind)) => self.require(left, left_tree.excerpt, kind, context)?,
-        }
-        Ok(right)
+        Ok(self.add_with_operands(Operation::Compare(comparison, left, right), sides, excerpt))
     }
 
     fn junction(
@@ -226,59 +249,32 @@ impl<'a> Checker<'a> {
         excerpt: Excerpt<'a>,
     ) -> Result<NodeId, Problem> {
         let nodes = self.all_typed(operands, Type::Truth, excerpt)?;
-        let node = self.add(operation(nodes), excerpt);
-        let excerpts = || operands.iter().map(|operand| operand.excerpt).collect();
-        self.operand_excerpts.entry(node).or_insert_with(excerpts);
-        Ok(node)
+        Ok(self.add_with_operands(operation(nodes), operands, excerpt))
     }
 
-    fn inferred(&mut self, node: NodeId) -> Inferred {
-        match self.drafts[node].inferred {
-            Inferred::OfColumn(column) if let Some((kind, _)) = self.columns.settled(column) => {
-                Inferred::Known(kind)
-            }
-            inferred => inferred,
-        }
-    }
-
-    fn require(
+    /// Adds a node, and remembers where its operands were written.
+    fn add_with_operands<'t>(
         &mut self,
-        node: NodeId,
+        operation: Operation,
+        operands: impl IntoIterator<Item = &'t Tree<'a>>,
         excerpt: Excerpt<'a>,
-        wanted: Type,
-        context: Excerpt<'a>,
-    ) -> Result<(), Problem> {
-        let (found, settled_by) = match self.drafts[node].inferred {
-            Inferred::Known(found) => (found, None),
-            Inferred::OfColumn(column) => match self.columns.settled(column) {
-                Some((found, by)) => (found, Some(by)),
-                None => {
-                    self.columns.settle(column, wanted, context);
-                    return Ok(());
-                }
-            },
+    ) -> NodeId
+    where
+        'a: 't,
+    {
+        let node = self.add(operation, excerpt);
+        let excerpts = || {
+            operands
+                .into_iter()
+                .map(|operand| operand.excerpt)
+                .collect()
         };
-        if found == wanted {
-            return Ok(());
-        }
-        let subject = excerpt.quoted();
-        let problem = excerpt.problem(format!("expected {wanted}, but {subject} is {found}"));
-        Err(match (settled_by, wanted, found) {
-            (Some(by), ..) => problem.help(format!(
-                "a column has one type, and {} in {} uses this one as {found}",
-                by.quoted(),
-                by.setting.path().join(".")
-            )),
-            (None, Type::Truth, _) => problem.help("compare it with something, as in `x > 5`"),
-            (None, Type::Number, Type::Text) => problem.help(
-                "write a number without quotes; text can only be tested with `==`, `!=` and `in`",
-            ),
-            _ => problem,
-        })
+        self.operand_excerpts.entry(node).or_insert_with(excerpts);
+        node
     }
 
     /// The node for an operation: an earlier one if it is the same, a number if it is constant.
-    fn add(&mut self, operation: Operation, excerpt: Excerpt<'a>) -> NodeId {
+    pub(super) fn add(&mut self, operation: Operation, excerpt: Excerpt<'a>) -> NodeId {
         let operation = self.folded(&operation).map_or(operation, Operation::Number);
         let key = format!("{operation:?}");
         if let Some(&node) = self.known.get(&key) {
@@ -286,20 +282,21 @@ impl<'a> Checker<'a> {
         }
         let operands = operation.operands();
         let operands = || operands.iter().map(|&operand| &self.drafts[operand]);
-        let looks_back = operands().any(|operand| operand.looks_back)
-            || matches!(
-                operation,
-                Operation::Prev(..)
-                    | Operation::Last(_)
-                    | Operation::Elapsed
-                    | Operation::Duration(_)
-            );
-        let written_out = 1 + operands().map(|operand| operand.written_out).sum::<u64>();
+        let looks_back = operation.looks_back() || operands().any(|operand| operand.looks_back);
+        let delay = match operation {
+            Operation::Column(column) => self.delay_of(self.columns.name(column)),
+            _ if operation.known_part_of().is_some() => 0,
+            _ => operands().map(|operand| operand.delay).max().unwrap_or(0),
+        };
+        let written_out = operands().fold(1_u64, |sum, operand| {
+            sum.saturating_add(operand.written_out)
+        });
         let inferred = self.result_type(&operation);
         self.drafts.push(Draft {
             operation,
             inferred,
             looks_back,
+            delay,
             written_out,
             excerpt,
         });
@@ -319,19 +316,6 @@ impl<'a> Checker<'a> {
         number.is_finite().then_some(number + 0.0)
     }
 
-    fn result_type(&self, operation: &Operation) -> Inferred {
-        use Operation::*;
-        Inferred::Known(match *operation {
-            Column(column) => return Inferred::OfColumn(column),
-            Prev(operand, _) | Last(operand) => return self.drafts[operand].inferred,
-            Text(_) => Type::Text,
-            Truth(_) | Compare(..) | In(..) | And(_) | Or(_) | Not(_) => Type::Truth,
-            InPolygon { .. } | Missing(_) => Type::Truth,
-            Number(_) | Negate(_) | Arithmetic(..) | Abs(_) | Min(_) | Max(_) => Type::Number,
-            Elapsed | Duration(_) | DistanceKm(_) | Bins(..) | Hour | Weekday => Type::Number,
-        })
-    }
-
     /// Refuses a node that may not stand where it does.
     fn admit(&self, node: NodeId, excerpt: Excerpt) -> Result<NodeId, Problem> {
         let draft = &self.drafts[node];
@@ -343,31 +327,17 @@ impl<'a> Checker<'a> {
                 ))
                 .help("rows are filtered before they form sequences; test this in the pattern"));
         }
+        match excerpt.setting {
+            Setting::Filter => self.refuse_late(node, excerpt, "`filter`")?,
+            Setting::Ends => self.refuse_late(node, excerpt, "`ends`")?,
+            Setting::When => self.refuse_late(node, excerpt, "the timer's `when`")?,
+            _ => {}
+        }
         if draft.written_out > limits::OPERATIONS {
             return Err(excerpt
                 .problem("with its definitions written out, this expression is over the limit of 1,000,000 operations")
                 .help("definitions that each use the one before twice double at every level; use fewer levels"));
         }
         Ok(node)
-    }
-}
-
-/// Beyond 2⁵³ neighbouring whole numbers are one `f64`, so equality would confuse identifiers.
-fn refuse_long_identifier(tree: &Tree) -> Result<(), Problem> {
-    let digits = tree.excerpt.text();
-    match &tree.form {
-        Form::Negate(operand) => refuse_long_identifier(operand),
-        Form::Number(number)
-            if *number >= (1u64 << 53) as f64 && digits.bytes().all(|b| b.is_ascii_digit()) =>
-        {
-            let subject = tree.excerpt.quoted();
-            Err(tree
-                .excerpt
-                .problem(format!(
-                    "{subject} has too many digits to be compared exactly as a number"
-                ))
-                .help("put it in single quotes, to compare the column as text"))
-        }
-        _ => Ok(()),
     }
 }

@@ -10,7 +10,8 @@ use crate::{Column, Type};
 
 #[derive(Default)]
 pub(super) struct Columns<'a> {
-    index_of: HashMap<String, usize>,
+    /// A column that is read as a stated type has an entry apart from its other uses.
+    index_of: HashMap<(String, Option<Type>), usize>,
     entries: Vec<Entry<'a>>,
 }
 
@@ -24,17 +25,29 @@ struct Entry<'a> {
 }
 
 impl<'a> Columns<'a> {
-    pub(super) fn named(&mut self, name: &str, excerpt: Excerpt<'a>) -> usize {
-        *self.index_of.entry(name.to_owned()).or_insert_with(|| {
-            let index = self.entries.len();
-            self.entries.push(Entry {
-                name: name.to_owned(),
-                first_named: excerpt,
-                same_as: index,
-                settled: None,
-            });
-            index
-        })
+    pub(super) fn named(
+        &mut self,
+        name: &str,
+        stated: Option<Type>,
+        excerpt: Excerpt<'a>,
+    ) -> usize {
+        *self
+            .index_of
+            .entry((name.to_owned(), stated))
+            .or_insert_with(|| {
+                let index = self.entries.len();
+                self.entries.push(Entry {
+                    name: name.to_owned(),
+                    first_named: excerpt,
+                    same_as: index,
+                    settled: stated.map(|kind| (kind, excerpt)),
+                });
+                index
+            })
+    }
+
+    pub(super) fn name(&self, column: usize) -> &str {
+        &self.entries[column].name
     }
 
     pub(super) fn settled(&mut self, column: usize) -> Option<(Type, Excerpt<'a>)> {

@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 
 use crate::Problem;
-use crate::syntax::expression::{Tree, parse};
-use crate::syntax::{Excerpt, Setting, quoted};
+use crate::syntax::expression::parse;
+use crate::syntax::{Excerpt, Form, Setting, Tree, quoted};
 
 /// The parsed definitions, each after those that it uses.
 pub(super) fn in_order<'a>(
@@ -34,10 +34,10 @@ pub(super) fn in_order<'a>(
             match index_of.get(name).filter(|&&used| rank[used].is_none()) {
                 Some(&used) if entered[used] => {
                     let around = path.iter().skip_while(|&&index| index != used);
-                    return Err(cycle(
-                        around.map(|&index| define[index].0).collect(),
-                        excerpt,
-                    ));
+                    let is_one_call = matches!(&trees[current].form, Form::Call(name, _)
+                        if matches!(name.text(), "prev" | "last"));
+                    let names = around.map(|&index| define[index].0).collect();
+                    return Err(cycle(names, excerpt, is_one_call && used == current));
                 }
                 Some(&used) => path.push(used),
                 None => {}
@@ -53,7 +53,7 @@ pub(super) fn in_order<'a>(
         .collect())
 }
 
-fn cycle(names: Vec<&str>, excerpt: Excerpt) -> Problem {
+fn cycle(names: Vec<&str>, excerpt: Excerpt, is_one_call: bool) -> Problem {
     const SHOWN: usize = 8;
     let first = quoted(names[0]);
     let mut steps: Vec<String> = names.iter().take(SHOWN).map(|name| quoted(name)).collect();
@@ -61,7 +61,18 @@ fn cycle(names: Vec<&str>, excerpt: Excerpt) -> Problem {
         steps.push("…".to_owned());
     }
     let steps = steps.join(" → ");
-    let help = if names.len() == 1 {
+    let function = excerpt
+        .text_before()
+        .trim_end()
+        .strip_suffix('(')
+        .map(str::trim_end);
+    // Where the call is all there is, as in `x = "last(x)"`, the column was meant.
+    let is_earlier_value = !is_one_call
+        && function.is_some_and(|before| before.ends_with("prev") || before.ends_with("last"));
+    let help = if is_earlier_value {
+        "a definition cannot use its own earlier values: a running total is `sum(x)`, \
+         and there are `count`, `mean`, `lowest`, `highest` and `last(if(c, x))`"
+    } else if names.len() == 1 {
         "a definition hides the column of the same name, so give it another name"
     } else {
         "rewrite one of these so that it does not use the next"

@@ -3,16 +3,10 @@
 use std::ops::RangeInclusive;
 
 use super::Checker;
-use crate::syntax::Excerpt;
-use crate::syntax::expression::Tree;
-use crate::{NodeId, Operation, Problem, Type, limits, nearest};
-
-/// The arguments of one call, whose number is right.
-struct Call<'c, 'a> {
-    checker: &'c mut Checker<'a>,
-    arguments: &'c [Tree<'a>],
-    excerpt: Excerpt<'a>,
-}
+use super::arguments::Call;
+use super::operation::{Operation, Statistic};
+use crate::syntax::{Excerpt, Form, Tree};
+use crate::{Problem, Type, nearest};
 
 struct Function {
     /// Starts with the name.
@@ -23,7 +17,7 @@ struct Function {
 
 const MANY: usize = usize::MAX;
 
-static FUNCTIONS: [Function; 13] = [
+static FUNCTIONS: &[Function] = &[
     function("prev(x) or prev(x, n)", 1..=2, |call| {
         Ok(Operation::Prev(call.any(0)?, call.events_back()?))
     }),
@@ -35,6 +29,53 @@ static FUNCTIONS: [Function; 13] = [
         let condition = call.typed(0, Type::Truth)?;
         call.with_time(Operation::Duration(condition))
     }),
+    function("first(x)", 1..=1, |call| Ok(Operation::First(call.any(0)?))),
+    function("since(condition)", 1..=1, |call| {
+        let condition = call.typed(0, Type::Truth)?;
+        call.with_time(Operation::Since(condition))
+    }),
+    function("sum(x, span, by = group)", 1..=3, |call| {
+        call.span(Statistic::Sum)
+    }),
+    function("mean(x, span, by = group)", 1..=3, |call| {
+        call.span(Statistic::Mean)
+    }),
+    function("lowest(x, span, by = group)", 1..=3, |call| {
+        call.span(Statistic::Lowest)
+    }),
+    function("highest(x, span, by = group)", 1..=3, |call| {
+        call.span(Statistic::Highest)
+    }),
+    function("std(x, span, by = group)", 1..=3, |call| {
+        call.span(Statistic::Std)
+    }),
+    function("count(condition, span, by = group)", 1..=3, |call| {
+        call.span(Statistic::Count)
+    }),
+    function("distinct(x, span, by = group)", 1..=3, |call| {
+        call.span(Statistic::Distinct)
+    }),
+    function("if(condition, a, b) or if(condition, a)", 2..=3, |call| {
+        let (condition, values) = (call.typed(0, Type::Truth)?, call.alike(1)?);
+        Ok(Operation::If(condition, values[0], values.get(1).copied()))
+    }),
+    function("coalesce(a, b, …)", 1..=MANY, |call| {
+        Ok(Operation::Coalesce(call.alike(0)?))
+    }),
+    function("text(column)", 1..=1, |call| call.column_as_text()),
+    function("lower(x)", 1..=1, |call| {
+        Ok(Operation::Lower(call.text(0)?))
+    }),
+    function("contains(x, 'a')", 2..=2, |call| {
+        Ok(Operation::Contains(call.text(0)?, call.text(1)?))
+    }),
+    function("starts_with(x, 'a')", 2..=2, |call| {
+        Ok(Operation::StartsWith(call.text(0)?, call.text(1)?))
+    }),
+    function("matches(x, 'regex')", 2..=2, |call| {
+        Ok(Operation::Matches(call.text(0)?, call.regex(1)?))
+    }),
+    function("timer()", 0..=0, |call| call.timer()),
     function(
         "in_polygon(lon, lat, lon1, lat1, lon2, lat2, lon3, lat3, …)",
         8..=MANY,
@@ -48,13 +89,10 @@ static FUNCTIONS: [Function; 13] = [
         },
     ),
     function("distance_km(lon, lat, lon0, lat0)", 4..=4, |call| {
-        let coordinates = [
-            call.number(0)?,
-            call.number(1)?,
-            call.number(2)?,
-            call.number(3)?,
-        ];
-        Ok(Operation::DistanceKm(coordinates))
+        Ok(Operation::DistanceKm(call.points()?))
+    }),
+    function("bearing(lon, lat, lon0, lat0)", 4..=4, |call| {
+        Ok(Operation::Bearing(call.points()?))
     }),
     function("bins(x, edge1, edge2, …)", 2..=MANY, |call| {
         Ok(Operation::Bins(call.number(0)?, call.edges()?))
@@ -73,6 +111,18 @@ static FUNCTIONS: [Function; 13] = [
     function("weekday()", 0..=0, |call| {
         call.with_time(Operation::Weekday)
     }),
+];
+
+/// Other names that people try, many of them from SQL and pandas.
+static HABITS: [(&str, &str); 8] = [
+    ("distance", "distance_km"),
+    ("avg", "mean"),
+    ("average", "mean"),
+    ("stddev", "std"),
+    ("nunique", "distinct"),
+    ("lag", "prev"),
+    ("shift", "prev"),
+    ("ifnull", "coalesce"),
 ];
 
 const fn function(
@@ -102,7 +152,8 @@ impl Function {
             (1, 1) => "1 argument".to_owned(),
             (fewest, MANY) => format!("{fewest} or more arguments"),
             (fewest, most) if fewest == most => format!("{most} arguments"),
-            (fewest, most) => format!("{fewest} or {most} arguments"),
+            (fewest, most) if fewest + 1 == most => format!("{fewest} or {most} arguments"),
+            (fewest, most) => format!("{fewest} to {most} arguments"),
         }
     }
 }
@@ -121,7 +172,13 @@ impl<'a> Checker<'a> {
     ) -> Result<Operation, Problem> {
         let Some(function) = Function::named(name.text()) else {
             let names: Vec<&str> = FUNCTIONS.iter().map(Function::name).collect();
-            let help = match nearest(name.text(), &names) {
+            let habit = HABITS
+                .iter()
+                .find(|(habit, _)| habit.eq_ignore_ascii_case(name.text()));
+            let help = match habit
+                .map(|(_, ours)| ours)
+                .or_else(|| nearest(name.text(), &names))
+            {
                 Some(near) => format!("did you mean `{near}`?"),
                 None => format!("the functions are {}", names.join(", ")),
             };
@@ -138,94 +195,19 @@ impl<'a> Checker<'a> {
                 ))
                 .help(format!("it is written {}", function.usage)));
         }
+        let has_span = |tree: &Tree| matches!(tree.form, Form::Events(_) | Form::By(_));
+        if let ("min" | "max", true) = (name.text(), arguments.iter().any(has_span)) {
+            return Err(name
+                .problem(format!(
+                    "{} compares its arguments, and takes no span",
+                    name.quoted()
+                ))
+                .help("over a span, write `lowest` or `highest`"));
+        }
         (function.build)(&mut Call {
             checker: self,
             arguments,
             excerpt,
         })
-    }
-}
-
-impl Call<'_, '_> {
-    fn any(&mut self, index: usize) -> Result<NodeId, Problem> {
-        self.checker.value(&self.arguments[index])
-    }
-
-    fn typed(&mut self, index: usize, wanted: Type) -> Result<NodeId, Problem> {
-        self.checker
-            .typed(&self.arguments[index], wanted, self.excerpt)
-    }
-
-    fn number(&mut self, index: usize) -> Result<NodeId, Problem> {
-        self.typed(index, Type::Number)
-    }
-
-    fn numbers(&mut self) -> Result<Vec<NodeId>, Problem> {
-        self.checker
-            .all_typed(self.arguments, Type::Number, self.excerpt)
-    }
-
-    /// The arguments from `first` on, which may not depend on the event.
-    fn constants(&mut self, first: usize) -> Result<Vec<f64>, Problem> {
-        (first..self.arguments.len())
-            .map(|index| {
-                let (node, excerpt) = (self.number(index)?, self.arguments[index].excerpt);
-                self.checker.constant(node).ok_or_else(|| {
-                    excerpt
-                        .problem(format!(
-                            "expected a constant number, found {}",
-                            excerpt.quoted()
-                        ))
-                        .help("write a number, or the name of one from [define]")
-                })
-            })
-            .collect()
-    }
-
-    fn events_back(&mut self) -> Result<usize, Problem> {
-        match self.constants(1)?[..] {
-            [] => Ok(1),
-            [n] if n.fract() == 0.0 && (1.0..=limits::LOOK_BACK as f64).contains(&n) => {
-                Ok(n as usize)
-            }
-            _ => Err(self.arguments[1]
-                .excerpt
-                .problem("expected a whole number of events, from 1 to the limit of 10,000")
-                .help("`last` and `duration` look back any distance")),
-        }
-    }
-
-    fn edges(&mut self) -> Result<Vec<f64>, Problem> {
-        let edges = self.constants(1)?;
-        match edges.windows(2).position(|pair| pair[0] >= pair[1]) {
-            None => Ok(edges),
-            Some(before) => Err(self.arguments[before + 2]
-                .excerpt
-                .problem(format!("expected an edge above {}", edges[before]))
-                .help("list the edges of `bins` in rising order, each once")),
-        }
-    }
-
-    fn corners(&mut self) -> Result<Vec<(f64, f64)>, Problem> {
-        match self.constants(2)?.as_chunks() {
-            (corners, []) => Ok(corners.iter().map(|&[lon, lat]| (lon, lat)).collect()),
-            _ => Err(self.arguments[self.arguments.len() - 1]
-                .excerpt
-                .problem("expected a latitude after this longitude")
-                .help("each corner of `in_polygon` is two numbers")),
-        }
-    }
-
-    fn with_time(&self, operation: Operation) -> Result<Operation, Problem> {
-        if self.checker.has_time {
-            return Ok(operation);
-        }
-        Err(self
-            .excerpt
-            .problem(format!(
-                "{} needs a time, and the events have none",
-                self.excerpt.quoted()
-            ))
-            .help("name the column that holds it with `time` in [data]"))
     }
 }

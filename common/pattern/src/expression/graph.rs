@@ -1,4 +1,4 @@
-//! Checked expressions, as one graph in which equal subexpressions are one node.
+//! The vocabulary of the graph of expressions, in which equal subexpressions are one node.
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -53,102 +53,6 @@ pub struct Expression {
     pub text: String,
     /// Where the text stands in its setting.
     pub span: Range<usize>,
-}
-
-/// One step of an expression.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Node {
-    /// What is computed.
-    pub operation: Operation,
-    /// The type of the result.
-    pub kind: Type,
-    /// Whether the value depends on earlier events of the sequence.
-    pub looks_back: bool,
-}
-
-/// What a node computes. Missing values follow SQL's three-valued logic, and NaN is missing.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Operation {
-    /// A literal number.
-    Number(f64),
-    /// A literal text.
-    Text(String),
-    /// `true` or `false`.
-    Truth(bool),
-    /// An index into the columns.
-    Column(usize),
-    /// `-x`
-    Negate(NodeId),
-    /// `x + y` and its kin.
-    Arithmetic(Arithmetic, NodeId, NodeId),
-    /// Both sides have one type, and only numbers are ordered.
-    Compare(Comparison, NodeId, NodeId),
-    /// `x in (a, b, …)`
-    In(NodeId, Vec<NodeId>),
-    /// `a and b and …`
-    And(Vec<NodeId>),
-    /// `a or b or …`
-    Or(Vec<NodeId>),
-    /// `not a`
-    Not(NodeId),
-    /// `prev(x, n)`
-    Prev(NodeId, usize),
-    /// `last(x)`
-    Last(NodeId),
-    /// `elapsed()`
-    Elapsed,
-    /// `duration(c)`
-    Duration(NodeId),
-    /// `in_polygon(lon, lat, …)`
-    InPolygon {
-        /// The point's longitude.
-        lon: NodeId,
-        /// The point's latitude.
-        lat: NodeId,
-        /// Each corner's longitude and latitude.
-        corners: Vec<(f64, f64)>,
-    },
-    /// `distance_km(lon, lat, lon0, lat0)`
-    DistanceKm([NodeId; 4]),
-    /// `bins(x, …)`, whose edges rise strictly.
-    Bins(NodeId, Vec<f64>),
-    /// `abs(x)`
-    Abs(NodeId),
-    /// `min(x, y, …)`
-    Min(Vec<NodeId>),
-    /// `max(x, y, …)`
-    Max(Vec<NodeId>),
-    /// `missing(x)`
-    Missing(NodeId),
-    /// `hour()`
-    Hour,
-    /// `weekday()`
-    Weekday,
-}
-
-impl Operation {
-    /// The nodes that this one is computed from.
-    pub fn operands(&self) -> Vec<NodeId> {
-        self.clone()
-            .operands_mut()
-            .into_iter()
-            .map(|id| *id)
-            .collect()
-    }
-
-    pub(crate) fn operands_mut(&mut self) -> Vec<&mut NodeId> {
-        use Operation::*;
-        match self {
-            Number(_) | Text(_) | Truth(_) | Column(_) | Elapsed | Hour | Weekday => Vec::new(),
-            Negate(x) | Not(x) | Last(x) | Duration(x) | Abs(x) | Missing(x) => vec![x],
-            Prev(x, _) | Bins(x, _) => vec![x],
-            Arithmetic(_, left, right) | Compare(_, left, right) => vec![left, right],
-            In(x, list) => [x].into_iter().chain(list).collect(),
-            And(list) | Or(list) | Min(list) | Max(list) => list.iter_mut().collect(),
-            InPolygon { lon, lat, .. } => vec![lon, lat],
-            DistanceKm(coordinates) => coordinates.iter_mut().collect(),
-        }
-    }
 }
 
 /// An operator between two numbers.

@@ -1,6 +1,7 @@
 //! Drops what no event needs: unused definitions, their columns, and folded constants.
 
-use crate::{Column, Node, NodeId, Operation};
+use super::operation::{Node, Operation, reached_from};
+use crate::{Column, NodeId};
 
 /// The nodes and columns that `roots` reach. The roots are renumbered to suit.
 pub(crate) fn prune(
@@ -8,14 +9,7 @@ pub(crate) fn prune(
     columns: &[Column],
     roots: Vec<&mut NodeId>,
 ) -> (Vec<Node>, Vec<Column>) {
-    let mut reached = vec![false; nodes.len()];
-    let mut pending: Vec<NodeId> = roots.iter().map(|root| **root).collect();
-    while let Some(node) = pending.pop() {
-        if !std::mem::replace(&mut reached[node], true) {
-            pending.extend(nodes[node].operation.operands());
-        }
-    }
-
+    let reached = reached_from(&nodes, roots.iter().map(|root| **root));
     let (mut kept, mut kept_columns) = (Vec::new(), Vec::new());
     let mut renumbered = vec![0; nodes.len()];
     for (id, mut node) in nodes.into_iter().enumerate().filter(|&(id, _)| reached[id]) {

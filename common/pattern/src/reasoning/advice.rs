@@ -6,9 +6,10 @@ use super::Predicate;
 use super::meaning::{Meaning, Meanings};
 use crate::diagram::Diagram;
 use crate::expression::Checked;
+use crate::expression::operation::Operation;
 use crate::limits::Budget;
 use crate::syntax::Setting;
-use crate::{NodeId, Operation, Problem, Type};
+use crate::{NodeId, Problem, Type};
 
 pub(super) struct Adviser<'r, 'a> {
     pub(super) checked: &'r Checked<'a>,

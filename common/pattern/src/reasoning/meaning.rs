@@ -11,8 +11,9 @@ use foldhash::HashMap;
 
 use super::Predicate;
 use crate::diagram::{Diagram, Diagrams, fold_balanced};
+use crate::expression::operation::{Node, Operation, Statistic};
 use crate::limits::Budget;
-use crate::{Comparison, Node, NodeId, Operation, Type};
+use crate::{Comparison, NodeId, Type};
 
 /// Operations on diagrams recurse once for each variable.
 const MOST_VARIABLES: u32 = 2_000;
@@ -65,7 +66,22 @@ struct Scale {
     bits: u32,
 }
 
+/// The most seconds that the cuts between sequences leave room for.
+#[derive(Clone, Copy)]
+pub(super) struct Longest {
+    pub(super) gap: f64,
+    pub(super) sequence: f64,
+}
+
+impl Longest {
+    pub(super) const UNBOUNDED: Self = Self {
+        gap: f64::INFINITY,
+        sequence: f64::INFINITY,
+    };
+}
+
 pub(super) struct Meanings<'a> {
+    longest: Longest,
     pub(super) diagrams: Diagrams<'a>,
     nodes: &'a [Node],
     scales: HashMap<Subject, Scale>,
@@ -74,9 +90,15 @@ pub(super) struct Meanings<'a> {
 
 impl<'a> Meanings<'a> {
     /// Works out each test's meaning, or gives none if the tests are too intricate.
-    pub(super) fn of(nodes: &'a [Node], tests: &[Predicate], budget: &'a Budget) -> Option<Self> {
+    pub(super) fn of(
+        nodes: &'a [Node],
+        tests: &[Predicate],
+        longest: Longest,
+        budget: &'a Budget,
+    ) -> Option<Self> {
         let mut this = Meanings {
             diagrams: Diagrams::new(budget),
+            longest,
             nodes,
             scales: HashMap::default(),
             meanings: HashMap::default(),
@@ -303,10 +325,14 @@ impl<'a> Meanings<'a> {
                 Operation::Hour => (0.0, 23.0),
                 Operation::Weekday => (1.0, 7.0),
                 Operation::Bins(_, edges) => (0.0, edges.len() as f64),
-                Operation::Abs(_)
-                | Operation::DistanceKm(_)
-                | Operation::Elapsed
-                | Operation::Duration(_) => (0.0, f64::INFINITY),
+                Operation::Abs(_) | Operation::DistanceKm(_) => (0.0, f64::INFINITY),
+                Operation::Bearing(_) => (0.0, 360_f64.next_down()),
+                Operation::Elapsed => (0.0, self.longest.gap),
+                Operation::Duration(_) | Operation::Since(_) => (0.0, self.longest.sequence),
+                Operation::Span(span) => match span.statistic {
+                    Statistic::Count | Statistic::Distinct | Statistic::Std => (0.0, f64::INFINITY),
+                    _ => unbounded,
+                },
                 _ => self
                     .constant(node)
                     .map_or(unbounded, |constant| (constant, constant)),

@@ -10,13 +10,14 @@ mod meaning;
 
 pub(crate) use combinations::Combinations;
 
+use crate::diagram::Diagram;
 use crate::expression::{Checked, Checker};
 use crate::limits::Budget;
-use crate::syntax::Excerpt;
-use crate::syntax::expression::Tree;
+use crate::settings::Settings;
+use crate::syntax::{Excerpt, Tree};
 use crate::{Expression, NodeId, Problem, Type};
 use advice::Adviser;
-use meaning::Meanings;
+use meaning::{Longest, Meanings};
 
 /// An expression that is true or not: a condition, the filter, or an operand of `and` or `or`.
 #[derive(Debug, Clone, Copy)]
@@ -55,7 +56,8 @@ pub(crate) fn reason(
 ) -> Result<Combinations, Problem> {
     let budget = Budget::for_advice();
     let tests: Vec<Predicate> = filter.iter().chain(conditions).copied().collect();
-    let Some(mut meanings) = Meanings::of(&checked.nodes, &tests, &budget) else {
+    let Some(mut meanings) = Meanings::of(&checked.nodes, &tests, Longest::UNBOUNDED, &budget)
+    else {
         return Ok(Combinations::all(conditions.len()));
     };
     let combinations = Combinations::find(&mut meanings, conditions, &budget);
@@ -72,4 +74,44 @@ pub(crate) fn reason(
     }
     adviser.warn_of_redundant(&tests);
     Ok(combinations.unwrap_or_else(|| Combinations::all(conditions.len())))
+}
+
+/// Warns of each condition that needs more time than `max_gap` or `reset` leaves inside a sequence,
+/// and gives the reason for each. The automaton does not depend on this.
+pub(crate) fn cut_short(
+    checked: &Checked,
+    conditions: &[Predicate],
+    settings: &Settings,
+    warnings: &mut Vec<Problem>,
+) -> Vec<Option<String>> {
+    let mut reasons = vec![None; conditions.len()];
+    for (bound, ends_every_sequence) in [(&settings.max_gap, false), (&settings.reset, true)] {
+        let Some(bound) = bound else { continue };
+        let longest = Longest {
+            gap: bound.seconds,
+            sequence: if ends_every_sequence {
+                bound.seconds
+            } else {
+                f64::INFINITY
+            },
+        };
+        let budget = Budget::for_advice();
+        let Some(meanings) = Meanings::of(&checked.nodes, conditions, longest, &budget) else {
+            continue;
+        };
+        for (condition, reason) in conditions.iter().zip(&mut reasons) {
+            if reason.is_none() && meanings.get(condition.node).is_true == Diagram::FALSE {
+                let cause = format!(
+                    "{} starts a new sequence before that much time has passed",
+                    bound.written
+                );
+                let message = format!("{} can never hold: {cause}", condition.excerpt.quoted());
+                let help =
+                    "lengthen or remove that setting; a [timer] sees a silence while it lasts";
+                warnings.push(condition.excerpt.problem(message).help(help));
+                *reason = Some(cause);
+            }
+        }
+    }
+    reasons
 }

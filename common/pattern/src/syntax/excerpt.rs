@@ -10,6 +10,12 @@ pub(crate) enum Setting<'a> {
     Filter,
     Match,
     Feature(usize),
+    Input(usize),
+    Ends,
+    When,
+    Order,
+    Unique,
+    Late(&'a str),
     /// The command line's `--columns`.
     Columns,
 }
@@ -22,6 +28,12 @@ impl Setting<'_> {
             Setting::Filter => owned(&["data", "filter"]),
             Setting::Match => owned(&["pattern", "match"]),
             Setting::Feature(index) => owned(&["pattern", "features", &index.to_string()]),
+            Setting::Input(index) => owned(&["model", "inputs", &index.to_string()]),
+            Setting::Ends => owned(&["data", "ends"]),
+            Setting::When => owned(&["timer", "when"]),
+            Setting::Order => owned(&["data", "order"]),
+            Setting::Unique => owned(&["data", "unique"]),
+            Setting::Late(name) => owned(&["data", "late", name]),
             Setting::Columns => owned(&["--columns"]),
         }
     }
@@ -66,6 +78,11 @@ impl<'a> Excerpt<'a> {
 
     pub(crate) fn text(self) -> &'a str {
         &self.value[self.span()]
+    }
+
+    /// The value up to where this excerpt starts.
+    pub(crate) fn text_before(self) -> &'a str {
+        &self.value[..self.start]
     }
 
     pub(crate) fn quoted(self) -> String {

@@ -2,7 +2,9 @@
 
 use super::Excerpt;
 use super::cursor::{Cursor, Parsed};
+use super::duration;
 use super::tokens::{KEYWORDS, Kind};
+use super::tree::{Form, Tree};
 use crate::{Arithmetic, Comparison, Problem, nearest};
 
 const COMPARISONS: [(&str, Comparison); 6] = [
@@ -15,55 +17,6 @@ const COMPARISONS: [(&str, Comparison); 6] = [
 ];
 const SUMS: [(&str, Arithmetic); 2] = [("+", Arithmetic::Add), ("-", Arithmetic::Subtract)];
 const PRODUCTS: [(&str, Arithmetic); 2] = [("*", Arithmetic::Multiply), ("/", Arithmetic::Divide)];
-
-/// An expression as written.
-#[derive(Debug)]
-pub(crate) struct Tree<'a> {
-    pub(crate) form: Form<'a>,
-    pub(crate) excerpt: Excerpt<'a>,
-}
-
-/// Chains of one operator are flat, so a tree is no deeper than its nesting allows.
-#[derive(Debug)]
-pub(crate) enum Form<'a> {
-    Number(f64),
-    Text(String),
-    Truth(bool),
-    /// A definition or a column.
-    Name(String),
-    Call(Excerpt<'a>, Vec<Tree<'a>>),
-    Negate(Box<Tree<'a>>),
-    Arithmetic(Box<Tree<'a>>, Vec<(Arithmetic, Tree<'a>)>),
-    Compare(Comparison, Box<Tree<'a>>, Box<Tree<'a>>),
-    In(Box<Tree<'a>>, Vec<Tree<'a>>),
-    Not(Box<Tree<'a>>),
-    And(Vec<Tree<'a>>),
-    Or(Vec<Tree<'a>>),
-}
-
-impl<'a> Tree<'a> {
-    /// Every name in the expression, from left to right.
-    pub(crate) fn names(&self) -> Vec<(&str, Excerpt<'a>)> {
-        let mut names = Vec::new();
-        let mut pending = vec![self];
-        while let Some(tree) = pending.pop() {
-            match &tree.form {
-                Form::Number(_) | Form::Text(_) | Form::Truth(_) => {}
-                Form::Name(name) => names.push((name.as_str(), tree.excerpt)),
-                Form::Negate(x) | Form::Not(x) => pending.push(x),
-                Form::Compare(_, left, right) => pending.extend([&**right, left]),
-                Form::Arithmetic(first, rest) => {
-                    pending.extend(rest.iter().rev().map(|(_, x)| x).chain([&**first]));
-                }
-                Form::In(x, list) => pending.extend(list.iter().rev().chain([&**x])),
-                Form::Call(_, list) | Form::And(list) | Form::Or(list) => {
-                    pending.extend(list.iter().rev());
-                }
-            }
-        }
-        names
-    }
-}
 
 pub(crate) fn parse(whole: Excerpt<'_>) -> Result<Tree<'_>, Problem> {
     let mut cursor = Cursor::new(whole)?;
@@ -143,7 +96,7 @@ fn membership<'a>(cursor: &mut Cursor<'a>, value: Tree<'a>) -> Parsed<Form<'a>> 
             return Err(cursor.expected(&format!("`{wanted}`"), Some(help.to_owned())));
         }
     }
-    Ok(Form::In(Box::new(value), rest_of_list(cursor)?))
+    Ok(Form::In(Box::new(value), rest_of_list(cursor, expression)?))
 }
 
 fn sum<'a>(cursor: &mut Cursor<'a>) -> Parsed<Tree<'a>> {
@@ -198,7 +151,7 @@ fn value<'a>(cursor: &mut Cursor<'a>) -> Parsed<Tree<'a>> {
     let token = cursor.peek();
     let text = token.excerpt.text();
     let mut form = match token.kind {
-        Kind::Number => Form::Number(number(token.excerpt)?),
+        Kind::Number => return quantity(cursor),
         Kind::Text => Form::Text(token.unquoted()),
         Kind::QuotedName => Form::Name(token.unquoted()),
         Kind::Word if text == "true" || text == "false" => Form::Truth(text == "true"),
@@ -210,7 +163,7 @@ fn value<'a>(cursor: &mut Cursor<'a>) -> Parsed<Tree<'a>> {
         let arguments = if cursor.eat(")") {
             Vec::new()
         } else {
-            rest_of_list(cursor)?
+            rest_of_list(cursor, argument)?
         };
         form = Form::Call(token.excerpt, arguments);
     }
@@ -220,19 +173,56 @@ fn value<'a>(cursor: &mut Cursor<'a>) -> Parsed<Tree<'a>> {
     })
 }
 
-fn number(excerpt: Excerpt) -> Parsed<f64> {
-    match excerpt.text().parse::<f64>() {
-        Ok(number) if number.is_finite() => Ok(number),
-        Ok(_) => Err(excerpt.problem(format!("{} is too large for a number", excerpt.quoted()))),
-        Err(_) => Err(excerpt.problem(format!("expected a number, found {}", excerpt.quoted())).help(
-            "a number has no unit (times are in seconds); a name that starts with a digit goes in backticks",
-        )),
+/// A number, with its unit if it has one.
+fn quantity<'a>(cursor: &mut Cursor<'a>) -> Parsed<Tree<'a>> {
+    let mut excerpt = cursor.advance().excerpt;
+    let number = excerpt.text().parse::<f64>().ok();
+    let unit = cursor.peek().excerpt.text();
+    let is_count = matches!(unit, "events" | "event");
+    let has_unit = is_count
+        || duration::UNITS
+            .iter()
+            .any(|(_, names)| names.contains(&unit));
+    if number.is_some() && has_unit {
+        excerpt = excerpt.through(cursor.advance().excerpt);
     }
+    let too_large = |what| excerpt.problem(format!("{} is too large for {what}", excerpt.quoted()));
+    let form = match (number, duration::microseconds(excerpt.text())) {
+        (_, Some(length)) if length > duration::LONGEST => return Err(too_large("a duration")),
+        (_, Some(length)) => Form::Duration(length),
+        (Some(number), _) if !number.is_finite() => return Err(too_large("a number")),
+        (Some(count), _) if is_count => Form::Events(count),
+        (Some(number), _) if !has_unit => Form::Number(number),
+        _ => {
+            let message = format!(
+                "expected a number or a duration, found {}",
+                excerpt.quoted()
+            );
+            let help = "the units are us, ms, s, min, h, d and w; \
+                        a name that starts with a digit goes in backticks";
+            return Err(excerpt.problem(message).help(help));
+        }
+    };
+    Ok(Tree { form, excerpt })
+}
+
+fn argument<'a>(cursor: &mut Cursor<'a>) -> Parsed<Tree<'a>> {
+    let tree = expression(cursor)?;
+    if tree.excerpt.text() != "by" || !cursor.eat("=") {
+        return Ok(tree);
+    }
+    Ok(Tree {
+        form: Form::By(Box::new(expression(cursor)?)),
+        excerpt: cursor.since(tree.excerpt),
+    })
 }
 
 /// What follows the opening parenthesis of a list.
-fn rest_of_list<'a>(cursor: &mut Cursor<'a>) -> Parsed<Vec<Tree<'a>>> {
-    let items = cursor.nested(|cursor| cursor.separated(",", expression))?;
+fn rest_of_list<'a>(
+    cursor: &mut Cursor<'a>,
+    item: fn(&mut Cursor<'a>) -> Parsed<Tree<'a>>,
+) -> Parsed<Vec<Tree<'a>>> {
+    let items = cursor.nested(|cursor| cursor.separated(",", item))?;
     close(cursor, ")", "an operator, `,` or `)`")?;
     Ok(items)
 }
@@ -257,7 +247,9 @@ fn expected(cursor: &Cursor, wanted: &str) -> Problem {
         "≥" => Some(instead(">=")),
         "is" | "IS" => advice("write `missing(x)` or `not missing(x)`, or compare with `==`"),
         "between" | "BETWEEN" => advice("a range is written `x >= 1 and x <= 5`"),
-        "like" | "LIKE" | "contains" => advice("text is compared whole, with `==`, `!=` or `in`"),
+        "like" | "LIKE" | "contains" => {
+            advice("write `contains(x, 'a')`, `starts_with(x, 'a')` or `matches(x, 'regex')`")
+        }
         "%" | "^" => advice("the arithmetic operators are `+`, `-`, `*` and `/`"),
         "&" | "&&" => Some(instead("and")),
         "|" | "||" => Some(instead("or")),

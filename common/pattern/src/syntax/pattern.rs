@@ -2,8 +2,8 @@
 
 use super::Excerpt;
 use super::cursor::{Cursor, Parsed};
-use super::expression::{self, Tree};
 use super::tokens::Kind;
+use super::{Tree, expression};
 use crate::{Problem, limits, nearest};
 
 #[derive(Debug)]

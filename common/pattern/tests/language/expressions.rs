@@ -107,3 +107,19 @@ proptest! {
         prop_assert_eq!(&program.nodes[1].operation, &Operation::Text(text));
     }
 }
+
+#[test]
+fn a_duration_is_its_seconds() {
+    let program =
+        compiled("[x > 5400] ; [x > 90min] ; [x > 1.5h] ; [x > 1h30min] ; [x > 90 minutes]");
+    assert_eq!(program.conditions.len(), 1);
+}
+
+#[test]
+fn the_words_of_spans_still_name_columns() {
+    let program = compiled("[sum(sum, 2 events, by = by) > events and min(by, h) > count]");
+    assert_eq!(
+        Vec::from_iter(columns(&program).iter().take(5).map(|column| column.0)),
+        ["sum", "by", "events", "h", "count"]
+    );
+}

@@ -69,7 +69,7 @@ fn errors_in_expressions() {
         ("[a «≥» 5]", "did you mean `>=`?"),
         ("[a «is» null]", "`missing(x)`"),
         ("[a «between» 1 and 5]", "`x >= 1 and x <= 5`"),
-        ("[a «like» 'b%']", "compared whole"),
+        ("[a «like» 'b%']", "contains(x, 'a')"),
         ("[a «%» 2 == 0]", "the arithmetic operators are"),
         ("[«!»a]", "did you mean `not`?"),
         ("[é == «\"»x\"]", "single quotes"),
@@ -77,7 +77,23 @@ fn errors_in_expressions() {
         ("[wind «speed» > 5]", "backticks"),
         ("[1 < a «<» 5]", "do not chain"),
         ("[a in «5»]", "expected `(`"),
-        ("[elapsed() > «5min»]", "no unit"),
+        ("[elapsed() > «5mn»]", "the units are"),
+        ("[sum(x, «10») > 1]", "has no unit"),
+        ("[sum(x, «y») > 1]", "expected a span"),
+        ("[sum(x, «0s») > 1]", "holds no event"),
+        ("[sum(x, «1.5 events») > 1]", "whole number of events"),
+        ("[sum(x, «by = g») > 1]", "needs a span"),
+        ("[sum(x, 1h, «g») > 1]", "expected `by = …`"),
+        ("[x > «5 events»]", "belongs to a span"),
+        ("[«max»(x, 5 events) > 1]", "`highest`"),
+        ("[«avg»(x, 1h) > 1]", "did you mean `mean`?"),
+        ("[mean(«x > 1», 1h) > 0.5]", "`if(c, 1, 0)`"),
+        ("[if(a, 1, «'b'») == 1]", "expected a number"),
+        ("[text(«x + 1») == '1']", "expected a column"),
+        ("[x > 1 and contains(«x», '1')]", "`text(x)`"),
+        ("[matches(x, «y»)]", "regex in single quotes"),
+        ("[matches(x, «'(a'»)]", "unclosed group"),
+        ("[matches(x, «'(a{1000}){1000}'»)]", "too large"),
         ("[a > «1e999»]", "too large"),
         (
             "[«distance»(a, b, 1, 2) < 5]",
@@ -344,5 +360,21 @@ fn sound_patterns_get_no_warning() {
         "any([a], [b]) & !([true]* ; [c] ; [true]*)",
     ] {
         assert_eq!(compiled(pattern).warnings, [], "{pattern}");
+    }
+}
+
+#[test]
+fn a_definition_that_uses_itself_is_told_what_it_meant() {
+    for (name, text, help) in [
+        ("total", "x + prev(total)", "a running total is `sum(x)`"),
+        ("peak", "max(x, last( peak ))", "its own earlier values"),
+        ("x", "last(x)", "another name"),
+        ("x", "x - prev(x)", "another name"),
+    ] {
+        let problem = refused(&Source {
+            define: vec![(name, text)],
+            ..source("[true]")
+        });
+        assert!(problem.to_string().contains(help), "{problem}");
     }
 }

@@ -3,21 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-const SECOND: i64 = 1_000_000;
-const DAY: i64 = 86_400 * SECOND;
-/// The longest duration can be added to any time without overflow.
-const LONGEST: i64 = 10_000 * 366 * DAY;
-
-/// Each unit's microseconds and its spellings, of which the first is printed.
-const UNITS: [(i64, &[&str]); 7] = [
-    (7 * DAY, &["w", "week", "weeks"]),
-    (DAY, &["d", "day", "days"]),
-    (3600 * SECOND, &["h", "hr", "hrs", "hour", "hours"]),
-    (60 * SECOND, &["min", "m", "mins", "minute", "minutes"]),
-    (SECOND, &["s", "sec", "secs", "second", "seconds"]),
-    (1000, &["ms", "millisecond", "milliseconds"]),
-    (1, &["us", "µs", "microsecond", "microseconds"]),
-];
+use portent_pattern::internal::duration::{LONGEST, SECOND, UNITS, microseconds};
 
 /// A whole number of microseconds, above zero. A day is always 24 hours.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -50,7 +36,7 @@ impl FromStr for Duration {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        match sum_of_parts(text) {
+        match microseconds(text) {
             None => Err(format!(
                 "{text:?} is not a duration: write a number and a unit \
                  (us, ms, s, min, h, d or w), such as \"30min\""
@@ -60,28 +46,6 @@ impl FromStr for Duration {
             Some(sum) => Ok(Duration(sum)),
         }
     }
-}
-
-fn sum_of_parts(text: &str) -> Option<i64> {
-    let mut rest = text.trim();
-    let mut sum = None;
-    while !rest.is_empty() {
-        let (amount, after) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != '.')?);
-        let after = after.trim_start();
-        let end = after
-            .find(|c: char| !c.is_alphabetic())
-            .unwrap_or(after.len());
-        let (unit, _) = UNITS
-            .iter()
-            .find(|(_, names)| names.contains(&&after[..end]))?;
-        let part = match amount.parse::<i64>() {
-            Ok(whole) => whole.saturating_mul(*unit),
-            Err(_) => (amount.parse::<f64>().ok()? * *unit as f64).round() as i64,
-        };
-        sum = Some(part.saturating_add(sum.unwrap_or(0)));
-        rest = after[end..].trim_start();
-    }
-    sum
 }
 
 impl fmt::Display for Duration {

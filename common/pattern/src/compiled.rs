@@ -1,0 +1,219 @@
+//! Compiles the text of an experiment, before any data is read.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use crate::expression::operation::{Node, Operation};
+use crate::expression::{Checker, Input, geography_warnings, prune};
+use crate::reasoning::{self, Predicate};
+use crate::settings::Settings;
+use crate::syntax::{self, Excerpt, Setting};
+use crate::unknown::unknown_column;
+use crate::{Automaton, Column, Expression, NodeId, Problem, Type, automaton, limits};
+
+/// All that is needed to turn rows into symbols and matches.
+///
+/// A value that depends on a late column has two nodes: the real one, which matches go by, and the
+/// one that the model sees.
+#[derive(Debug, Clone)]
+pub struct Compiled {
+    /// The columns that the nodes read.
+    pub columns: Vec<Column>,
+    /// Operands come first. The graph may be very deep, so walk it in order and not by recursion.
+    pub nodes: Vec<Node>,
+    pub filter: Option<Expression>,
+    pub ends: Option<NodeId>,
+    pub sets_timer: Option<NodeId>,
+    pub order: Option<NodeId>,
+    pub unique: Vec<NodeId>,
+    /// The distinct conditions, by first appearance; `[true]` is not one. The automaton reads
+    /// condition `i` as bit `i`.
+    pub conditions: Vec<Expression>,
+    /// Each condition as the model sees it.
+    pub seen_conditions: Vec<NodeId>,
+    /// For each condition, why the cuts between sequences keep it from ever holding, if they do.
+    pub never_holds: Vec<Option<String>>,
+    /// The features as the model sees them.
+    pub features: Vec<Expression>,
+    /// For each feature that is a call of `bins`, the name of the value that it cuts up.
+    pub binned: Vec<Option<String>>,
+    pub inputs: Vec<Input>,
+    pub shown: Vec<Expression>,
+    /// Each shown value as far as it is known at its own event.
+    pub seen_shown: Vec<NodeId>,
+    /// The names in `[define]`.
+    pub definitions: Vec<String>,
+    pub automaton: Arc<Automaton>,
+    pub warnings: Vec<Problem>,
+}
+
+impl Compiled {
+    pub fn new(settings: &Settings) -> Result<Self, Problem> {
+        let mut checker = Checker::new(settings)?;
+        let filter = predicate(&mut checker, Setting::Filter, settings.filter)?;
+        let pattern = syntax::pattern::parse(Excerpt::whole(Setting::Match, settings.pattern))?;
+        let brackets = (pattern.brackets().into_iter())
+            .map(|tree| Predicate::check(&mut checker, tree))
+            .collect::<Result<Vec<_>, _>>()?;
+        let mut features = (settings.features.iter().enumerate())
+            .map(|(index, text)| checker.expression(Setting::Feature(index), text))
+            .collect::<Result<Vec<_>, _>>()?;
+        let ends = predicate(&mut checker, Setting::Ends, settings.ends)?;
+        let sets_timer = predicate(&mut checker, Setting::When, settings.sets_timer)?;
+        let (conditions, condition_of_bracket) = distinct_conditions(&checker, &brackets)?;
+        let condition_nodes = Vec::from_iter(conditions.iter().map(|condition| condition.node));
+        let binned = features
+            .iter()
+            .map(|feature| Some(checker.binned(feature.node)?.1))
+            .collect();
+        let mut inputs = checker.inputs(&features, &condition_nodes)?;
+        let shown = Vec::from_iter(settings.shown.iter().map(|&name| Expression {
+            node: checker.name(name, Excerpt::whole(Setting::Columns, name)),
+            text: name.to_owned(),
+            span: 0..name.len(),
+        }));
+        let mut column =
+            |setting, name, kind| checker.column_as(name, kind, Excerpt::whole(setting, name));
+        let order = settings
+            .order
+            .map(|name| column(Setting::Order, name, Type::Number));
+        let unique = settings
+            .unique
+            .iter()
+            .map(|name| column(Setting::Unique, name, Type::Text));
+        let unique = unique.collect();
+        let mut late_columns = checker.late_columns()?;
+
+        let mut seen_conditions = Vec::new();
+        for condition in &conditions {
+            seen_conditions.push(checker.condition_as_seen(condition.node, condition.excerpt)?);
+        }
+        let as_seen = checker.nodes_as_seen();
+        features
+            .iter_mut()
+            .for_each(|feature| feature.node = as_seen[feature.node]);
+        inputs
+            .iter_mut()
+            .for_each(|input| input.node = as_seen[input.node]);
+        let seen_shown = shown.iter().map(|shown| as_seen[shown.node]).collect();
+        let checked = checker.finish();
+
+        let mut warnings = geography_warnings(&checked);
+        let combinations = reasoning::reason(&checked, filter, &conditions, &mut warnings)?;
+        let never_holds = reasoning::cut_short(&checked, &conditions, settings, &mut warnings);
+        let conditions: Vec<Expression> = conditions.iter().map(Predicate::expression).collect();
+        let names = conditions.iter().map(|c| c.text.clone()).collect();
+        let automaton = automaton::build(
+            &pattern,
+            &condition_of_bracket,
+            &combinations,
+            names,
+            &mut warnings,
+        )?;
+
+        let mut compiled = Self {
+            columns: Vec::new(),
+            nodes: Vec::new(),
+            filter: filter.as_ref().map(Predicate::expression),
+            ends: ends.map(|ends| ends.node),
+            sets_timer: sets_timer.map(|when| when.node),
+            order,
+            unique,
+            conditions,
+            seen_conditions,
+            never_holds,
+            features,
+            binned,
+            inputs,
+            shown,
+            seen_shown,
+            definitions: settings
+                .define
+                .iter()
+                .map(|&(name, _)| name.to_owned())
+                .collect(),
+            automaton: Arc::new(automaton),
+            warnings,
+        };
+        // A late column is read even if nothing uses it, so that a misspelt one is noticed.
+        let roots = compiled.roots().chain(&mut late_columns).collect();
+        (compiled.nodes, compiled.columns) = prune(checked.nodes, &checked.columns, roots);
+        Ok(compiled)
+    }
+
+    /// Every node whose value is wanted.
+    fn roots(&mut self) -> impl Iterator<Item = &mut NodeId> {
+        let expressions = (self.filter.iter_mut().chain(&mut self.conditions))
+            .chain(self.features.iter_mut().chain(&mut self.shown));
+        (expressions.map(|expression| &mut expression.node))
+            .chain(self.inputs.iter_mut().map(|input| &mut input.node))
+            .chain(self.ends.iter_mut().chain(&mut self.sets_timer))
+            .chain(self.order.iter_mut().chain(&mut self.unique))
+            .chain(self.seen_conditions.iter_mut().chain(&mut self.seen_shown))
+    }
+
+    /// For each column that is compared with texts in quotes, those texts.
+    pub fn compared_texts(&self) -> BTreeMap<usize, BTreeSet<&str>> {
+        let mut compared = BTreeMap::<usize, BTreeSet<&str>>::new();
+        let is_comparison =
+            |node: &&Node| matches!(node.operation, Operation::Compare(..) | Operation::In(..));
+        for node in self.nodes.iter().filter(is_comparison) {
+            let operands = node.operation.operands();
+            let operand = |&operand: &NodeId| &self.nodes[operand].operation;
+            for other in operands[1..].iter().map(operand) {
+                if let (Operation::Column(column), Operation::Text(text))
+                | (Operation::Text(text), Operation::Column(column)) =
+                    (operand(&operands[0]), other)
+                {
+                    compared.entry(*column).or_default().insert(text);
+                }
+            }
+        }
+        compared
+    }
+
+    /// The error for a column that data with this header lacks.
+    pub fn unknown_column(&self, column: &Column, header: &[impl AsRef<str>]) -> Problem {
+        unknown_column(column, header, &self.definitions)
+    }
+}
+
+fn predicate<'a>(
+    checker: &mut Checker<'a>,
+    setting: Setting<'a>,
+    text: Option<&'a str>,
+) -> Result<Option<Predicate<'a>>, Problem> {
+    let tree = text.map(|text| syntax::expression::parse(Excerpt::whole(setting, text)));
+    (tree.transpose()?)
+        .map(|tree| Predicate::check(checker, &tree))
+        .transpose()
+}
+
+/// The conditions, and which of them each bracket holds: none for `[true]`.
+fn distinct_conditions<'a>(
+    checker: &Checker,
+    brackets: &[Predicate<'a>],
+) -> Result<(Vec<Predicate<'a>>, Vec<Option<usize>>), Problem> {
+    let mut conditions: Vec<Predicate> = Vec::new();
+    let mut condition_of_bracket = Vec::new();
+    for bracket in brackets {
+        let known = conditions
+            .iter()
+            .position(|known| known.node == bracket.node);
+        if known.is_some() || *checker.operation(bracket.node) == Operation::Truth(true) {
+            condition_of_bracket.push(known);
+            continue;
+        }
+        if conditions.len() == limits::CONDITIONS {
+            let limit = limits::CONDITIONS;
+            return Err((bracket.excerpt)
+                .problem(format!(
+                    "this is one more than the limit of {limit} distinct conditions"
+                ))
+                .help("join alternatives in one bracket, with `or` or `x in (…)`"));
+        }
+        condition_of_bracket.push(Some(conditions.len()));
+        conditions.push(*bracket);
+    }
+    Ok((conditions, condition_of_bracket))
+}

@@ -1,0 +1,43 @@
+//! What the compiler is given of an experiment.
+
+/// The settings that hold expressions or a pattern, and those that limit what these may say.
+#[derive(Debug, Clone, Default)]
+pub struct Settings<'a> {
+    /// Each name, with its expression.
+    pub define: Vec<(&'a str, &'a str)>,
+    pub filter: Option<&'a str>,
+    pub ends: Option<&'a str>,
+    /// The timer's `when`, if there is a timer.
+    pub sets_timer: Option<&'a str>,
+    pub pattern: &'a str,
+    pub features: Vec<&'a str>,
+    /// The model's listed inputs, if it has any inputs at all.
+    pub inputs: Option<Vec<ListedInput<'a>>>,
+    /// The plain names of definitions or columns whose values are printed.
+    pub shown: Vec<&'a str>,
+    pub order: Option<&'a str>,
+    pub unique: Vec<&'a str>,
+    /// Each late column, with its delay in microseconds.
+    pub late: Vec<(&'a str, i64)>,
+    pub has_time: bool,
+    /// Whether a match drops the rest of its sequence.
+    pub stops: bool,
+    pub max_gap: Option<Bound>,
+    pub reset: Option<Bound>,
+}
+
+/// An entry of `inputs`.
+#[derive(Debug, Clone, Copy)]
+pub struct ListedInput<'a> {
+    pub text: &'a str,
+    /// Set if no use decides its type, and the data showed it to be numbers.
+    pub has_decimal_comma: Option<bool>,
+}
+
+/// A setting that cuts sequences, and so bounds the times inside one.
+#[derive(Debug, Clone)]
+pub struct Bound {
+    /// The setting as the experiment file has it.
+    pub written: String,
+    pub seconds: f64,
+}
