@@ -13,6 +13,8 @@ mod recognise;
 mod released;
 pub mod simulate;
 #[expect(missing_docs, reason = "its items are internal")]
+mod stream;
+#[expect(missing_docs, reason = "its items are internal")]
 mod tables;
 mod timestamp;
 
@@ -27,5 +29,12 @@ pub use timestamp::{format_time, write_time};
 /// Internal to Portent. Like every hidden method, these items may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::tables::{DataSettings, Horizon, PatternSettings, Tables};
+    pub use portent_pattern::internal::{Compiled, Input};
+
+    pub use crate::dataset::{Holdout, InputColumn, ReadOptions};
+    pub use crate::recognise::{Seen, end_of_period};
+    pub use crate::stream::{Keys, Limits, Report, Shown, Stream};
+    pub use crate::tables::{
+        DataSettings, Delay, Horizon, Inputs, PatternSettings, Reset, Tables, TimerTable,
+    };
 }

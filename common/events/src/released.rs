@@ -44,11 +44,12 @@ impl Recogniser {
                 after_match: pattern.after_match,
                 window: pattern.window,
             },
+            ..Tables::default()
         })
     }
 
     /// The compiled expressions and pattern.
     pub fn program(&self) -> &Program {
-        self.compiled()
+        self.released.get_or_init(|| self.compiled().released())
     }
 }

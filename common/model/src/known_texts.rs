@@ -2,12 +2,13 @@
 //! spelling.
 
 use portent_events::{Symbol, Value};
-use portent_pattern::{Operation, Program, Type};
+use portent_pattern::Type;
+use portent_pattern::internal::{Compiled, Operation};
 
 /// For each of the program's columns: the values that its features had in training, and the texts
 /// that it is compared with, as far as they spell a truth value. A column without any takes those of
 /// the others, since it may be compared with them.
-pub(crate) fn known_texts(program: &Program, symbols: &[Symbol]) -> Vec<Vec<String>> {
+pub(crate) fn known_texts(program: &Compiled, symbols: &[Symbol]) -> Vec<Vec<String>> {
     // For each node of text, the column that its value comes from.
     let mut origins: Vec<Option<usize>> = Vec::with_capacity(program.nodes.len());
     let mut literals = Vec::new();

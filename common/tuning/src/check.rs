@@ -59,6 +59,8 @@ pub struct Tally {
     repeated_matches: u64,
     /// For each condition, the events at which it holds.
     pub conditions: Vec<u64>,
+    /// The conditions that never hold, for a reason that no other warning gives.
+    unexplained: Vec<usize>,
     pub features: Vec<Feature>,
 }
 
@@ -83,7 +85,6 @@ impl Tally {
         }
 
         let symbols = || dataset.symbols.iter().zip(&uses);
-        let condition = |bit| symbols().filter(|(s, _)| s.holds(bit)).map(|s| s.1).sum();
         let feature = |place: usize| {
             let (mut values, mut missing) = (HashSet::new(), 0);
             for (symbol, events) in symbols() {
@@ -95,13 +96,16 @@ impl Tally {
             let values = values.len() as u64;
             Feature { values, missing }
         };
-        let summary = dataset.summary();
+        let (summary, conditions) = (dataset.summary(), dataset.condition_counts());
+        let is_unexplained =
+            |&index: &usize| conditions[index] == 0 && dataset.why_never(index).is_none();
         Self {
             events: summary.events,
             sequences: summary.sequences,
             matches: summary.matches,
             repeated_matches,
-            conditions: (0..program.conditions.len()).map(condition).collect(),
+            unexplained: (0..conditions.len()).filter(is_unexplained).collect(),
+            conditions,
             features: (0..program.features.len()).map(feature).collect(),
         }
     }
@@ -120,14 +124,15 @@ impl Tally {
                  and `max_gap` and `reset` should be longer than the time between events",
             );
         }
-        for (condition, &events) in program.conditions.iter().zip(&self.conditions) {
-            if events == 0 {
-                warn(
-                    &["pattern", "match"],
-                    format!("[{}] holds at no event of this data", condition.text),
-                    "check its units and spelling: `coordinator init` lists each column's values",
-                );
-            }
+        for &index in &self.unexplained {
+            warn(
+                &["pattern", "match"],
+                format!(
+                    "[{}] holds at no event of this data",
+                    program.conditions[index].text
+                ),
+                "check its units and spelling: `coordinator init` lists each column's values",
+            );
         }
         for (place, feature) in self.features.iter().enumerate() {
             let fault = match (feature.values, feature.missing) {

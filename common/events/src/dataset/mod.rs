@@ -1,22 +1,29 @@
 //! All of an experiment's data as symbols, in time order.
 //!
-//! Rows are reduced on the threads that read them ([`rows`]), sorted in place, and then turned into
-//! events in place ([`events`]). So an event costs 18 bytes at the peak, and a few more for each
-//! value that something looks back at ([`carried`]).
+//! Rows are reduced on the threads that read them ([`reduce`]), sorted in place ([`order`]), and
+//! then turned into events in place ([`events`]). So an event costs 18 bytes at the peak, and a few
+//! more for each value that something looks back at ([`carried`]).
 
+mod advice;
 mod carried;
 mod events;
+mod inputs;
+mod keys;
+mod order;
+mod read;
+mod reduce;
 mod refusal;
+mod replay;
 mod rows;
 mod symbol_cache;
 
-use std::path::Path;
-
 use serde::{Deserialize, Serialize};
 
-use crate::read::{Dictionary, OnProgress, Reader, Reading};
-use crate::{Error, Recogniser, Symbol, Value};
-use rows::{Reducer, Rows};
+pub use inputs::InputColumn;
+
+use crate::read::{Dictionary, OnProgress, Reading};
+use crate::{Recogniser, Symbol, Value};
+use advice::{Slip, slip_in};
 
 const MOST_SYMBOLS: usize = 4096;
 
@@ -27,6 +34,42 @@ pub struct Options<'a> {
     pub shown: &'a [String],
     /// Is told how far the read has come.
     pub progress: Option<OnProgress<'a>>,
+}
+
+/// [`Options`], with room to grow.
+#[derive(Default)]
+pub struct ReadOptions<'a> {
+    /// Columns or definitions whose values to keep at each match.
+    pub shown: &'a [String],
+    /// Is told how far the read has come.
+    pub progress: Option<OnProgress<'a>>,
+    /// Whether to keep the model's inputs at every event, and to decide their types.
+    pub inputs: bool,
+    /// What must have no say in those types or, if it is keys, in training's spans with `by`.
+    pub holdout: Holdout,
+}
+
+/// The part of the data that no training sees.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Holdout {
+    /// There is none.
+    #[default]
+    None,
+    /// This share of the events, the last in time.
+    Events(f64),
+    /// This share of the keys, the last by first appearance.
+    Keys(f64),
+}
+
+impl Holdout {
+    /// How many of so many events, or keys, lie outside it.
+    pub fn kept(self, units: usize) -> usize {
+        let (Holdout::Events(share) | Holdout::Keys(share)) = self else {
+            return units;
+        };
+        // In `f64`, 0.29 of 100 falls just short of 29, so the last bits are forgiven.
+        units.saturating_sub((share * units as f64).next_up().next_up() as usize)
+    }
 }
 
 /// Symbols, sequences and keys are all numbered by their first appearance in `events`.
@@ -46,6 +89,21 @@ pub struct Dataset {
     pub dropped: Dropped,
     /// How the data was read.
     pub reading: Reading,
+    /// A column for each of the recogniser's inputs, if they were asked for.
+    #[doc(hidden)]
+    pub inputs: Vec<InputColumn>,
+    /// How many rows `unique` dropped.
+    #[doc(hidden)]
+    pub repeated_rows: u64,
+    /// How many rows only brought an earlier event's late values.
+    #[doc(hidden)]
+    pub supplying_rows: u64,
+    recogniser: Recogniser,
+    /// For each event, the conditions that really hold, where its symbol does not show them.
+    real_conditions: Vec<u64>,
+    /// For each sequence, when it is known to have ended. Only a model with inputs asks.
+    sequence_ends: Option<Vec<i64>>,
+    slips: Vec<Slip>,
     matches: u64,
     names: Dictionary,
     name_of_key: Vec<u32>,
@@ -95,29 +153,71 @@ pub struct Summary {
 }
 
 impl Dataset {
-    /// Reads the data, with paths relative to `folder`, on the threads of rayon's current pool.
-    /// Having no events is an error; having no matches is not.
-    pub fn read(recogniser: &Recogniser, folder: &Path, options: Options) -> Result<Self, Error> {
-        let recogniser = &recogniser.showing(options.shown)?;
-        let reader = Reader {
-            table: &recogniser.tables().data,
-            folder,
-            wanted: recogniser.columns(),
-            progress: options.progress,
-        };
-        let reducer = Reducer::new(recogniser);
-        let (mut rows, reading) = reader
-            .read(
-                Rows::default,
-                |batch| Ok(reducer.reduce(batch)?),
-                |all, more| Ok(reducer.append(all, more)?),
-            )
-            .map_err(|error| recogniser.explain(error))?;
-        if rows.is_empty() {
-            return Err(refusal::no_events(&reading, rows.dropped));
+    fn empty(recogniser: &Recogniser, reading: Reading) -> Self {
+        Self {
+            events: Vec::new(),
+            symbols: Vec::new(),
+            key_of_sequence: Vec::new(),
+            shown: Vec::new(),
+            has_time: recogniser.tables().data.has_time(),
+            dropped: Dropped::default(),
+            reading,
+            inputs: Vec::new(),
+            repeated_rows: 0,
+            supplying_rows: 0,
+            recogniser: recogniser.clone(),
+            real_conditions: Vec::new(),
+            sequence_ends: recogniser.tables().inputs.as_ref().map(|_| Vec::new()),
+            slips: Vec::new(),
+            matches: 0,
+            names: Dictionary::default(),
+            name_of_key: Vec::new(),
         }
-        rows.sort();
-        Ok(events::recognise(&reducer, rows, reading)?)
+    }
+
+    /// The recogniser that made the events. Its tables have what the data decided.
+    #[doc(hidden)]
+    pub fn recogniser(&self) -> &Recogniser {
+        &self.recogniser
+    }
+
+    /// When a sequence is known to have ended, if ever. This may lie after the last event of all.
+    #[doc(hidden)]
+    pub fn end_of(&self, sequence: u32) -> Option<i64> {
+        let end = *self.sequence_ends.as_ref()?.get(sequence as usize)?;
+        (end != i64::MAX).then_some(end)
+    }
+
+    /// For each condition, at how many events it really holds.
+    #[doc(hidden)]
+    pub fn condition_counts(&self) -> Vec<u64> {
+        let mut uses = vec![0; self.symbols.len()];
+        self.events
+            .iter()
+            .for_each(|event| uses[usize::from(event.symbol)] += 1);
+        let count = |bit: usize| match &self.real_conditions[..] {
+            [] => self
+                .symbols
+                .iter()
+                .zip(&uses)
+                .map(|(s, uses)| uses * u64::from(s.holds(bit)))
+                .sum(),
+            real => real
+                .iter()
+                .map(|conditions| conditions >> bit & 1)
+                .sum::<u64>(),
+        };
+        (0..self.recogniser.compiled().conditions.len())
+            .map(count)
+            .collect()
+    }
+
+    /// Why a condition holds at no event, if the cause is known.
+    #[doc(hidden)]
+    pub fn why_never(&self, condition: usize) -> Option<String> {
+        let compiled = self.recogniser.compiled();
+        let slip = || slip_in(compiled, &self.slips, compiled.conditions[condition].node);
+        compiled.never_holds[condition].clone().or_else(slip)
     }
 
     /// How many keys there are.

@@ -2,14 +2,16 @@
 
 use std::collections::HashSet;
 
-use portent_pattern::{Problem, Program, Type};
+use portent_pattern::internal::Compiled;
+use portent_pattern::{Problem, Type};
 
 use super::Dropped;
 use crate::Error;
 use crate::read::{DataError, Reading};
 use crate::recognise::{Alphabet, SymbolNodes};
 
-pub(super) fn no_events(reading: &Reading, dropped: Dropped) -> Error {
+/// `slip` is a misspelt text in the filter.
+pub(super) fn no_events(reading: &Reading, dropped: Dropped, slip: Option<String>) -> Error {
     let rows = reading.rows;
     if dropped.filtered > 0 {
         let message = match dropped.outside_period {
@@ -21,7 +23,9 @@ pub(super) fn no_events(reading: &Reading, dropped: Dropped) -> Error {
             ),
         };
         let help = "a comparison with a missing value is not true, and text must match exactly";
-        return Problem::new(&["data", "filter"], message).help(help).into();
+        return Problem::new(&["data", "filter"], message)
+            .help(slip.unwrap_or(help.to_owned()))
+            .into();
     }
     let (cause, help) = match reading.skipped.first() {
         _ if rows > 0 => (
@@ -58,14 +62,14 @@ pub(super) fn too_many_events() -> Problem {
 /// Blames the feature that has shown the most values in `alphabet`, whose symbols are `selection`'s.
 #[cold]
 pub(super) fn too_many_symbols(
-    program: &Program,
+    compiled: &Compiled,
     selection: &SymbolNodes,
     alphabet: &Alphabet,
 ) -> Problem {
     const LIMIT: &str = "the data has more than 4,096 symbols, which is the limit";
     let symbols = alphabet.symbols.iter();
     let combinations: HashSet<u64> = symbols.clone().map(|symbol| symbol.conditions).collect();
-    let widest = (program.features.iter().enumerate())
+    let widest = (compiled.features.iter().enumerate())
         .filter_map(|(number, feature)| {
             let place = selection.features.iter().position(|&n| n == feature.node)?;
             let values = symbols.clone().map(|s| s.features[place].to_string());
@@ -76,7 +80,7 @@ pub(super) fn too_many_symbols(
     match widest {
         Some((values, number, feature)) if values >= combinations.len() => {
             let message = format!("{LIMIT}: this feature alone takes at least {values} values");
-            let help = match program.nodes[feature.node].kind {
+            let help = match compiled.nodes[feature.node].kind {
                 Type::Number => "cut it into a few ranges with bins(x, 10, 20, 50), or drop it",
                 Type::Text => "test for the values that matter with x in ('a', 'b'), or drop it",
                 Type::Truth => "every combination of features is a symbol: use fewer of them",

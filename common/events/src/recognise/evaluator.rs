@@ -1,16 +1,14 @@
-//! Runs a plan over one event at a time.
+//! What its row alone decides, for one event at a time.
 
 use std::sync::Arc;
 
-use portent_pattern::Operation;
-
-use super::memory::{Memory, seconds};
+use super::memory::Cell;
 use super::operations::evaluate;
 use super::values::{MISSING, Values};
 use super::{EvaluationPlan, Registers};
 use crate::read::{Batch, Column};
 
-/// An event passes its methods in their order.
+/// A row passes its methods in their order.
 #[derive(Debug, Clone)]
 pub(crate) struct Evaluator {
     plan: Arc<EvaluationPlan>,
@@ -21,13 +19,14 @@ impl Evaluator {
     pub fn new(plan: &Arc<EvaluationPlan>) -> Self {
         Self {
             plan: plan.clone(),
-            registers: Registers::new(&plan.program.nodes),
+            registers: Registers::new(&plan.graph.compiled.nodes),
         }
     }
 
     #[inline]
     pub fn load(&mut self, batch: &Batch, row: usize) {
-        for &(node, column) in &self.plan.inputs {
+        self.set_timer_node(false);
+        for &(node, column) in &self.plan.columns {
             match &batch.columns[column] {
                 Column::Numbers(numbers) => self.registers.set(node, numbers[row]),
                 Column::Texts(texts) => self.registers.set_cell(node, texts.get(row)),
@@ -35,13 +34,28 @@ impl Evaluator {
         }
     }
 
+    /// The row that is loaded, in a form that outlasts its batch.
+    pub fn save(&self) -> Vec<Cell> {
+        let columns = self.plan.columns.iter();
+        columns
+            .map(|&(node, _)| Cell::of(&self.registers, node))
+            .collect()
+    }
+
+    pub fn load_saved(&mut self, cells: &[Cell]) {
+        self.set_timer_node(false);
+        for (&(node, _), cell) in self.plan.columns.iter().zip(cells) {
+            cell.load(&mut self.registers, node);
+        }
+    }
+
     #[inline]
     pub fn passes_filter(&mut self, time: i64) -> bool {
         let plan = &*self.plan;
         self.registers.time = time;
-        plan.program.filter.as_ref().is_none_or(|filter| {
+        plan.graph.compiled.filter.as_ref().is_none_or(|filter| {
             for &node in &plan.for_filter {
-                evaluate(plan, node, &mut self.registers);
+                evaluate(&plan.graph, node, &mut self.registers);
             }
             self.registers.is_true(filter.node)
         })
@@ -52,32 +66,25 @@ impl Evaluator {
     pub fn evaluate_row(&mut self) {
         let plan = &*self.plan;
         for &node in &plan.from_row {
-            evaluate(plan, node, &mut self.registers);
+            evaluate(&plan.graph, node, &mut self.registers);
         }
     }
 
-    /// Evaluates what looks back, and remembers this event. `previous` is the time of the
-    /// sequence's previous event, if it has one.
-    pub fn look_back(&mut self, memory: &mut Memory, time: i64, previous: Option<i64>) {
-        let (plan, registers) = (&*self.plan, &mut self.registers);
-        let layout = &plan.layout;
-        if previous.is_none() {
-            layout.begin(memory);
+    /// Evaluates the row of a timer's event, which has no value in any column.
+    pub fn evaluate_timer(&mut self, time: i64) {
+        for &(node, _) in &self.plan.columns {
+            self.registers.set(node, MISSING);
         }
-        for &node in &plan.looking_back {
-            match plan.program.nodes[node].operation {
-                Operation::Prev(_, steps) => layout.previous(memory, node, steps, registers),
-                Operation::Last(of) => layout.last(memory, node, of, registers),
-                Operation::Duration(of) => {
-                    let duration = layout.duration(memory, node, registers.is_true(of), time);
-                    registers.set(node, duration);
-                }
-                Operation::Elapsed => {
-                    registers.set(node, previous.map_or(MISSING, |from| seconds(from, time)));
-                }
-                _ => evaluate(plan, node, registers),
-            }
+        self.set_timer_node(true);
+        self.passes_filter(time);
+        self.evaluate_row();
+    }
+
+    /// Makes `timer()` true, or false again for the real events that follow.
+    #[inline]
+    pub fn set_timer_node(&mut self, is_timer: bool) {
+        if let Some(node) = self.plan.timer {
+            self.registers.set_truth(node, Some(is_timer));
         }
-        layout.record(memory, registers);
     }
 }

@@ -7,7 +7,6 @@ const EARTH_RADIUS_KM: f64 = 6371.0;
 /// The haversine of the angle between two points. It is missing where a coordinate is missing or off the globe.
 #[inline(always)]
 pub(super) fn haversine([lon, lat, lon0, lat0]: [f64; 4]) -> f64 {
-    let on_globe = |lon: f64, lat: f64| (lon.abs() <= 180.0) & (lat.abs() <= 90.0);
     let cosine = |degrees: f64| sine(90.0 - degrees.abs());
     let half_way = (lon - lon0).abs() / 2.0;
     let north = sine((lat - lat0) / 2.0);
@@ -15,6 +14,25 @@ pub(super) fn haversine([lon, lat, lon0, lat0]: [f64; 4]) -> f64 {
     let is_known = on_globe(lon, lat) & on_globe(lon0, lat0);
     let parallels = cosine(lat) * cosine(lat0) * if is_known { 1.0 } else { MISSING };
     north * north + parallels * (east * east)
+}
+
+#[inline(always)]
+fn on_globe(lon: f64, lat: f64) -> bool {
+    (lon.abs() <= 180.0) & (lat.abs() <= 90.0)
+}
+
+/// The initial great-circle course from the first point to the second, in degrees east of north.
+pub(super) fn bearing([lon, lat, lon0, lat0]: [f64; 4]) -> f64 {
+    if !(on_globe(lon, lat) && on_globe(lon0, lat0)) {
+        return MISSING;
+    }
+    let [
+        (from_sine, from_cosine),
+        (to_sine, to_cosine),
+        (turn_sine, turn_cosine),
+    ] = [lat, lat0, lon0 - lon].map(|degrees| libm::sincos(degrees.to_radians()));
+    let north = from_cosine * to_sine - from_sine * to_cosine * turn_cosine;
+    (libm::atan2(turn_sine * to_cosine, north).to_degrees() + 360.0) % 360.0
 }
 
 #[inline]

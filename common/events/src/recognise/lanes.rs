@@ -1,12 +1,14 @@
 //! What rows alone decide, for many rows at once: an operation is then looked up once for all of
 //! them, and its loop is short enough for the processor to overlap the rows.
 
-use portent_pattern::{NodeId, Operation, Type};
+use foldhash::HashMap;
+use portent_pattern::internal::Operation;
+use portent_pattern::{NodeId, Type};
 
 use super::operations::evaluate;
 use super::values::{MISSING, Store, Values, initial};
 use super::{EvaluationPlan, SymbolNodes};
-use crate::read::{Batch, Column};
+use crate::read::{Batch, Column, Dictionary};
 
 pub(crate) const LANES: usize = 64;
 
@@ -16,6 +18,8 @@ pub(crate) struct Lanes<'a> {
     /// The batch's row in each lane. Lanes that are not in use keep an earlier one.
     rows: [usize; LANES],
     numbers: Vec<[f64; LANES]>,
+    /// For each node that computes a text, its results. Its lanes hold their numbers in here.
+    computed: HashMap<NodeId, Dictionary>,
 }
 
 #[derive(Clone, Copy)]
@@ -26,26 +30,29 @@ pub(crate) struct Lane<'a> {
 
 impl<'a> Lanes<'a> {
     pub fn new(plan: &'a EvaluationPlan, batch: &'a Batch) -> Self {
-        let nodes = plan.program.nodes.iter();
+        let nodes = plan.graph.compiled.nodes.iter();
         Self {
             plan,
             batch,
             rows: [0; LANES],
+            computed: HashMap::default(),
             numbers: nodes
                 .map(|node| [initial(&node.operation); LANES])
                 .collect(),
         }
     }
 
-    /// Drops the rows that fail the filter.
-    pub fn filter(&mut self, rows: &mut Vec<usize>) {
-        let Some(filter) = &self.plan.program.filter else {
+    /// Drops the rows that fail the filter, unless they are exempt from it.
+    pub fn filter(&mut self, rows: &mut Vec<usize>, is_exempt: impl Fn(Lane) -> bool) {
+        let Some(filter) = &self.plan.graph.compiled.filter else {
             return;
         };
         let mut passed = Vec::with_capacity(rows.len());
         for some in rows.chunks(LANES) {
             self.load(some);
-            let passes = |&(lane, _): &(usize, &usize)| self.at(lane).is_true(filter.node);
+            let passes = |&(lane, _): &(usize, &usize)| {
+                self.at(lane).is_true(filter.node) || is_exempt(self.at(lane))
+            };
             passed.extend(some.iter().enumerate().filter(passes).map(|(_, row)| row));
         }
         *rows = passed;
@@ -55,7 +62,7 @@ impl<'a> Lanes<'a> {
     pub fn evaluate(&mut self, rows: &[usize]) {
         self.load(rows);
         for &node in &self.plan.from_row {
-            evaluate(self.plan, node, self);
+            evaluate(&self.plan.graph, node, self);
         }
     }
 
@@ -83,7 +90,7 @@ impl<'a> Lanes<'a> {
 
     fn load(&mut self, rows: &[usize]) {
         self.rows[..rows.len()].copy_from_slice(rows);
-        for &(node, column) in &self.plan.inputs {
+        for &(node, column) in &self.plan.columns {
             let lanes = self.numbers[node].iter_mut().zip(rows);
             match &self.batch.columns[column] {
                 Column::Numbers(numbers) => lanes.for_each(|(lane, &row)| *lane = numbers[row]),
@@ -101,7 +108,7 @@ impl<'a> Lanes<'a> {
             }
         }
         for &node in &self.plan.for_filter {
-            evaluate(self.plan, node, self);
+            evaluate(&self.plan.graph, node, self);
         }
     }
 }
@@ -120,6 +127,21 @@ impl Store for Lanes<'_> {
         }
         self.numbers[node] = numbers;
     }
+
+    fn fill_text(&mut self, node: NodeId, write: impl Fn(Lane<'_>, &mut String)) {
+        let mut results = self.computed.remove(&node).unwrap_or_default();
+        let mut text = String::new();
+        self.numbers[node] = std::array::from_fn(|lane| {
+            text.clear();
+            write(self.at(lane), &mut text);
+            if text.is_empty() {
+                MISSING
+            } else {
+                results.intern(&text).into()
+            }
+        });
+        self.computed.insert(node, results);
+    }
 }
 
 impl<'a> Values<'a> for Lane<'a> {
@@ -130,7 +152,7 @@ impl<'a> Values<'a> for Lane<'a> {
 
     #[inline]
     fn kind(self, node: NodeId) -> Type {
-        self.lanes.plan.program.nodes[node].kind
+        self.lanes.plan.graph.compiled.nodes[node].kind
     }
 
     #[inline]
@@ -141,10 +163,10 @@ impl<'a> Values<'a> for Lane<'a> {
     #[inline]
     fn letters(self, node: NodeId) -> &'a str {
         let Lanes { plan, batch, .. } = self.lanes;
-        match &plan.program.nodes[node].operation {
+        match &plan.graph.compiled.nodes[node].operation {
             Operation::Text(text) => text,
             Operation::Column(column) => batch.text(*column, self.lanes.rows[self.lane]),
-            _ => unreachable!("any other text looks back"),
+            _ => self.lanes.computed[&node].get(self.number(node) as u32),
         }
     }
 }

@@ -7,12 +7,15 @@
 //! 2. Its place among its key's events: thinning, and where sequences begin ([`sequence`]).
 //! 3. What looks back ([`memory`]), and the automaton.
 //!
-//! A [`Stepper`] takes them in one go. A [`Dataset`](crate::Dataset) takes the first on the reading
-//! threads, for many rows at once ([`lanes`]), and the others once the events are sorted.
+//! A live [`Stream`](crate::internal::Stream) takes them in one go. A [`Dataset`](crate::Dataset)
+//! takes the first on the reading threads, for many rows at once ([`lanes`]), and the others once
+//! the events are sorted. Both take the last with a [`Stepper`].
 
+mod calendar;
 mod evaluator;
 mod geometry;
 mod lanes;
+mod ledger;
 mod lone_condition;
 mod memory;
 mod operations;
@@ -20,30 +23,41 @@ mod plan;
 mod registers;
 mod sequence;
 mod stepper;
+mod supply;
 mod symbol;
+mod timers;
+mod unreadable;
 mod values;
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use portent_forecast::Transitions;
-use portent_pattern::{Automaton, Matcher, Problem, Program, Source};
+use portent_pattern::internal::{Compiled, Input, Operation, reached_from};
+use portent_pattern::{Automaton, Matcher, Problem, Program};
 
+pub(crate) use calendar::end_of_interval;
+pub use calendar::end_of_period;
 pub(crate) use evaluator::Evaluator;
 pub(crate) use lanes::{LANES, Lanes};
+pub(crate) use ledger::Ledger;
 pub use lone_condition::Test;
-pub(crate) use plan::EvaluationPlan;
+pub(crate) use memory::{Arrival, Cell, Lagged};
+use operations::Graph;
+pub(crate) use plan::{EvaluationPlan, is_from_row};
 pub(crate) use registers::Registers;
 pub use sequence::KeyState;
-pub(crate) use sequence::{Placement, Sequencer, end_of_interval};
-pub use stepper::{Recognised, Step, Stepper};
+pub(crate) use sequence::{Refusal, Sequencer};
+pub use stepper::{Recognised, Seen, Step, Stepper};
+pub(crate) use supply::Supply;
 pub(crate) use symbol::{Alphabet, SymbolNodes};
 pub use symbol::{Symbol, Value};
+pub(crate) use timers::Timers;
 pub(crate) use values::Values;
 
 use crate::Error;
 use crate::read::{self, Duration, Wanted};
-use crate::tables::Tables;
+use crate::tables::{Delay, Reset, Tables};
 
 /// An experiment's `[data]`, `[define]` and `[pattern]`, checked and compiled. Cheap to clone.
 #[derive(Debug, Clone)]
@@ -53,6 +67,8 @@ pub struct Recogniser {
     pub(crate) sequencer: Sequencer,
     /// The times that `from` and `until` keep.
     pub(crate) period: Range<i64>,
+    /// What [`Self::program`] gives, once it is asked for.
+    pub(crate) released: Arc<OnceLock<Program>>,
 }
 
 impl Recogniser {
@@ -73,20 +89,14 @@ impl Recogniser {
 
     fn with_shown(tables: Arc<Tables>, shown: &[String]) -> Result<Self, Problem> {
         tables.check()?;
-        let (data, define, pattern) = (&tables.data, &tables.define, &tables.pattern);
-        let shown: Vec<&str> = shown.iter().map(String::as_str).collect();
-        let source = Source {
-            define: define.iter().map(|(n, e)| (&**n, &**e)).collect(),
-            filter: data.filter.as_deref(),
-            pattern: &pattern.r#match,
-            features: pattern.features.iter().map(String::as_str).collect(),
-            has_time: data.has_time(),
-        };
-        let program = portent_pattern::compile_with(&source, &shown)?;
+        let mut compiled = Compiled::new(&tables.settings(shown))?;
+        compiled.warnings.extend(tables.warning());
+        let zone = tables.data.time_zone.clone();
         Ok(Self {
-            sequencer: Sequencer::new(data, pattern, program.automaton.clone()),
-            plan: Arc::new(EvaluationPlan::new(program, data.time_zone.clone())),
-            period: data.period()?,
+            sequencer: Sequencer::new(&tables, compiled.automaton.clone()),
+            plan: Arc::new(EvaluationPlan::new(Graph { compiled, zone })),
+            period: tables.data.period()?,
+            released: Arc::default(),
             tables,
         })
     }
@@ -97,19 +107,67 @@ impl Recogniser {
     }
 
     #[doc(hidden)]
-    pub fn compiled(&self) -> &Program {
-        &self.plan.program
+    #[inline]
+    pub fn compiled(&self) -> &Compiled {
+        &self.plan.graph.compiled
+    }
+
+    /// The values that the boosted trees are given, if the tables have inputs.
+    #[doc(hidden)]
+    pub fn inputs(&self) -> &[Input] {
+        &self.compiled().inputs
+    }
+
+    /// How long after its event a match is known, if the pattern depends on a late column.
+    #[doc(hidden)]
+    pub fn match_delay(&self) -> Option<Delay> {
+        let delay = self.plan.stages[self.plan.automaton_stage].delay;
+        let mut delays = self.tables.data.late.values().copied();
+        delays.find(|late| late.microseconds() == delay)
+    }
+
+    /// The longest delay of any late column.
+    #[doc(hidden)]
+    pub fn longest_delay(&self) -> Option<Delay> {
+        self.tables.data.late.values().copied().max()
+    }
+
+    /// Whether a condition or a feature depends on a late column.
+    #[doc(hidden)]
+    pub fn symbol_is_late(&self) -> bool {
+        let Compiled {
+            nodes, features, ..
+        } = self.compiled();
+        let reached = reached_from(nodes, features.iter().map(|feature| feature.node));
+        self.plan.automaton_stage > 0 || self.plan.late_columns().any(|column| reached[column])
+    }
+
+    /// The indexes of the late ones among [`Self::columns`].
+    #[doc(hidden)]
+    pub fn late_columns(&self) -> Vec<usize> {
+        let is_late = |&&(node, _): &&(usize, usize)| self.compiled().nodes[node].delay > 0;
+        self.plan
+            .columns
+            .iter()
+            .filter(is_late)
+            .map(|&(_, column)| column)
+            .collect()
     }
 
     /// After how many idle microseconds a key has nothing left to remember. Its sequence is over
-    /// after `max_gap` or `reset`, but its last time matters while `every` would thin an event.
+    /// after `max_gap` or `reset`, but it matters while `every` would thin its next event, and until
+    /// its late values are due.
     #[doc(hidden)]
     pub fn key_lifetime(&self) -> Option<i64> {
         let data = &self.tables.data;
-        let sequence_ends = data.max_gap.into_iter().chain(data.reset).min()?;
-        Some(sequence_ends)
-            .max(data.every)
-            .map(Duration::microseconds)
+        let ends = [
+            data.max_gap.map(Duration::microseconds),
+            data.reset.map(Reset::longest),
+        ];
+        let sequence = ends.into_iter().flatten().min()?;
+        let delays = data.late.values().filter(|&&delay| delay != Delay::Never);
+        let delay = delays.max().map_or(0, |delay| delay.microseconds());
+        Some((sequence + delay).max(data.every.map_or(0, Duration::microseconds)))
     }
 
     /// The pattern's automaton.
@@ -140,20 +198,34 @@ impl Recogniser {
 
     /// Recognises live events, and numbers their symbols by their place in `alphabet`.
     pub fn stepper(&self, alphabet: &[Symbol]) -> Stepper {
-        Stepper::new(self, alphabet)
+        Stepper::new(self, alphabet, usize::MAX, false)
     }
 
-    /// A symbol for people: the conditions that hold, then each feature's value.
+    /// A symbol for people: the conditions that hold, then each feature's value or range.
     pub fn describe(&self, symbol: &Symbol) -> String {
-        let program = self.compiled();
-        let conditions = (program.conditions.iter().enumerate())
+        let compiled = self.compiled();
+        let conditions = (compiled.conditions.iter().enumerate())
             .filter(|(bit, _)| symbol.holds(*bit))
             .map(|(_, condition)| format!("[{}]", condition.text));
-        let features =
-            (program.features.iter().zip(&symbol.features)).map(|(feature, value)| match value {
-                Value::Missing => format!("{} is missing", feature.text),
+        let features = (compiled.features.iter().zip(&compiled.binned)).zip(&symbol.features);
+        let features = features.map(|((feature, binned), value)| {
+            match (&compiled.nodes[feature.node].operation, binned, value) {
+                (_, _, Value::Missing) => {
+                    format!("{} is missing", binned.as_ref().unwrap_or(&feature.text))
+                }
+                (Operation::Bins(_, edges), Some(name), &Value::Number(bin)) => {
+                    let low = (bin as usize)
+                        .checked_sub(1)
+                        .and_then(|below| edges.get(below));
+                    match (low, edges.get(bin as usize)) {
+                        (Some(low), Some(high)) => format!("{low} <= {name} < {high}"),
+                        (Some(low), None) => format!("{name} >= {low}"),
+                        (None, _) => format!("{name} < {}", edges[0]),
+                    }
+                }
                 _ => format!("{} = {value}", feature.text),
-            });
+            }
+        });
         let parts: Vec<String> = conditions.chain(features).collect();
         if parts.is_empty() {
             return "no condition holds".to_owned();
@@ -167,8 +239,8 @@ impl Recogniser {
             read::Error::Setting(problem) => Error::Setting(problem),
             read::Error::Data(error) => Error::Data(error),
             read::Error::UnknownColumn { column, header, .. } => {
-                let program = self.compiled();
-                Error::Setting(program.unknown_column(&program.columns[column], &header))
+                let compiled = self.compiled();
+                Error::Setting(compiled.unknown_column(&compiled.columns[column], &header))
             }
         }
     }

@@ -2,20 +2,30 @@
 
 use std::cmp::Ordering::{Equal, Greater, Less};
 
-use portent_pattern::{Comparison, NodeId, Operation, Type};
+use portent_pattern::internal::duration::DAY;
+use portent_pattern::internal::{Compiled, Operation};
+use portent_pattern::{Comparison, NodeId, Type};
+use portent_read::{is_missing, number_or_missing};
 
-use super::EvaluationPlan;
-use super::geometry::{arc_km, haversine, in_polygon};
+use super::geometry::{arc_km, bearing, haversine, in_polygon};
 use super::values::{MISSING, Store, Values};
+use crate::read::{DecimalMark, Zone};
 
-const HOUR: i64 = 3_600_000_000;
-const DAY: i64 = 24 * HOUR;
+const HOUR: i64 = DAY / 24;
+
+/// The expressions, and all that they refer to beyond an event.
+#[derive(Debug)]
+pub(crate) struct Graph {
+    pub compiled: Compiled,
+    pub zone: Zone,
+}
 
 /// Sets a node from its operands, at each event that the store holds.
 #[inline]
-pub(super) fn evaluate(plan: &EvaluationPlan, node: NodeId, store: &mut impl Store) {
+pub(super) fn evaluate(graph: &Graph, node: NodeId, store: &mut impl Store) {
     let truth = |truth: Option<bool>| truth.map_or(MISSING, f64::from);
-    match &plan.program.nodes[node].operation {
+    let nodes = &graph.compiled.nodes;
+    match &nodes[node].operation {
         &Operation::Negate(x) => store.fill(node, |at| -at.number(x)),
         &Operation::Abs(x) => store.fill(node, |at| at.number(x).abs()),
         &Operation::Arithmetic(operator, x, y) => {
@@ -36,10 +46,11 @@ pub(super) fn evaluate(plan: &EvaluationPlan, node: NodeId, store: &mut impl Sto
             });
             store.fill(node, |at| arc_km(at.number(node)));
         }
+        Operation::Bearing(points) => store.fill(node, |at| bearing(points.map(|x| at.number(x)))),
         Operation::InPolygon { lon, lat, corners } => store.fill(node, |at| {
             truth(in_polygon(at.number(*lon), at.number(*lat), corners))
         }),
-        &Operation::Compare(comparison, x, y) if plan.program.nodes[x].kind != Type::Text => {
+        &Operation::Compare(comparison, x, y) if nodes[x].kind != Type::Text => {
             let [less, equal, greater] = [Less, Equal, Greater].map(|o| comparison.holds(o));
             store.fill(node, |at| {
                 let (x, y) = (at.number(x), at.number(y));
@@ -63,21 +74,78 @@ pub(super) fn evaluate(plan: &EvaluationPlan, node: NodeId, store: &mut impl Sto
         &Operation::Not(x) => store.fill(node, |at| 1.0 - at.number(x)),
         &Operation::Missing(x) => store.fill(node, |at| f64::from(at.is_missing(x))),
         Operation::Hour => store.fill(node, |at| {
-            (plan.zone.local(at.time()).rem_euclid(DAY) / HOUR) as f64
+            (graph.zone.local(at.time()).rem_euclid(DAY) / HOUR) as f64
         }),
         // 1970 began on a Thursday.
         Operation::Weekday => store.fill(node, |at| {
-            ((plan.zone.local(at.time()).div_euclid(DAY) + 3).rem_euclid(7) + 1) as f64
+            ((graph.zone.local(at.time()).div_euclid(DAY) + 3).rem_euclid(7) + 1) as f64
         }),
-        // These take their value from the row or from memory, or have it from the start.
-        Operation::Column(_)
-        | Operation::Number(_)
-        | Operation::Text(_)
-        | Operation::Truth(_)
-        | Operation::Prev(..)
-        | Operation::Last(_)
-        | Operation::Duration(_)
-        | Operation::Elapsed => {}
+        &Operation::If(condition, then, otherwise) => {
+            choose(store, node, nodes[node].kind, |at| {
+                if at(condition) == 1.0 {
+                    Some(then)
+                } else {
+                    otherwise
+                }
+            });
+        }
+        Operation::Coalesce(all) => choose(store, node, nodes[node].kind, |at| {
+            all.iter().copied().find(|&x| !at(x).is_nan())
+        }),
+        &Operation::Lower(x) => store.fill_text(node, |at, lower| {
+            lower.push_str(&at.text(x).unwrap_or_default().to_lowercase());
+        }),
+        &Operation::Contains(x, y) => store.fill(node, |at| {
+            truth(at.text(x).zip(at.text(y)).map(|(x, y)| x.contains(y)))
+        }),
+        &Operation::StartsWith(x, y) => store.fill(node, |at| {
+            truth(at.text(x).zip(at.text(y)).map(|(x, y)| x.starts_with(y)))
+        }),
+        Operation::Matches(x, pattern) => store.fill(node, |at| {
+            truth(at.text(*x).map(|text| pattern.0.is_match(text)))
+        }),
+        &Operation::ReadNumber {
+            text,
+            has_decimal_comma,
+        } => store.fill(node, |at| {
+            at.text(text)
+                .map_or(MISSING, |text| read_number(text, has_decimal_comma))
+        }),
+        // These have their value from the start, or from the event.
+        Operation::Number(_) | Operation::Text(_) | Operation::Truth(_) => {}
+        Operation::Column(_) | Operation::Timer => {}
+        // These have it from memory.
+        Operation::Prev(..) | Operation::Last(_) | Operation::First(_) | Operation::Known(_) => {}
+        Operation::Elapsed | Operation::Duration(_) | Operation::Since(_) | Operation::Span(_) => {}
+    }
+}
+
+/// Sets a node to the operand that `choice` picks, given the number of each node.
+fn choose(
+    store: &mut impl Store,
+    node: NodeId,
+    kind: Type,
+    choice: impl Fn(&dyn Fn(NodeId) -> f64) -> Option<NodeId>,
+) {
+    match kind {
+        Type::Text => store.fill_text(node, |at, text| {
+            text.extend(choice(&|x| at.number(x)).and_then(|x| at.text(x)));
+        }),
+        _ => store.fill(node, |at| {
+            choice(&|x| at.number(x)).map_or(MISSING, |x| at.number(x))
+        }),
+    }
+}
+
+fn read_number(text: &str, has_decimal_comma: bool) -> f64 {
+    let mark = if has_decimal_comma {
+        DecimalMark::Comma
+    } else {
+        DecimalMark::Point
+    };
+    match number_or_missing(text, mark) {
+        misfit if misfit.is_nan() && !is_missing(text.as_bytes()) => f64::INFINITY,
+        number => number,
     }
 }
 

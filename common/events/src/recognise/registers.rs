@@ -1,7 +1,8 @@
 //! The value of every node at the present event. Buffers for texts are reused, so that an event
 //! allocates nothing.
 
-use portent_pattern::{Node, NodeId, Operation, Type};
+use portent_pattern::internal::{Node, Operation};
+use portent_pattern::{NodeId, Type};
 
 use super::Value;
 use super::values::{MISSING, Store, Values, initial};
@@ -42,6 +43,14 @@ impl Store for Registers {
     #[inline]
     fn fill(&mut self, node: NodeId, value: impl Fn(&Registers) -> f64) {
         self.numbers[node] = value(self);
+    }
+
+    fn fill_text(&mut self, node: NodeId, write: impl Fn(&Registers, &mut String)) {
+        let mut text = std::mem::take(&mut self.texts[node]);
+        text.clear();
+        write(self, &mut text);
+        self.numbers[node] = if text.is_empty() { MISSING } else { 0.0 };
+        self.texts[node] = text;
     }
 }
 

@@ -1,32 +1,36 @@
-//! One key's events as sequences: `every`, `max_gap`, `reset` and `after_match`.
+//! One key's events as sequences: `every`, `max_gap`, `reset`, `ends` and `after_match`.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use portent_pattern::{AfterMatch, Automaton, Matcher, Progress};
 use serde::{Deserialize, Serialize};
 
 use super::EvaluationPlan;
-use super::memory::Memory;
-use crate::read::{DataTable, Duration};
-use crate::tables::PatternSettings;
+use super::calendar::{end_of_interval, end_of_period};
+use super::memory::{Arrival, Memory, Stage};
+use crate::read::{Duration, Zone};
+use crate::tables::{Reset, Tables};
 
 /// All that the recogniser knows of one key. It means something only to a recogniser compiled from
 /// the same tables.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct KeyState {
-    phase: Phase,
+    pub(super) phase: Phase,
     latest: i64,
     progress: Progress,
-    pub(crate) memory: Memory,
+    pub(super) memory: Memory,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-enum Phase {
+pub(super) enum Phase {
     #[default]
     Unseen,
     Running,
     /// The sequence has matched under `after_match = "stop"`.
     Stopped,
+    /// `ends` was true at the latest event.
+    Ended,
 }
 
 impl KeyState {
@@ -35,86 +39,126 @@ impl KeyState {
         (self.phase != Phase::Unseen).then_some(self.latest)
     }
 
+    /// Whether the latest sequence can have more events: neither `ends` nor "stop" has closed it.
+    #[doc(hidden)]
+    pub fn is_running(&self) -> bool {
+        self.phase == Phase::Running
+    }
+
     pub(super) fn fits(&self, plan: &EvaluationPlan, matcher: &Matcher) -> bool {
+        let memories = self.memory.of_stages(plan.stages.len());
+        // Only a later stage may not have begun.
+        let fits = |(number, stage): (usize, &Stage)| match memories.get(number) {
+            Some(Some(memory)) => stage.fits(memory),
+            _ => number > 0,
+        };
         matcher.accepts(&self.progress)
-            && (self.phase == Phase::Unseen || plan.layout.fits(&self.memory))
+            && (self.phase == Phase::Unseen || plan.stages.iter().enumerate().all(fits))
     }
 }
 
-/// Where an event falls among its key's events.
+/// Why a row is no event of its key.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Placement {
+pub(crate) enum Refusal {
+    /// It is older than the key's latest event.
     Late,
     Thinned,
-    Stopped,
-    /// In a sequence, after an event at the time `previous` unless it is the first.
-    Kept {
-        previous: Option<i64>,
-    },
 }
 
 #[derive(Debug, Clone)]
 pub(crate) struct Sequencer {
     pub every: Option<i64>,
     max_gap: Option<i64>,
-    reset: Option<i64>,
+    reset: Option<Reset>,
+    zone: Zone,
+    /// Times up to the end of one period of `reset`, which spares most look-ups in the calendar.
+    period: Range<i64>,
     pub stops: bool,
     pub matcher: Matcher,
 }
 
 impl Sequencer {
-    pub fn new(data: &DataTable, pattern: &PatternSettings, automaton: Arc<Automaton>) -> Self {
+    pub fn new(Tables { data, pattern, .. }: &Tables, automaton: Arc<Automaton>) -> Self {
         let window = pattern.window.map(Duration::microseconds);
         Self {
             every: data.every.map(Duration::microseconds),
             max_gap: data.max_gap.map(Duration::microseconds),
-            reset: data.reset.map(Duration::microseconds),
+            reset: data.reset,
+            zone: data.time_zone.clone(),
+            period: 0..0,
             stops: pattern.after_match == AfterMatch::Stop,
             matcher: Matcher::new(automaton, pattern.after_match, window),
         }
     }
 
     #[inline]
-    pub fn place(&self, key: &mut KeyState, time: i64) -> Placement {
-        let mut previous = key.latest();
-        if let Some(latest) = previous {
-            let shares = |interval| time < end_of_interval(latest, interval);
-            if time < latest {
-                return Placement::Late;
-            }
-            if self.every.is_some_and(shares) {
-                return Placement::Thinned;
-            }
-            let after_gap = (self.max_gap).is_some_and(|gap| time.saturating_sub(latest) > gap);
-            if after_gap || !self.reset.is_none_or(shares) {
-                previous = None;
-            }
+    pub fn refusal(&self, key: &KeyState, time: i64) -> Option<Refusal> {
+        let latest = key.latest()?;
+        if time < latest {
+            return Some(Refusal::Late);
+        }
+        let is_thinned = self
+            .every
+            .is_some_and(|every| time < end_of_interval(latest, every));
+        is_thinned.then_some(Refusal::Thinned)
+    }
+
+    /// Places a real event that was not refused.
+    #[inline]
+    pub fn admit(&mut self, key: &mut KeyState, time: i64) -> Arrival {
+        let goes_on =
+            matches!(key.phase, Phase::Running | Phase::Stopped) && time <= self.last_moment(key);
+        if !goes_on {
+            key.phase = Phase::Running;
         }
         // Events that "stop" drops count here too: they are no silence.
-        key.latest = time;
-        if previous.is_none() {
-            key.phase = Phase::Running;
-            key.progress = Progress::default();
-        }
-        match key.phase {
-            Phase::Stopped => Placement::Stopped,
-            _ => Placement::Kept { previous },
+        let previous = std::mem::replace(&mut key.latest, time);
+        Arrival {
+            time,
+            previous: goes_on.then_some(previous),
         }
     }
 
-    /// Moves the automaton over the event that was just kept.
+    /// Places a timer's event, unless the timer has died with its sequence.
+    pub fn admit_timer(&mut self, key: &KeyState, time: i64) -> Option<Arrival> {
+        let previous = Some(key.latest);
+        (key.is_running() && time <= self.last_moment(key)).then_some(Arrival { time, previous })
+    }
+
+    /// The latest time that `max_gap` and `reset` allow for the sequence's next event.
     #[inline]
-    pub fn advance(&self, key: &mut KeyState, conditions: u64) -> portent_pattern::Step {
-        let step = self.matcher.step(&mut key.progress, conditions, key.latest);
+    pub fn last_moment(&mut self, key: &KeyState) -> i64 {
+        let after_gap = self
+            .max_gap
+            .map_or(i64::MAX, |gap| key.latest.saturating_add(gap));
+        let end = match self.reset {
+            None => return after_gap,
+            Some(Reset::Every(interval)) => end_of_interval(key.latest, interval.microseconds()),
+            Some(reset) => {
+                if !self.period.contains(&key.latest) {
+                    self.period = key.latest..end_of_period(key.latest, reset, &self.zone);
+                }
+                self.period.end
+            }
+        };
+        after_gap.min(end - 1)
+    }
+
+    /// Moves the automaton over an event.
+    #[inline]
+    pub fn advance(
+        &self,
+        key: &mut KeyState,
+        at: Arrival,
+        conditions: u64,
+    ) -> portent_pattern::Step {
+        if at.previous.is_none() {
+            key.progress = Progress::default();
+        }
+        let step = self.matcher.step(&mut key.progress, conditions, at.time);
         if step.is_match && self.stops {
             key.phase = Phase::Stopped;
         }
         step
     }
-}
-
-/// The first multiple of `interval` since 1970 that lies after `time`.
-#[inline]
-pub(crate) fn end_of_interval(time: i64, interval: i64) -> i64 {
-    time.saturating_add(interval - time.rem_euclid(interval))
 }

@@ -8,7 +8,8 @@ use std::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
-use portent_pattern::{Node, NodeId, Program};
+use portent_pattern::NodeId;
+use portent_pattern::internal::{Compiled, Node};
 use serde::{Deserialize, Serialize};
 
 use super::{Registers, Values};
@@ -71,7 +72,7 @@ impl fmt::Display for Value {
     }
 }
 
-/// The nodes that make up a symbol, or a part of one.
+/// The nodes that make up a symbol, or a part of one. They are those that the model may see.
 #[derive(Debug)]
 pub(crate) struct SymbolNodes {
     /// Each condition's bit and node.
@@ -80,10 +81,10 @@ pub(crate) struct SymbolNodes {
 }
 
 impl SymbolNodes {
-    pub fn new(program: &Program, takes: impl Fn(&Node) -> bool) -> Self {
-        let takes = |node: NodeId| takes(&program.nodes[node]);
-        let conditions = program.conditions.iter().map(|c| c.node).enumerate();
-        let features = program.features.iter().map(|feature| feature.node);
+    pub fn new(compiled: &Compiled, takes: impl Fn(&Node) -> bool) -> Self {
+        let takes = |node: NodeId| takes(&compiled.nodes[node]);
+        let conditions = compiled.seen_conditions.iter().copied().enumerate();
+        let features = compiled.features.iter().map(|feature| feature.node);
         Self {
             conditions: conditions.filter(|&(_, node)| takes(node)).collect(),
             features: features.filter(|&node| takes(node)).collect(),

@@ -4,9 +4,8 @@ use portent_pattern::{AfterMatch, Problem};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::lengths::{Horizon, LONGEST_HORIZON};
 use crate::read::Duration;
-
-const LONGEST_HORIZON: usize = 1000;
 
 /// What to forecast, and what the model may see.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -15,8 +14,8 @@ const LONGEST_HORIZON: usize = 1000;
 pub struct PatternSettings {
     /// The pattern, such as "[speed > 5]{2} ; [speed < 1]".
     pub r#match: String,
-    /// Forecast a match within this many events of the same sequence.
-    #[schemars(with = "usize", range(min = 1, max = LONGEST_HORIZON))]
+    /// Forecast a match within this many events of the same sequence, within a time such as
+    /// "30min", or at all ("end").
     pub horizon: Horizon,
     /// Expressions with few values, such as "bins(speed, 1, 5, 10)", which the model sees beside
     /// the pattern's conditions.
@@ -31,38 +30,6 @@ pub struct PatternSettings {
     pub window: Option<Duration>,
 }
 
-/// How soon a match must come for a forecast to be true.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(untagged, from = "usize")]
-pub enum Horizon {
-    Events(usize),
-    Time(Duration),
-    /// The end of the sequence.
-    End,
-}
-
-impl Horizon {
-    /// The number of events, if the horizon is counted.
-    pub fn events(self) -> Option<usize> {
-        match self {
-            Horizon::Events(events) => Some(events),
-            Horizon::Time(_) | Horizon::End => None,
-        }
-    }
-}
-
-impl From<usize> for Horizon {
-    fn from(events: usize) -> Self {
-        Horizon::Events(events)
-    }
-}
-
-impl Default for Horizon {
-    fn default() -> Self {
-        Horizon::Events(1)
-    }
-}
-
 impl PatternSettings {
     pub(super) fn check(&self, has_time: bool) -> Result<(), Problem> {
         if let Horizon::Events(events) = self.horizon
@@ -72,8 +39,15 @@ impl PatternSettings {
             let problem = Problem::new(&["pattern", "horizon"], message);
             return Err(match events {
                 0 => problem.help("`horizon = 1` forecasts a match at the very next event"),
-                _ => problem.help("to see further ahead, thin the events with `every` in [data]"),
+                _ => problem.help("to see further ahead, give a time such as \"2h\", or thin the events with `every` in [data]"),
             });
+        }
+        if matches!(self.horizon, Horizon::Time(_)) && !has_time {
+            return Err(Problem::new(
+                &["pattern", "horizon"],
+                "this `horizon` needs the events' time",
+            )
+            .help("name the column with `time` in [data], or count events: horizon = 10"));
         }
         if self.window.is_some() && !has_time {
             return Err(

@@ -123,7 +123,7 @@ fn settings_out_of_range_are_refused() {
     assert_eq!(problem(windowed).setting, ["pattern", "window"]);
     let mut tables = tables("", "match = '[x > 0]'");
     for (horizon, is_allowed) in [(0, false), (1, true), (1000, true), (1001, false)] {
-        tables.pattern.horizon = horizon;
+        tables.0.pattern.horizon = horizon.into();
         assert_eq!(tables.compile().is_ok(), is_allowed, "horizon {horizon}");
     }
 }
@@ -132,7 +132,7 @@ fn settings_out_of_range_are_refused() {
 fn shown_values_are_those_of_the_matches() {
     let folder = folder_of(&["t,x,note\n1700000003,9,c\n1700000001,1,a\n1700000002,4,b\n"]);
     let mut tables = tables("time = 't'", "match = '[x > 2]'");
-    tables.define.insert("rise".into(), "x - prev(x)".into());
+    tables.0.define.insert("rise".into(), "x - prev(x)".into());
     let options = Options {
         shown: &["note".into(), "rise".into(), "x".into()],
         ..Options::default()

@@ -1,42 +1,45 @@
 //! From rows to symbols and matches: worked examples, and random cases judged by a naive evaluator.
 
+mod case;
+mod dice;
 mod examples;
+mod inputs;
+mod live;
+mod memory;
 mod naive;
 mod random;
+mod streams;
 
 use std::path::Path;
 
-use portent_events::read::{DataTable, Reader};
-use portent_events::{
-    Dataset, DefineTable, Error, KeyState, Options, PatternTable, Recogniser, Step, Symbol,
-};
-use serde::Deserialize;
+use portent_events::internal::{self, Holdout, ReadOptions};
+use portent_events::read::Reader;
+use portent_events::{Dataset, Error, KeyState, Recogniser, Step, Symbol};
 use tempfile::TempDir;
 
 /// The tables of an experiment file that recognition depends on.
-#[derive(Deserialize)]
-struct Tables {
-    data: DataTable,
-    #[serde(default)]
-    define: DefineTable,
-    pattern: PatternTable,
-}
+struct Tables(internal::Tables);
 
 impl Tables {
     fn parse(text: &str) -> Self {
-        toml::from_str(text).unwrap_or_else(|error| panic!("{error}"))
+        Self(toml::from_str(text).unwrap_or_else(|error| panic!("{error}")))
     }
 
     fn compile(&self) -> Result<Recogniser, Error> {
-        Ok(Recogniser::compile(
-            &self.data,
-            &self.define,
-            &self.pattern,
-        )?)
+        Ok(Recogniser::new(self.0.clone())?)
     }
 
     fn dataset(&self, folder: &Path) -> Result<Dataset, Error> {
-        Dataset::read(&self.compile()?, folder, Options::default())
+        self.dataset_without(Holdout::None, folder)
+    }
+
+    fn dataset_without(&self, holdout: Holdout, folder: &Path) -> Result<Dataset, Error> {
+        let options = ReadOptions {
+            inputs: true,
+            holdout,
+            ..ReadOptions::default()
+        };
+        Dataset::read_with(&self.compile()?, folder, options)
     }
 
     /// Steps through the rows in file order, as a live stream would bring them. Every state is
@@ -44,7 +47,7 @@ impl Tables {
     fn steps(&self, folder: &Path, alphabet: &[Symbol]) -> Vec<Step> {
         let recogniser = self.compile().unwrap();
         let reader = Reader {
-            table: &self.data,
+            table: &self.0.data,
             folder,
             wanted: recogniser.columns(),
             progress: None,

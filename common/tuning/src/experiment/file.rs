@@ -1,7 +1,7 @@
 //! The experiment file's tables as they are written, and plain words for what does not fit them.
 
 use portent_events::DefineTable;
-use portent_events::internal::{DataSettings, PatternSettings};
+use portent_events::internal::{DataSettings, PatternSettings, TimerTable};
 use portent_pattern::Problem;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -24,6 +24,7 @@ pub struct File {
     #[serde(default)]
     pub(super) define: DefineTable,
     pub(super) pattern: PatternSettings,
+    pub(super) timer: Option<TimerTable>,
     #[serde(default)]
     pub(super) validation: ValidationTable,
     #[serde(default)]
@@ -71,10 +72,11 @@ impl File {
 /// Serde fills a struct from a list, in the order of its fields. So it would misread
 /// `max_order = [1, 3]` as a range, where a list always lists values.
 fn refuse_lists_for_tables(values: &Value) -> Result<(), Problem> {
-    const TABLES: [&str; 14] = [
+    const TABLES: [&str; 15] = [
         "data",
         "data.simulate",
         "pattern",
+        "timer",
         "validation",
         "score",
         "space",

@@ -88,6 +88,8 @@ impl Experiment {
             data: file.data,
             define: file.define,
             pattern: file.pattern,
+            timer: file.timer,
+            ..Tables::default()
         };
         let recogniser = Recogniser::new(tables.clone()).map_err(blame)?;
         Ok(Self {

@@ -170,25 +170,24 @@ impl Prepared {
 }
 
 fn never_matches(experiment: &Experiment, dataset: &Dataset) -> Problem {
-    let ever = dataset
-        .symbols
-        .iter()
-        .fold(0, |ever, symbol| ever | symbol.conditions);
-    let mut conditions = experiment
-        .recogniser
-        .compiled()
-        .conditions
-        .iter()
-        .enumerate();
     let events = dataset.events.len();
     let message = format!(
         "the pattern never matches in the {events} events, so there is nothing to forecast"
     );
     let problem = Problem::new(&["pattern", "match"], message);
-    match conditions.find(|(bit, _)| ever >> bit & 1 == 0) {
-        Some((_, condition)) => problem
-            .at(condition.span.clone())
-            .help(format!("[{}] holds for no event", condition.text)),
+    match dataset
+        .condition_counts()
+        .iter()
+        .position(|&count| count == 0)
+    {
+        Some(index) => {
+            let condition = &experiment.recogniser.compiled().conditions[index];
+            let cause = dataset
+                .why_never(index)
+                .map_or(String::new(), |cause| format!(": {cause}"));
+            (problem.at(condition.span.clone()))
+                .help(format!("[{}] holds for no event{cause}", condition.text))
+        }
         None => problem
             .help("each condition holds somewhere, but never in this order within one sequence"),
     }

@@ -92,6 +92,11 @@ pub fn data(experiment: &Experiment, dataset: &Dataset) -> Section {
         (reading.skipped_rows, "as bad"),
         (dropped.outside_period, "by `from` and `until`"),
         (dropped.filtered, "by `filter`"),
+        (dataset.repeated_rows, "by `unique`"),
+        (
+            dataset.supplying_rows,
+            "after bringing an earlier event its late values",
+        ),
         (dropped.thinned, "by `every`"),
         (dropped.stopped, "by after_match = \"stop\""),
     ] {

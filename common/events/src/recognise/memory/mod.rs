@@ -1,0 +1,16 @@
+//! What is remembered of earlier events.
+//!
+//! A sequence's memory is a list of [`cell`]s, which a [`stage`] lays out and keeps up. The values
+//! under a span are a [`series`], over which a [`window`] slides for each statistic. A span with
+//! `by` has its series in [`groups`], which all keys share.
+
+mod cell;
+mod functions;
+mod groups;
+mod series;
+mod stage;
+mod window;
+
+pub(crate) use cell::{Cell, Lagged, Memory};
+pub(crate) use groups::Groups;
+pub(crate) use stage::{Arrival, Stage};

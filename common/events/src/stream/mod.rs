@@ -1,0 +1,289 @@
+//! Recognition of a live stream, where each row is dealt with as it arrives.
+//!
+//! The caller keeps each key's state. What all keys share is kept here: the stream's time
+//! ([`clock`]), timers, the groups of `by`, the values of `unique`, and the events that wait for
+//! late values ([`backlog`]). On rows in time order, the events are those of a dataset.
+
+mod backlog;
+mod checkpoint;
+mod clock;
+mod late;
+mod report;
+
+use serde::{Deserialize, Serialize};
+
+pub use report::{Keys, Report, Shown};
+
+use crate::read::Batch;
+use crate::recognise::{Arrival, Cell, Evaluator, Ledger, Refusal, Seen, Supply, Timers, Values};
+use crate::{KeyState, Recogniser, Stepper, Symbol};
+use backlog::Backlog;
+use clock::{Clock, Standing, Verdict};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Limits {
+    /// The most groups of each span with `by`, and the most values of `unique`.
+    pub max_keys: usize,
+    /// Whether [`Stream::take_changes`] will be called.
+    pub checkpointed: bool,
+}
+
+pub struct Stream {
+    stepper: Stepper,
+    limits: Limits,
+    is_ordered: bool,
+    supply: Option<Supply>,
+    head: Head,
+    /// The head as the last checkpoint has it.
+    saved_head: Option<Head>,
+    timers: Option<Timers<String>>,
+    /// The fingerprint of each value of `unique`, stamped with the number of its latest row.
+    unique: Ledger<u128, u64, ()>,
+    backlog: Backlog,
+}
+
+/// How far the stream has come.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Head {
+    clock: Clock,
+    /// The last number that was given out. Numbers order what has equal times.
+    serial: u64,
+    /// The key of the first event, which may prove to be a stray.
+    first_key: Option<String>,
+    /// The key and the cells of the row whose time is in doubt, where it must wait.
+    held: Option<(String, i64, Vec<Cell>)>,
+}
+
+impl Head {
+    fn next_number(&mut self) -> u64 {
+        self.serial += 1;
+        self.serial
+    }
+}
+
+impl Stream {
+    /// Symbols are numbered by their place in `alphabet`.
+    pub fn new(recogniser: &Recogniser, alphabet: &[Symbol], limits: Limits) -> Self {
+        let (plan, tables) = (&recogniser.plan, recogniser.tables());
+        let Limits {
+            max_keys,
+            checkpointed,
+        } = limits;
+        Self {
+            stepper: Stepper::new(recogniser, alphabet, max_keys, checkpointed),
+            limits,
+            is_ordered: tables.timer.is_some() || plan.has_groups(),
+            supply: Supply::new(plan, &tables.data),
+            head: Head::default(),
+            saved_head: None,
+            timers: tables
+                .timer
+                .as_ref()
+                .map(|table| Timers::new(table, checkpointed)),
+            unique: Ledger::new(max_keys, checkpointed),
+            backlog: Backlog::new(plan, checkpointed),
+        }
+    }
+
+    /// The stream's time, as far as it is borne out.
+    pub fn time(&self) -> Option<i64> {
+        self.head.clock.now()
+    }
+
+    /// Whether a timer or a `by` needs the events of all keys in time order.
+    pub fn is_ordered(&self) -> bool {
+        self.is_ordered
+    }
+
+    /// Whether a key's stored state is safe to step.
+    pub fn fits(&self, key: &KeyState) -> bool {
+        self.stepper.fits(key)
+    }
+
+    /// Takes one row of a batch that holds [`Recogniser::columns`]. Whatever its time makes due is
+    /// reported first. A row whose time is in doubt may be reported only by a later call.
+    #[inline]
+    pub fn push(&mut self, batch: &Batch, row: usize, keys: &mut impl Keys) {
+        let (key, time) = (batch.key(row), batch.times[row]);
+        let load = |evaluator: &mut Evaluator| evaluator.load(batch, row);
+        load(&mut self.stepper.evaluator);
+        if self.supply.is_some() && self.supplies(key, time, load, keys) {
+            return;
+        }
+        if !self.stepper.keeps(time) || self.is_repeat() {
+            return keys.report(key, time, Report::Ignored);
+        }
+        let verdict = self.head.clock.judge(time);
+        if self.is_ordered || self.supply.is_some() {
+            self.follow_verdict(verdict, keys);
+            return self.take_in_time(key, time, load, keys);
+        }
+        self.head.clock.observe(time);
+        self.take(key, time, keys);
+    }
+
+    /// Moves the stream's time on without an event, as a clock does.
+    pub fn advance_to(&mut self, time: i64, keys: &mut impl Keys) {
+        let verdict = self.head.clock.judge_by_trusted(time);
+        self.follow_verdict(verdict, keys);
+        self.head.clock.advance_to(time);
+        self.catch_up(keys);
+    }
+
+    /// Ends the input, which bears out a time that is in doubt.
+    pub fn finish(&mut self, keys: &mut impl Keys) {
+        let verdict = self.head.clock.judge_by_trusted(i64::MAX);
+        self.follow_verdict(verdict, keys);
+        self.catch_up(keys);
+    }
+
+    /// Drops the timer and the waiting events of a key that the caller has dropped.
+    pub fn forget(&mut self, key: &str) {
+        if let Some(timers) = &mut self.timers {
+            timers.pending.remove(key);
+        }
+        self.backlog.forget(key);
+    }
+
+    #[inline]
+    fn is_repeat(&mut self) -> bool {
+        let columns = &self.stepper.recogniser.compiled().unique;
+        let Some(value) = self.stepper.evaluator.registers.fingerprint_of_all(columns) else {
+            return false;
+        };
+        let is_repeat = self.unique.get(&value).is_some();
+        self.unique.touch(&value, self.head.next_number());
+        is_repeat
+    }
+
+    /// Takes or drops the row that waited for its time to be judged.
+    fn follow_verdict(&mut self, verdict: Option<Verdict>, keys: &mut impl Keys) {
+        let Some(verdict) = verdict else { return };
+        let Some((key, time, cells)) = self.head.held.take() else {
+            return;
+        };
+        match verdict {
+            Verdict::Stray => return keys.report(&key, time, Report::Late),
+            Verdict::BorneOut => self.catch_up(keys),
+            Verdict::ReplacesFirst => {
+                let first = self.head.first_key.take().unwrap_or_default();
+                self.forget(&first);
+                if let Some(state) = keys.find(&first) {
+                    *state = KeyState::default();
+                }
+                self.stepper
+                    .groups
+                    .tables()
+                    .for_each(|(.., table)| table.clear());
+            }
+        }
+        self.stepper.evaluator.load_saved(&cells);
+        self.stepper.keeps(time);
+        self.take(&key, time, keys);
+    }
+
+    /// Takes a row where the stream's time matters.
+    fn take_in_time(
+        &mut self,
+        key: &str,
+        time: i64,
+        load: impl Fn(&mut Evaluator),
+        keys: &mut impl Keys,
+    ) {
+        // A row that is thinned out is no event, so it does not move the time.
+        let sequencer = &self.stepper.sequencer;
+        let refusal = sequencer
+            .every
+            .and_then(|_| sequencer.refusal(keys.find(key)?, time));
+        if refusal == Some(Refusal::Thinned) {
+            return keys.report(key, time, Report::Ignored);
+        }
+        if self.time().is_none() {
+            self.head.first_key = Some(key.to_owned());
+        }
+        match (self.head.clock.observe(time), self.is_ordered) {
+            (Standing::Behind, true) => return keys.report(key, time, Report::Late),
+            (Standing::Doubted, true) => {
+                load(&mut self.stepper.evaluator);
+                self.head.held = Some((key.to_owned(), time, self.stepper.evaluator.save()));
+                return;
+            }
+            // The event need not wait, but its own key's past is due for it.
+            (Standing::Doubted, false) => self.settle_key(key, time, keys),
+            _ => {}
+        }
+        self.catch_up(keys);
+        load(&mut self.stepper.evaluator);
+        self.stepper.keeps(time);
+        self.take(key, time, keys);
+    }
+
+    /// Fires the timers before the stream's time, and settles what is due by then, all in order.
+    fn catch_up(&mut self, keys: &mut impl Keys) {
+        let Some(now) = self.time() else { return };
+        loop {
+            let timer = self
+                .timers
+                .as_mut()
+                .and_then(|timers| timers.pop_before(now));
+            self.settle_until(timer.as_ref().map_or(now, |&(due, _)| due), keys);
+            let Some((due, key)) = timer else { return };
+            if let Some((at, seen)) = keys
+                .find(&key)
+                .and_then(|state| self.stepper.take_timer(state, due))
+            {
+                self.conclude(&key, at, Some(seen), true, keys);
+            }
+        }
+    }
+
+    /// Takes the row in the registers, whose time has come.
+    #[inline]
+    fn take(&mut self, key: &str, time: i64, keys: &mut impl Keys) {
+        let mut fresh = None;
+        let state = keys
+            .find(key)
+            .unwrap_or_else(|| fresh.insert(KeyState::default()));
+        let (at, seen) = match self.stepper.take_row(state, time) {
+            Ok(taken) => taken,
+            Err(Refusal::Late) => return keys.report(key, time, Report::Late),
+            Err(Refusal::Thinned) => return keys.report(key, time, Report::Ignored),
+        };
+        if let Some(state) = fresh {
+            keys.insert(key, state);
+        }
+        if let (Some(timers), Some(_)) = (&mut self.timers, seen) {
+            timers.follow(key, at, self.head.next_number(), self.stepper.sets_timer());
+        }
+        self.conclude(key, at, seen, false, keys);
+    }
+
+    /// Reports an event that has taken the first stage, and lets it wait for the others.
+    #[inline]
+    fn conclude(
+        &mut self,
+        key: &str,
+        at: Arrival,
+        seen: Option<Seen>,
+        is_timer: bool,
+        keys: &mut impl Keys,
+    ) {
+        if self.stepper.needs_settling(seen) {
+            let registers = &self.stepper.evaluator.registers;
+            self.backlog
+                .add(key, at, self.head.next_number(), is_timer, registers);
+        }
+        let event =
+            |seen| Report::Event(self.stepper.recognised(at, seen), seen, self.shown(false));
+        keys.report(key, at.time, seen.map_or(Report::Stopped, event));
+    }
+
+    #[inline]
+    fn shown(&self, is_settled: bool) -> Shown<'_> {
+        Shown {
+            compiled: self.stepper.recogniser.compiled(),
+            registers: &self.stepper.evaluator.registers,
+            is_settled,
+        }
+    }
+}
