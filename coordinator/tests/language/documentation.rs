@@ -10,6 +10,10 @@ fn page(name: &str) -> String {
     fs::read_to_string(portent_testing::root().join("docs").join(name)).unwrap()
 }
 
+fn language_pages() -> String {
+    ["patterns.md", "memory.md"].map(page).join("\n")
+}
+
 /// The rows of the tables that have this column, each as its cells by heading.
 fn rows(page: &str, column: &str) -> Vec<HashMap<String, String>> {
     let cells = |line: &str| -> Vec<String> {
@@ -81,7 +85,7 @@ fn commands_print_what_the_pages_show() {
 #[test]
 fn the_bold_events_are_the_matches() {
     let folder = Folder::new();
-    for row in rows(&page("patterns.md"), "events") {
+    for row in rows(&language_pages(), "events") {
         write_events(&folder, &row["events"]);
         folder.experiment(code(&row["pattern"]), KINDS);
         let with = row.get("with").map_or("", String::as_str);
@@ -98,9 +102,10 @@ fn the_bold_events_are_the_matches() {
 #[test]
 fn expressions_have_the_values_shown() {
     let folder = Folder::new();
-    for row in rows(&page("patterns.md"), "expression") {
+    for row in rows(&language_pages(), "expression") {
         write_events(&folder, &row["x"]);
-        folder.experiment("[true]", &format!("value = '{}'", code(&row["expression"])));
+        let expression = toml::Value::from(code(&row["expression"]));
+        folder.experiment("[true]", &format!("value = {expression}"));
         let values = folder.detect("value", &["pattern.horizon=1"]).join(" ");
         assert_eq!(values, row["value"].replace('_', ""), "{row:?}");
     }
