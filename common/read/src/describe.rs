@@ -10,7 +10,7 @@ use crate::cell::{self, DAY, TimeParser};
 use crate::driver::{Parser, Pass};
 use crate::form::{Layout, Severity};
 use crate::header::{Header, numbered_names};
-use crate::input::{EncodingFrom, InputFile};
+use crate::input::{EncodingFrom, InputFile, partitions};
 use crate::request::Request;
 use crate::survey::TimeEvidence;
 use crate::{DataError, DataTable, Error, Form, OnBadRow, Scan, Texts, TimeFormat, Wanted};
@@ -89,6 +89,10 @@ impl Scan<'_> {
             table.columns = numbered_names(header.len());
             header = Header::new(table.columns.clone());
         }
+        let folders = partitions(&layout.file)
+            .map(|(name, _)| name)
+            .filter(|name| !header.has(name));
+        let header = Header::new(header.iter().cloned().chain(folders).collect());
         let usable = header
             .iter()
             .filter(|name| !name.is_empty() && header.find(name).len() == 1);

@@ -98,6 +98,9 @@ impl Pass<'_> {
         map: impl Fn(&Parser, &Grid) -> T + Sync,
         mut fold: impl FnMut(&Origin, u64, T) -> Result<(), E> + Send,
     ) -> Result<(), E> {
+        // Once glibc has seen a large block freed, it keeps the buffers of one chunk for the next.
+        // Otherwise it returns them to the system each time, which costs a sixth of a read.
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(4 << 20)));
         let mut next_line = 0;
         in_order(
             rayon::current_num_threads(),

@@ -89,7 +89,7 @@ pub(crate) fn refusal(message: impl Into<String>) -> io::Error {
 pub(crate) fn unreadable(file: &str, error: &io::Error) -> DataError {
     match error.kind() {
         io::ErrorKind::UnexpectedEof => {
-            DataError::new(file, "the archive is cut short").help("download or copy it again")
+            DataError::new(file, "the file is cut short").help("download or copy it again")
         }
         io::ErrorKind::Unsupported => DataError::new(file, error.to_string()),
         _ => DataError::new(file, format!("cannot be read: {error}")),

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::convert::{EarlierTimes, convert};
+use crate::convert::{EarlierTimes, RepeatedHour, convert};
 use crate::driver::Parser;
 use crate::form::{self, Chunk, Layout, Severity};
 use crate::header::Header;
@@ -25,27 +25,31 @@ pub struct Trained<'a> {
     /// For each wanted column, the texts that the model knows in it. JSON's `true` and `false`
     /// take their spelling from these.
     pub known_texts: &'a [Vec<String>],
+    /// The wanted columns whose values come late, so that an input may lack them.
+    pub late: &'a [usize],
 }
 
 impl<'a> Trained<'a> {
-    /// Without known texts.
+    /// With no known texts and no late columns.
     pub fn new(format: &'a Format, sparse: bool) -> Self {
         Trained {
             format,
             sparse,
             known_texts: &[],
+            late: &[],
         }
     }
 
     /// Refuses JSON whose first objects lack a column in use, unless the training data's did too.
     fn check(self, request: &Request, layout: &Layout) -> Result<(), Error> {
-        if self.sparse || layout.header.is_empty() {
+        if self.sparse {
             return Ok(());
         }
         let trained = Header::new(self.format.header.clone());
         let was_sparse = |name| self.format.form == Form::JsonLines && !trained.has(name);
-        let mut names = request.names.iter();
-        match names.position(|name| !layout.header.has(name) && !was_sparse(name)) {
+        let lacks =
+            |&column: &usize| layout.lacks(request, column) && !was_sparse(&request.names[column]);
+        match (0..request.width()).find(lacks) {
             Some(column) => Err(request.unknown(column, &layout.file, &layout.header)),
             None => Ok(()),
         }
@@ -81,6 +85,7 @@ pub struct Feed {
     parser: Parser,
     follower: Follower,
     earlier_times: EarlierTimes,
+    repeated_hour: RepeatedHour,
     text: LineDecoder,
     warned: HashSet<String>,
 }
@@ -94,7 +99,7 @@ impl Feed {
         name: &str,
         first: &[u8],
     ) -> Result<Feed, Error> {
-        let request = Arc::new(Request::new(scan, Some(trained)));
+        let request = Arc::new(Request::new(scan, Some(trained)).without_paths());
         let is_json = cell::trim(first).starts_with(b"{");
         let mut text = LineDecoder::new(scan.table.encoding.filter(|_| !is_json), trained.format);
         let first = text.decode(first);
@@ -105,7 +110,7 @@ impl Feed {
 
     /// A feed of entries that have a field for each column.
     pub fn of_fields(scan: &Scan, trained: Trained, name: &str) -> Result<Feed, Error> {
-        let request = Arc::new(Request::new(scan, Some(trained)));
+        let request = Arc::new(Request::new(scan, Some(trained)).without_paths());
         let layout = Layout::new(&request, name, Form::JsonLines, Header::default());
         Feed::new(request, Arc::new(layout), trained)
     }
@@ -121,6 +126,7 @@ impl Feed {
             },
             follower,
             earlier_times: EarlierTimes::default(),
+            repeated_hour: RepeatedHour::default(),
             text: LineDecoder::new(None, trained.format),
             warned: HashSet::new(),
         })
@@ -156,6 +162,9 @@ impl Feed {
         if part.faults.iter().any(|f| f.severity == Severity::Doubt) {
             notes.extend(self.follower.revise(&mut notation, cells, true));
             part = convert(cells, &notation, &mut self.earlier_times);
+        }
+        if RepeatedHour::concerns(&cells.request.table.time_zone, &part) {
+            self.repeated_hour.resolve(&mut part);
         }
         self.follower.count(part.batch.len());
         self.parser.notation = notation;

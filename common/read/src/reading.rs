@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{DataError, DecimalMark, Delimiter, Form, Format, TimeFormat};
+use super::{DataError, DecimalMark, Delimiter, Format, TimeFormat};
 
 /// How the data was read, and what was left out.
 #[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
@@ -27,11 +27,7 @@ impl Reading {
     /// The format in words, as pairs of a label and a value.
     pub fn facts(&self) -> Vec<(&'static str, String)> {
         let format = &self.format;
-        let form = match format.form {
-            Form::Delimited => "CSV",
-            Form::JsonLines => "JSON Lines",
-            Form::Parquet => "Parquet",
-        };
+        let form = format.form_name();
         let has = |mark| format.decimal.values().any(|&found| found == mark);
         let decimal = match (has(DecimalMark::Point), has(DecimalMark::Comma)) {
             (true, true) => Some("point in some columns, comma in others"),
@@ -41,13 +37,14 @@ impl Reading {
         };
         let time = format.time_format.as_ref().map(|format| match format {
             TimeFormat::Written => "ISO 8601, or with the month's name".to_owned(),
-            TimeFormat::Pattern(pattern) => pattern.clone(),
+            TimeFormat::Pattern(pattern) if pattern.contains('%') => pattern.clone(),
             named => named.to_string().replace('_', " "),
         });
-        let encoding = (format.form != Form::Parquet).then(|| format.encoding.to_string());
+        let encoding =
+            (!matches!(form, "Parquet" | "workbook")).then(|| format.encoding.to_string());
         let facts = [
             ("form", Some(form.to_owned())),
-            ("delimiter", format.delimiter.map(Delimiter::name)),
+            ("delimiter", format.csv_delimiter().map(Delimiter::name)),
             ("encoding", encoding),
             ("time format", time),
             ("decimal mark", decimal.map(str::to_owned)),

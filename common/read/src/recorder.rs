@@ -2,6 +2,7 @@
 
 use portent_pattern::Type;
 
+use crate::cell::DAY;
 use crate::convert::Part;
 use crate::driver::{Origin, Parser, Pass};
 use crate::form::{Fault, Severity};
@@ -9,6 +10,7 @@ use crate::request::Request;
 use crate::{Error, OnBadRow, Reading, TimeFormat};
 
 const MOST_SKIPPED_ROWS_LISTED: usize = 10_000;
+const FIRST_WEEKS: i64 = 70 * DAY;
 
 /// Why a read ended early.
 pub(crate) enum Stop {
@@ -30,6 +32,8 @@ pub(crate) struct Recorder<'a> {
     reading: Reading,
     /// The columns that no row has had so far, in order.
     absent: Vec<usize>,
+    /// The latest time, while all were plain seconds that were not stated to be so.
+    latest_of_seconds: Option<i64>,
 }
 
 impl<'a> Recorder<'a> {
@@ -38,6 +42,7 @@ impl<'a> Recorder<'a> {
             request,
             is_surveyed,
             reading: Reading::default(),
+            latest_of_seconds: Some(0),
             absent: (0..request.names.len()).collect(),
         }
     }
@@ -48,6 +53,10 @@ impl<'a> Recorder<'a> {
         }
         for fault in part.faults {
             self.judge(fault.located(&origin.parser.layout.file, first_line))?;
+        }
+        if !part.lines.is_empty() {
+            let both = self.latest_of_seconds.zip(part.latest_of_seconds);
+            self.latest_of_seconds = both.map(|(so_far, latest)| so_far.max(latest));
         }
         self.reading.rows += part.lines.len() as u64;
         part.notes.retain(|note| !self.reading.notes.contains(note));
@@ -107,6 +116,19 @@ impl<'a> Recorder<'a> {
         if let Some(&column) = self.absent.first().filter(|_| reading.rows > 0) {
             let (file, header) = (&reading.files[0], &reading.format.header);
             return Err(self.request.unknown(column, file, header));
+        }
+        if reading.rows > 0
+            && self
+                .latest_of_seconds
+                .is_some_and(|latest| latest < FIRST_WEEKS)
+        {
+            reading.notes.push(format!(
+                "column {} is read as seconds, so all times fall in the first weeks of 1970: if it \
+                 counts seconds from some start, say so with time_format = \"seconds\"; if it counts \
+                 days, use \"epoch_days\" or \"spreadsheet\"; if it is a day of the month, add the \
+                 year's and the month's columns to `time`",
+                self.request.table.time.join(", ")
+            ));
         }
         // Blank files have no chunk, and are listed too.
         reading.files = pass.files.iter().map(|file| file.name.clone()).collect();

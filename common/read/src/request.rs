@@ -8,8 +8,9 @@ use std::ops::Range;
 use portent_pattern::{Problem, nearest};
 
 use crate::error::{excerpt, printable};
-use crate::header::Header;
-use crate::{DataError, DataTable, Error, Format, Scan, Trained, Wanted, cell};
+use crate::header::{Header, loosely};
+use crate::input::{partitions, stem};
+use crate::{DataError, DataTable, Error, Format, RowFilter, Scan, Trained, Wanted, cell};
 
 /// A [`Scan`], owned and with its columns numbered.
 pub(crate) struct Request {
@@ -22,6 +23,12 @@ pub(crate) struct Request {
     pub trained: Option<Format>,
     /// For each wanted column of such an input, how the training data spelt false and true.
     pub truth_spellings: Vec<[Option<String>; 2]>,
+    /// The wanted columns that such an input may lack.
+    late: Vec<usize>,
+    pub sheet: Option<String>,
+    pub filter: Option<RowFilter>,
+    /// Whether the rows come from files, whose paths give columns.
+    pub has_paths: bool,
 }
 
 impl Request {
@@ -44,8 +51,18 @@ impl Request {
             wanted: wanted.to_vec(),
             names: Header::new(names.cloned().collect()),
             trained: trained.map(|trained| trained.format.clone()),
+            late: trained.map_or(Vec::new(), |trained| trained.late.to_vec()),
+            sheet: scan.sheet.map(str::to_owned),
+            filter: scan.filter.clone(),
+            has_paths: !table.path.is_empty(),
             truth_spellings: known_texts.map(spellings).collect(),
         }
+    }
+
+    /// For a feed, whose name is no path.
+    pub fn without_paths(mut self) -> Request {
+        self.has_paths = false;
+        self
     }
 
     /// Whether this is a deployed model's input. That may come from another program than the
@@ -71,14 +88,33 @@ impl Request {
         self.time_columns().end + self.wanted.len()
     }
 
-    /// The position in the header of each column that is read.
-    pub fn locate(&self, file: &str, header: &Header) -> Result<Vec<usize>, Error> {
+    /// The value that a column has in all rows of a file that lacks it, if it has one.
+    pub fn constant(&self, file: &str, column: usize) -> Option<String> {
+        let (name, path) = (&self.names[column], if self.has_paths { file } else { "" });
+        let folders = partitions(path).filter(|(other, _)| loosely(other) == loosely(name));
+        let is_late = |&late: &usize| self.wanted_columns().start + late == column;
+        (folders.last().map(|(_, value)| value))
+            .or((self.has_paths && name == "_file").then(|| stem(file).to_owned()))
+            .or(self.late.iter().any(is_late).then(String::new))
+    }
+
+    /// The names that a file's header must have.
+    pub fn names_in(&self, file: &str) -> Vec<String> {
+        let columns = (0..self.names.len()).filter(|&column| self.constant(file, column).is_none());
+        columns.map(|column| self.names[column].clone()).collect()
+    }
+
+    /// The position in the header of each column that is read. A constant has none.
+    pub fn locate(&self, file: &str, header: &Header) -> Result<Vec<Option<usize>>, Error> {
         let mut positions = Vec::new();
         for (column, name) in self.names.iter().enumerate() {
             match header.find(name)[..] {
-                [] => return Err(self.unknown(column, file, header)),
+                [] if self.constant(file, column).is_none() => {
+                    return Err(self.unknown(column, file, header));
+                }
                 _ if column >= self.width() => {}
-                [position] => positions.push(position),
+                [] => positions.push(None),
+                [position] => positions.push(Some(position)),
                 [first, second, ..] => {
                     let (first, second) = (first + 1, second + 1);
                     let cause = format!("columns {first} and {second} are both called {name:?}");

@@ -8,7 +8,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::convert::Notation;
+use crate::convert::{Notation, RepeatedHour};
 use crate::driver::{Origin, Pass};
 use crate::input::{EncodingFrom, InputFile, Meter};
 use crate::recorder::{Recorder, Stop};
@@ -18,6 +18,10 @@ use crate::{Batch, DataTable, Encoding, Error, Reading, TimeFormat, Wanted, prin
 
 /// Is told the bytes read so far, and how many there are, or 0 if that is unknown.
 pub type OnProgress<'a> = &'a (dyn Fn(u64, u64) + Sync);
+
+/// Says whether `filter` removes a row of a batch, whatever its unreadable cells hold. It is given
+/// the wanted columns that did not read, which are missing in the batch, and whether the time did not.
+pub type RowFilter = Arc<dyn Fn(&Batch, usize, &[usize], bool) -> bool + Send + Sync>;
 
 /// What to read. Start from [`Scan::new`], since there may be more fields in time.
 #[derive(Clone)]
@@ -30,6 +34,10 @@ pub struct Scan<'a> {
     pub wanted: &'a [Wanted],
     /// Is told how far the read has come.
     pub progress: Option<OnProgress<'a>>,
+    /// The sheet of a workbook. By default it is the first that has the columns in use.
+    pub sheet: Option<&'a str>,
+    /// A row that this removes is no bad row. It stays in its batch, for the caller to drop.
+    pub filter: Option<RowFilter>,
 }
 
 /// What is known of how the files are written.
@@ -50,6 +58,8 @@ impl<'a> Scan<'a> {
             folder,
             wanted,
             progress: None,
+            sheet: None,
+            filter: None,
         }
     }
 
@@ -112,14 +122,21 @@ fn try_read<T: Send>(
         },
     );
     let mut recorder = Recorder::new(pass.request, matches!(knowledge, Knowledge::Surveyed(_)));
+    let mut repeated_hour = RepeatedHour::default();
     pass.run(
         chunks,
         false,
         |parser, grid| {
             let mut part = parser.parse(grid);
-            (map(std::mem::take(&mut part.batch)), part)
+            // The few chunks near a change of the clocks wait for the rows before them.
+            let waits = RepeatedHour::concerns(&parser.request.table.time_zone, &part);
+            ((!waits).then(|| map(std::mem::take(&mut part.batch))), part)
         },
-        |origin, first_line, (mapped, part)| {
+        |origin, first_line, (mapped, mut part)| {
+            let mapped = mapped.unwrap_or_else(|| {
+                repeated_hour.resolve(&mut part);
+                map(std::mem::take(&mut part.batch))
+            });
             recorder.add(origin, first_line, part)?;
             Ok::<_, Stop>(fold(mapped?)?)
         },

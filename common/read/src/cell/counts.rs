@@ -24,6 +24,9 @@ pub(super) fn count_unit(format: &TimeFormat) -> Option<(Unit, Range<i64>)> {
         TimeFormat::Seconds => (Unit::Microseconds(SECOND), 0..1_000_000_000 * SECOND),
         // These days run from 1982 to 2050.
         TimeFormat::Spreadsheet => (Unit::Microseconds(DAY), 30_000 * DAY..55_000 * DAY),
+        TimeFormat::Pattern(name) if name == TimeFormat::EPOCH_DAYS => {
+            (Unit::Microseconds(DAY), EPOCH)
+        }
         _ => return None,
     })
 }

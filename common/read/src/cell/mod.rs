@@ -4,13 +4,11 @@ mod calendar;
 mod counts;
 mod number;
 mod pattern;
-mod short;
 mod time;
 
-pub(crate) use calendar::{DAY, offset_seconds};
+pub(crate) use calendar::{DAY, SECOND, midnight, offset_seconds};
 pub(crate) use number::number;
 pub(crate) use pattern::YEAR_IF_NONE;
-pub(crate) use short::ShortCell;
 pub(crate) use time::{Instant, TimeError, TimeParser};
 
 use crate::DecimalMark::{self, Comma, Point};

@@ -11,27 +11,28 @@ const CURRENCIES: [&str; 44] = [
 ];
 
 /// The cell's value, if it is a finite number with this decimal mark.
-#[inline]
+#[inline(always)]
 pub(crate) fn number(cell: &[u8], mark: DecimalMark) -> Option<f64> {
-    let mut buffer = [0; 32];
-    // The library reads only decimal points.
-    let with_point = match (mark, buffer.get_mut(..cell.len())) {
-        (DecimalMark::Point, _) => cell,
-        (DecimalMark::Comma, Some(buffer)) => {
-            for (swapped, &byte) in buffer.iter_mut().zip(cell) {
-                *swapped = match byte {
-                    b',' => b'.',
-                    b'.' => b',',
-                    _ => byte,
-                };
-            }
-            buffer
-        }
-        (DecimalMark::Comma, None) => &[],
+    let plain = match mark {
+        DecimalMark::Point => fast_float2::parse(cell).ok(),
+        DecimalMark::Comma => with_comma(cell),
     };
-    (fast_float2::parse(with_point).ok())
-        .or_else(|| with_sign_and_currency(str::from_utf8(cell).ok()?, mark))
+    (plain.or_else(|| with_sign_and_currency(str::from_utf8(cell).ok()?, mark)))
         .filter(|value| value.is_finite())
+}
+
+/// The library reads only decimal points, so the two marks change places.
+fn with_comma(cell: &[u8]) -> Option<f64> {
+    let mut buffer = [0; 32];
+    let with_point = buffer.get_mut(..cell.len())?;
+    for (swapped, &byte) in with_point.iter_mut().zip(cell) {
+        *swapped = match byte {
+            b',' => b'.',
+            b'.' => b',',
+            _ => byte,
+        };
+    }
+    fast_float2::parse(with_point).ok()
 }
 
 /// Peels one sign and one currency off the ends, in whatever order they come.

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::calendar::{self, DAY, SECOND, WallTime, ZoneLabel};
-use super::counts::{Unit, count_unit, scaled};
-use super::{ShortCell, pattern};
+use super::counts::{count_unit, scaled};
+use super::pattern;
 use crate::settings::Instants;
 use crate::{DataTable, TimeFormat, Zone};
 
@@ -43,8 +43,8 @@ pub(crate) struct TimeParser<'a> {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Instant {
     pub microseconds: i64,
-    /// Whether the clocks showed this time twice. The first instant was then taken.
-    pub is_repeated: bool,
+    /// If the clocks showed this time twice, how much later the second instant is. Otherwise it is 0.
+    pub repeats_after: i64,
 }
 
 /// Why a cell gives no instant.
@@ -75,11 +75,14 @@ impl<'a> TimeParser<'a> {
                 PRINTABLE.contains(count) && (!self.is_detected || likely.contains(&count.abs()))
             })
             .ok_or(TimeError::Malformed)?;
-        if !matches!(format, TimeFormat::Spreadsheet) {
-            return Ok(once(count));
-        }
+        let start = match format {
+            TimeFormat::Spreadsheet => -25_569 * DAY,
+            // The only count among the patterns is that of days since 1970.
+            TimeFormat::Pattern(_) => 0,
+            _ => return Ok(once(count)),
+        };
         // Days with a fraction are good to about a millisecond.
-        let wall = (count - 25_569 * DAY + 500).div_euclid(1000) * 1000;
+        let wall = (start + count + 500).div_euclid(1000) * 1000;
         self.place(WallTime { wall, zone: None })
     }
 
@@ -89,27 +92,23 @@ impl<'a> TimeParser<'a> {
         self.place(WallTime { wall, zone })
     }
 
-    /// A quicker way to read the usual cells of an epoch format. It leaves the rest to `read`.
-    pub fn whole_counts(format: &TimeFormat) -> Option<impl Fn(ShortCell) -> Option<i64> + use<>> {
-        let (Unit::Microseconds(unit @ ..=SECOND), likely) = count_unit(format)? else {
-            return None;
-        };
-        Some(move |cell: ShortCell| {
-            (cell.whole()?.checked_mul(unit)).filter(|at| likely.contains(at))
-        })
-    }
-
-    /// The formats that read a cell, by their place in `TimeFormat::NAMED`, and what each makes of it.
+    /// The formats that read a cell, by their place in `TimeFormat::candidates`, and what each makes of it.
     pub fn readings(self, cell: &[u8]) -> impl Iterator<Item = (usize, Instant)> {
         // The formats from this place on are counts.
         const FIRST_COUNT: usize = 6;
         let is_count = cell
             .iter()
             .all(|byte| matches!(byte, b'0'..=b'9' | b'+'..=b'.' | b'e' | b'E'));
-        let formats = TimeFormat::NAMED.into_iter().enumerate();
-        let formats = formats.take(if is_count { usize::MAX } else { FIRST_COUNT });
-        formats
-            .filter_map(move |(index, (format, _))| Some((index, self.read(cell, &format).ok()?)))
+        let is_ordinal = matches!(
+            cell,
+            [b'1', b'9', _, _, _, _, _] | [b'2', b'0', _, _, _, _, _]
+        );
+        let count = match is_count {
+            true => TimeFormat::NAMED.len() + usize::from(is_ordinal),
+            false => FIRST_COUNT,
+        };
+        let formats = TimeFormat::candidates().take(count).enumerate();
+        formats.filter_map(move |(index, format)| Some((index, self.read(cell, &format).ok()?)))
     }
 
     /// A time that needs no format, since it can mean only one thing.
@@ -171,9 +170,9 @@ impl<'a> TimeParser<'a> {
         };
         match instants {
             Instants::Once(microseconds) => Ok(once(microseconds)),
-            Instants::Twice(microseconds, _) => Ok(Instant {
+            Instants::Twice(microseconds, second) => Ok(Instant {
                 microseconds,
-                is_repeated: true,
+                repeats_after: second - microseconds,
             }),
             Instants::Never => Err(TimeError::Skipped),
         }
@@ -205,6 +204,6 @@ impl<'a> TimeParser<'a> {
 fn once(microseconds: i64) -> Instant {
     Instant {
         microseconds,
-        is_repeated: false,
+        repeats_after: 0,
     }
 }

@@ -17,20 +17,20 @@ impl Converter<'_> {
             .customary_mark()
             .filter(|_| !cells.request.is_live());
         let is_in_doubt = |&byte: &u8| byte == b',' || (byte == b'.' && custom.is_none());
-        let mut number = |row| {
+        let number = |row| {
             let cell = cells.get(row, column);
-            let number = match mark {
-                _ if cell.is_empty() => Some(f64::NAN),
-                _ if cells.grid.is_canonical(row, column) => cell::number(cell, Point),
+            let applied = match mark {
+                _ if cell.is_empty() => return f64::NAN,
+                _ if cells.grid.is_canonical(row, column) => Some(Point),
                 None if cell.iter().any(is_in_doubt) => None,
-                _ => cell::number(cell, mark.unwrap_or(Point)),
+                _ => mark.or(Some(Point)),
             };
+            let number = applied.and_then(|mark| cell::number(cell, mark));
             number.unwrap_or_else(|| self.unusual_number(row, column, mark))
         };
-        let mut numbers = match (cells.grid.typed(column), mark.or(custom)) {
-            (Some(Typed::Numbers(numbers)), _) => numbers.clone(),
-            (_, Some(mark)) => cells.read(column, |cell| cell.decimal(mark), &mut number),
-            (_, None) => cells.read(column, |cell| Some(cell.whole()? as f64), &mut number),
+        let mut numbers = match cells.grid.typed(column) {
+            Some(Typed::Numbers(numbers)) => numbers.clone(),
+            _ => (0..cells.grid.rows()).map(number).collect(),
         };
         let placeholders = cells.layout.placeholders[column].iter();
         for placeholder in placeholders.filter_map(|text| text.parse::<f64>().ok()) {

@@ -6,8 +6,8 @@ use foldhash::fast::FixedState;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Cells, Converter, missing_setting};
-use crate::cell::{self, ShortCell};
-use crate::form::Fault;
+use crate::cell;
+use crate::form::{Fault, Span};
 use crate::{Dictionary, Texts};
 
 impl Converter<'_> {
@@ -89,24 +89,35 @@ fn missing_word_among_numbers(texts: &Dictionary) -> Option<&str> {
     (others.peek().is_some() && others.all(|text| cell::is_number(text.as_bytes()))).then_some(word)
 }
 
-/// Calls `id` with each row, unless a recent row had the same short cell.
+/// Calls `id` with each row, unless a recent row had the same short cell. Such a cell is compared as
+/// one number, which is much quicker than a look-up in the dictionary.
 fn cached_ids(cells: Cells, column: usize, id: &mut dyn FnMut(usize) -> u32) -> Vec<u32> {
     const LARGEST_CACHE: usize = 1024;
     // Bytes that are not text must reject their row each time, so only ASCII is cached.
     const NOT_ASCII: u128 = u128::from_le_bytes([0x80; 16]);
-    let size = cells.grid.rows().next_power_of_two().min(LARGEST_CACHE);
-    let (mut cache, hasher) = (vec![(0, 0); size], FixedState::default());
-    let id = |(row, cell): (usize, Option<ShortCell>)| match cell.map(ShortCell::identity) {
-        Some(cell) if cell & NOT_ASCII == 0 => {
-            let cached = &mut cache[hasher.hash_one(cell) as usize & (size - 1)];
-            if cached.0 != cell {
-                *cached = (cell, id(row));
-            }
-            cached.1
-        }
-        _ => id(row),
+    let grid = cells.grid;
+    let as_number = |span: Span| {
+        let (end, length) = (span.end as usize, span.end - span.start);
+        let bytes = u128::from_le_bytes(*grid.text[..end].last_chunk()?);
+        let is_cached = (1..16).contains(&length) && !span.is_canonical;
+        // The bytes before the cell make way for its length.
+        let number = is_cached.then(|| bytes & !(u128::MAX >> (8 * length)) | u128::from(length));
+        number.filter(|number| number & NOT_ASCII == 0)
     };
-    cells.short(column).enumerate().map(id).collect()
+    let size = grid.rows().next_power_of_two().min(LARGEST_CACHE);
+    let (mut cache, hasher) = (vec![(0, 0); size], FixedState::default());
+    let id = |(row, spans): (usize, &[Span])| {
+        let Some(cell) = as_number(spans[column]) else {
+            return id(row);
+        };
+        let cached = &mut cache[hasher.hash_one(cell) as usize & (size - 1)];
+        if cached.0 != cell {
+            *cached = (cell, id(row));
+        }
+        cached.1
+    };
+    let rows = grid.cells.chunks_exact(grid.width.max(1));
+    rows.enumerate().map(id).collect()
 }
 
 /// Whether a key looks as a long number does after a spreadsheet, or R, has saved it.

@@ -13,8 +13,8 @@ impl Converter<'_> {
             return vec![0; cells.grid.rows()];
         }
         let (parser, typed) = (TimeParser::of(table), cells.grid.typed(columns.start));
-        let (mut joined, mut has_repeated) = (Vec::new(), false);
-        let mut time = |row| {
+        let mut joined = Vec::new();
+        let time = |row| {
             let instant = match typed {
                 Some(typed) => self.typed_time(typed, row),
                 None => match cells.time(row, &mut joined) {
@@ -23,20 +23,21 @@ impl Converter<'_> {
                     None => self.reject_time(row, b"", Fault::bad_row(MISSING)),
                 },
             };
-            has_repeated |= instant.is_some_and(|instant| instant.is_repeated);
+            if let Some(shift @ 1..) = instant.map(|instant| instant.repeats_after) {
+                self.repeats.resize(cells.grid.rows(), 0);
+                self.repeats[row] = shift;
+            }
             instant.map_or(0, |instant| instant.microseconds)
         };
-        let times = match format.and_then(TimeParser::whole_counts) {
-            Some(count) if columns.len() == 1 => cells.read(columns.start, count, &mut time),
-            _ => (0..cells.grid.rows()).map(time).collect(),
-        };
+        let times: Vec<_> = (0..cells.grid.rows()).map(time).collect();
         if typed.is_none() {
             self.reject_lookalikes(earlier);
             self.note_risky_format(&times);
         }
-        if has_repeated {
+        if !self.repeats.is_empty() {
             self.notes.push(format!(
-                "some times came twice in {}, as its clocks went back: the earlier instant is taken",
+                "some times came twice in {}, as its clocks went back: the earlier instant is \
+                 taken, unless the order of a key's rows shows that the later is meant",
                 table.time_zone
             ));
         }

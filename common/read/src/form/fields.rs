@@ -1,11 +1,12 @@
-//! Rows that name their own fields, as JSON objects and Redis entries do. A field that a row lacks
+//! Rows that name their own fields, as JSON objects, XES events and Redis entries do. A field that a row lacks
 //! is missing there.
 
+use super::Layout;
 use super::grid::{Fault, Grid, Span};
-use crate::Dictionary;
 use crate::header::Header;
 use crate::input::LineDecoder;
 use crate::request::Request;
+use crate::{Dictionary, Error};
 
 /// Builds a grid, a field at a time.
 pub(super) struct FieldGrid<'a> {
@@ -37,10 +38,7 @@ impl<'a> FieldGrid<'a> {
     /// Adds a field to the present row. `span` is called only if the field is in use.
     #[inline]
     pub fn add(&mut self, name: &str, mut span: impl FnMut() -> Result<Span, Fault>) {
-        let id = self.names.intern(name) as usize;
-        if id == self.columns_of_name.len() {
-            self.columns_of_name.push(self.columns_of(name));
-        }
+        let id = self.id(name);
         for &column in &self.columns_of_name[id] {
             match self.row.get_mut(column).map(|cell| (cell, span())) {
                 Some((cell @ None, Ok(span))) => *cell = Some(span),
@@ -51,6 +49,46 @@ impl<'a> FieldGrid<'a> {
                 None => {}
             }
         }
+    }
+
+    /// Adds a field to the rows from `first` on that do not have it themselves.
+    pub fn add_to_rows(
+        &mut self,
+        first: usize,
+        name: &str,
+        mut span: impl FnMut() -> Result<Span, Fault>,
+    ) -> Result<(), Fault> {
+        let (id, width) = (self.id(name), self.grid.width);
+        for &column in self.columns_of_name[id]
+            .iter()
+            .filter(|&&column| column < width)
+        {
+            // The rows cannot do without it, so skipping would not help.
+            let span = span().map_err(|fault| Fault::fatal(fault.error))?;
+            let cells = self
+                .grid
+                .cells
+                .iter_mut()
+                .skip(first * width + column)
+                .step_by(width);
+            cells
+                .filter(|cell| cell.start == cell.end)
+                .for_each(|cell| *cell = span);
+        }
+        Ok(())
+    }
+
+    pub fn rows(&self) -> usize {
+        self.grid.rows()
+    }
+
+    #[inline]
+    fn id(&mut self, name: &str) -> usize {
+        let id = self.names.intern(name) as usize;
+        if id == self.columns_of_name.len() {
+            self.columns_of_name.push(self.columns_of(name));
+        }
+        id
     }
 
     /// A name that the first rows lack fills every column whose name is similar.
@@ -104,4 +142,23 @@ pub(crate) fn grid_of_entries<'a>(
         line += 1;
     }
     grid.finish(text, line.into())
+}
+
+/// The key and the time must be among the first rows' fields. Other columns may come later.
+pub(super) fn check_header(request: &Request, layout: &mut Layout) -> Result<(), Error> {
+    let (file, header, names) = (&layout.file, &layout.header, &request.names);
+    if let Some(column) = (0..request.wanted_columns().start).find(|&at| layout.lacks(request, at))
+    {
+        return Err(request.unknown(column, file, header));
+    }
+    let note_on_twin = |name: &String| {
+        let own = *header.find(name).first()?;
+        let twin = *header.similar(name).iter().find(|&&other| other != own)?;
+        let (own, twin) = (&header[own], &header[twin]);
+        Some(format!(
+            "{file}: {own:?} is read, and {twin:?} is taken for another column"
+        ))
+    };
+    layout.notes = names.iter().filter_map(note_on_twin).collect();
+    Ok(())
 }

@@ -103,6 +103,18 @@ impl Grid {
         self.cells[row * self.width + column].is_canonical
     }
 
+    /// Gives a column one value, in all rows or only in those where it is empty.
+    pub fn fill(&mut self, column: usize, value: &str, overwrites: bool) {
+        self.absent.retain(|&absent| absent != column);
+        let span = Span::appended(&[], &mut self.text, value.as_bytes()).canonical(true);
+        let rows = self.cells.chunks_exact_mut(self.width.max(1));
+        for cell in rows.filter_map(|row| row.get_mut(column)) {
+            if overwrites || cell.start == cell.end {
+                *cell = span;
+            }
+        }
+    }
+
     pub fn typed(&self, column: usize) -> Option<&Typed> {
         self.typed.get(column)?.as_ref()
     }

@@ -1,7 +1,6 @@
 //! The forms of file. Each is cut into chunks on one thread, and any thread can then split a chunk
 //! into a grid of cells.
 
-mod arrow;
 mod csv;
 mod fields;
 mod foreign;
@@ -10,17 +9,19 @@ mod json;
 mod layout;
 mod parquet;
 mod text;
+mod workbook;
+mod xes;
 
 use std::io;
 use std::sync::Arc;
 
-use self::arrow::Arrays;
 pub(crate) use self::fields::grid_of_entries;
 pub(crate) use self::grid::{Fault, Grid, Severity, Span, Typed};
 pub(crate) use self::layout::Layout;
+use self::parquet::Arrays;
 use self::text::{Text, whole_lines};
 use crate::error::unreadable;
-use crate::input::{EncodingFrom, InputFile, Meter, Stream, as_utf8};
+use crate::input::{EncodingFrom, InputFile, Meter, Peeked, as_utf8};
 use crate::request::Request;
 use crate::{DataError, Error, Format};
 
@@ -35,12 +36,17 @@ pub(crate) enum Chunk {
 impl Chunk {
     /// With `all_columns`, a grid of CSV also has the columns that are not in use.
     pub fn split(self, request: &Request, layout: &Layout, all_columns: bool) -> Grid {
-        match (self, &layout.csv) {
+        let mut grid = match (self, &layout.csv) {
             (Chunk::Text(text), Some(csv)) => csv.grid(text, all_columns),
-            (Chunk::Text(text), None) => json::grid(text, request, &layout.header),
+            (Chunk::Text(text), None) => json::grid(text, request, layout),
             (Chunk::Arrays(arrays), _) => arrays.grid(request, layout),
             (Chunk::Cells(grid), _) => grid,
+        };
+        for (column, value) in &layout.constants {
+            // CSV has put another column's cells here. JSON may have the field after all.
+            grid.fill(*column, value, layout.csv.is_some());
         }
+        grid
     }
 
     /// A copy of the first rows.
@@ -48,7 +54,14 @@ impl Chunk {
         const SAMPLE: usize = 16 * 1024;
         match self {
             Chunk::Text(text) if text.len() <= SAMPLE => Chunk::Text(text.clone()),
-            Chunk::Text(text) => Chunk::Text(text[..whole_lines(&text[..SAMPLE], false)].to_vec()),
+            Chunk::Text(text) => {
+                let start = &text[..SAMPLE];
+                let length = match json::array::cut(start) {
+                    0 => whole_lines(start, false),
+                    elements => elements,
+                };
+                Chunk::Text(text[..length].to_vec())
+            }
             Chunk::Arrays(arrays) => Chunk::Arrays(arrays.first(256)),
             Chunk::Cells(grid) => Chunk::Cells(grid.clone()),
         }
@@ -93,42 +106,39 @@ pub(crate) fn open(
 ) -> Result<Option<OpenFile>, Error> {
     let failed = |error: io::Error| unreadable(&file.name, &error);
     let bytes = file.open(meter).map_err(failed)?;
+    foreign::refuse_binary(&file.name, bytes.start())?;
     if bytes.start().starts_with(parquet::MAGIC) {
         // Hashing it is no progress, which is counted by its rows.
         let before = meter.bytes();
-        let storage = file.storage(bytes).map_err(failed)?;
+        let storage = file.storage(bytes, u64::MAX).map_err(failed)?;
         meter.set_bytes(before);
         return parquet::open(file, storage, request, meter.clone()).map(Some);
     }
+    if workbook::is_one(bytes.start()) {
+        let storage = file.storage(bytes, workbook::MOST_BYTES).map_err(failed)?;
+        return workbook::open(&file.name, &storage, request);
+    }
     let encoding = encoding.decide(file, bytes.start(), request.table.encoding);
     let encoding = encoding.map_err(failed)?;
-    let mut opened = open_text(&file.name, as_utf8(bytes, encoding), request)?;
+    let text = Peeked::new(as_utf8(bytes, encoding), 64 * 1024);
+    foreign::refuse_text(&file.name, text.start(), request)?;
+    let mut opened = if foreign::xml_root(text.start()).is_some_and(|root| root == "log") {
+        let again = as_utf8(file.open(&Arc::default()).map_err(failed)?, encoding);
+        Some(xes::open(&file.name, again, Box::new(text), request)?)
+    } else if json::array::is_array(text.start()) {
+        Some(json::open_array(&file.name, Box::new(text), request)?)
+    } else {
+        let mut text = Text::new(Box::new(text));
+        let head = text.head(|text| whole_lines(text, false)).map_err(failed)?;
+        match json::is_json(head) {
+            true => Some(json::open_lines(&file.name, text, request)?),
+            false => csv::open(&file.name, text, request, request.table.delimiter)?,
+        }
+    };
     if let Some(opened) = &mut opened {
         opened.layout.encoding = encoding;
     }
     Ok(opened)
-}
-
-fn open_text(file: &str, text: Stream, request: &Request) -> Result<Option<OpenFile>, Error> {
-    let mut text = Text::new(text);
-    let head = text.head().map_err(|error| unreadable(file, &error))?;
-    let layout = if json::is_json(head) {
-        json::layout(request, file, head)?
-    } else {
-        foreign::refuse(file, head)?;
-        let Some((layout, preamble)) = csv::layout(request, file, head)? else {
-            return Ok(None);
-        };
-        text.skip(preamble);
-        layout
-    };
-    let splitter = layout.csv.as_ref().map(|csv| csv.splitter);
-    let cut = move |text: &[u8]| match splitter {
-        Some(splitter) => splitter.cut(text),
-        None => whole_lines(text, false),
-    };
-    let next = move || Ok(text.next(cut)?.map(Chunk::Text));
-    Ok(Some(OpenFile::new(request, layout, next)))
 }
 
 /// The layout of a model's input that has a record a line, and starts with this one.
@@ -141,9 +151,24 @@ pub(crate) fn line_layout(
     if line.starts_with(b"\x1f") || line.starts_with(b"(\xb5/\xfd") {
         let error = DataError::new(input, "this is compressed, and only a file may be");
         Err(error.help("unpack it on the way, as with zcat").into())
+    } else if let Some(form) = form_of_files(line) {
+        let error = DataError::new(input, format!("this is {form}, and only a file may be"));
+        Err(error
+            .help("give it as a file, or send an event a line")
+            .into())
     } else if line.starts_with(b"{") {
-        Ok(json::line_layout(request, input, line))
+        Ok(json::layout(request, input, line, None))
     } else {
         csv::line_layout(request, input, line, trained)
+    }
+}
+
+/// Names the form that this first line starts, if it does not have a record a line.
+fn form_of_files(line: &[u8]) -> Option<&'static str> {
+    match line {
+        _ if line == b"[" || json::array::is_array(line) => Some("a JSON array"),
+        _ if line.starts_with(b"<?xml") || line.starts_with(b"<log") => Some("XML"),
+        _ if workbook::is_one(line) => Some("a workbook or a zip"),
+        _ => None,
     }
 }

@@ -4,14 +4,12 @@ use std::io::{self, Read};
 
 use memchr::memrchr2;
 
-use crate::error::refusal;
-use crate::input::Stream;
+use crate::input::{LONGEST_LINE, Stream, line_too_long};
 
 /// A chunk is small enough to stay in a core's cache while it is parsed.
 const CHUNK: usize = 256 * 1024;
 /// These bytes wait for the next chunk, so that a last row, which may be cut short, has rows above it.
 const HELD_BACK: usize = 4096;
-const LONGEST_LINE: usize = 16 * 1024 * 1024;
 
 pub(super) struct Text {
     input: Stream,
@@ -30,12 +28,17 @@ impl Text {
         }
     }
 
-    /// The first lines, without using them up.
-    pub fn head(&mut self) -> io::Result<&[u8]> {
-        match self.whole_records(|text| whole_lines(text, false))? {
+    /// The first records, without using them up.
+    pub fn head(&mut self, cut: impl Fn(&[u8]) -> usize) -> io::Result<&[u8]> {
+        match self.whole_records(cut)? {
             0 if let Some(Err(error)) = self.end.replace(Ok(())) => Err(error),
             length => Ok(&self.pending[..length]),
         }
+    }
+
+    /// Whether the input has ended well, and its last chunk has been handed out.
+    pub fn is_finished(&self) -> bool {
+        self.pending.is_empty() && matches!(self.end, Some(Ok(())))
     }
 
     pub fn skip(&mut self, length: usize) {
@@ -71,9 +74,8 @@ impl Text {
             if size > LONGEST_LINE {
                 // A quote that is still open is taken to be a stray one.
                 let lines = whole_lines(text, false);
-                let cause =
-                    "this line is longer than the limit of 16 MB: is it text, with line ends?";
-                return (lines > 0).then_some(lines).ok_or(refusal(cause));
+
+                return (lines > 0).then_some(lines).ok_or_else(line_too_long);
             }
             size = (size * 2).min(LONGEST_LINE + 2);
         }

@@ -8,6 +8,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use quick_xml::events::Event;
 
 use super::{InputFile, Peeked, Stream};
 use crate::{Encoding, Format};
@@ -33,7 +34,13 @@ impl EncodingFrom {
         stated: Option<Encoding>,
     ) -> io::Result<Encoding> {
         let marked = encoding_rs::Encoding::for_bom(start).map(|(marked, _)| Encoding(marked));
-        let trained = match (marked.or(unmarked_utf16(start)).or(stated), self) {
+        let trained = match (
+            marked
+                .or(unmarked_utf16(start))
+                .or(stated)
+                .or(declared(start)),
+            self,
+        ) {
             (Some(encoding), _) | (None, Self::Known(encoding)) => return Ok(encoding),
             (None, Self::Training(trained)) if trained.is_legacy() => Some(trained),
             (None, Self::Start | Self::Training(_)) if is_utf8(start) => {
@@ -42,6 +49,19 @@ impl EncodingFrom {
             _ => None,
         };
         Ok(guess(file.open(&Default::default())?, trained))
+    }
+}
+
+/// The older encoding that XML's first line may name.
+fn declared(start: &[u8]) -> Option<Encoding> {
+    match quick_xml::Reader::from_reader(start).read_event() {
+        Ok(Event::Decl(line)) => line
+            .encoding()?
+            .ok()?
+            .parse()
+            .ok()
+            .filter(|e: &Encoding| e.is_legacy()),
+        _ => None,
     }
 }
 

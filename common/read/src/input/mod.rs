@@ -2,6 +2,7 @@
 //! read twice if its end overturns what its start suggested.
 
 mod encoding;
+mod name;
 mod paths;
 mod unpack;
 mod zip;
@@ -15,9 +16,14 @@ use bytes::Bytes;
 use portent_simulate::Simulation;
 
 pub(crate) use self::encoding::{EncodingFrom, LineDecoder, as_utf8};
+pub(crate) use self::name::{partitions, stem};
 pub(crate) use self::unpack::{Meter, Peeked, Stream};
-use crate::error::unreadable;
+pub(crate) use self::zip::is_workbook;
+use crate::error::{refusal, unreadable};
 use crate::{Error, Scan};
+
+/// The most bytes of a line, or of any other record.
+pub(crate) const LONGEST_LINE: usize = 16 * 1024 * 1024;
 
 /// A file, a member of an archive, or a simulation.
 pub(crate) struct InputFile {
@@ -53,7 +59,7 @@ impl Storage {
         })
     }
 
-    fn start(&self) -> io::Result<Peeked> {
+    pub fn start(&self) -> io::Result<Peeked> {
         Ok(Peeked::new(self.open()?, 8))
     }
 }
@@ -67,7 +73,7 @@ impl InputFile {
             files.push(InputFile::new(name, 0, Content::Simulated(simulation)));
             return Ok((files, notes));
         }
-        for path in paths::paths(scan.table, scan.folder)? {
+        for path in paths::paths(scan.table, scan.folder, &mut notes)? {
             let name = path.strip_prefix(scan.folder).unwrap_or(&path);
             let name = name.display().to_string();
             let found = InputFile::at(path, &name, &mut notes);
@@ -90,14 +96,17 @@ impl InputFile {
         let (size, storage) = if metadata.is_file() {
             (metadata.len(), Storage::File(path))
         } else {
-            let bytes = fs::read(path)?;
+            let bytes = read_pipe(File::open(path)?)?;
             (bytes.len() as u64, Storage::Memory(bytes.into()))
         };
-        if !unpack::is_zip(storage.start()?.start()) {
+        let members = match unpack::is_zip(storage.start()?.start()) {
+            true => zip::members(storage.open()?, size)?,
+            false => None,
+        };
+        let Some((members, others)) = members else {
             let content = Content::Stored(storage);
             return Ok(vec![InputFile::new(name.to_owned(), size, content)]);
-        }
-        let (members, others) = zip::members(storage.open()?, size)?;
+        };
         if !others.is_empty() {
             let others = others.join(", ");
             notes.push(format!("{name}: left out, as not data: {others}"));
@@ -120,7 +129,7 @@ impl InputFile {
 
     /// The bytes of a form that is not read from start to end. `opened` has not been read yet. The
     /// meter sees all of them here, and what is packed is held in memory.
-    pub fn storage(&self, mut opened: Peeked) -> io::Result<Storage> {
+    pub fn storage(&self, opened: Peeked, most_bytes: u64) -> io::Result<Storage> {
         if let Content::Stored(storage) = &self.content
             && opened.start().starts_with(storage.start()?.start())
         {
@@ -131,7 +140,40 @@ impl InputFile {
             return Ok(storage.clone());
         }
         let mut bytes = Vec::new();
-        opened.read_to_end(&mut bytes)?;
+        if opened.take(most_bytes).read_to_end(&mut bytes)? as u64 == most_bytes {
+            let limit = most_bytes >> 30;
+            return Err(refusal(format!(
+                "this unpacks to more than the limit of {limit} GB"
+            )));
+        }
         Ok(Storage::Memory(bytes.into()))
     }
+}
+
+/// Holds what a pipe gives, so that it can be read twice. An endless line is refused on the way.
+fn read_pipe(mut pipe: impl Read) -> io::Result<Vec<u8>> {
+    let (mut bytes, mut checked) = (Vec::new(), 0);
+    while (&mut pipe)
+        .take(LONGEST_LINE as u64 + 2)
+        .read_to_end(&mut bytes)?
+        > LONGEST_LINE + 1
+    {
+        // A JSON array or XML may stand on one line. Packed and binary forms have line ends by chance.
+        let start = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        let end = match start.trim_ascii_start() {
+            [b'[', ..] => b'}',
+            [b'<', ..] => b'>',
+            [b'P', b'A', b'R', b'1', ..] => 0,
+            _ => b'\r',
+        };
+        if memchr::memchr3(b'\n', b'\r', end, &bytes[checked..]).is_none() {
+            return Err(line_too_long());
+        }
+        checked = bytes.len();
+    }
+    Ok(bytes)
+}
+
+pub(crate) fn line_too_long() -> io::Error {
+    refusal("this line is longer than the limit of 16 MB: is it text, with line ends?")
 }

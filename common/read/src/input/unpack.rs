@@ -118,12 +118,8 @@ pub(super) fn unpack(mut input: Stream) -> io::Result<Peeked> {
             [0xfd, b'7', b'z', b'X', ..] => return refuse("an xz archive", UNPACK),
             [b'7', b'z', 0xbc, 0xaf, ..] => return refuse("a 7z archive", UNPACK),
             [0x04, 0x22, 0x4d, 0x18, ..] => return refuse("an lz4 archive", UNPACK),
-            [0xd0, 0xcf, 0x11, 0xe0, ..] => return refuse("an Excel workbook", "save it as CSV"),
             [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => {
                 return refuse("UTF-32 text", "save it as UTF-8");
-            }
-            start if is_zip(start) => {
-                return refuse("a zip inside an archive", "unpack it");
             }
             start if is_tar(start) => return refuse("a tar archive", UNPACK),
             _ => return Ok(peeked),

@@ -13,11 +13,9 @@ use zip::read::{ZipFile, read_zipfile_from_stream_with_compressed_size};
 use zip::{CompressionMethod, ZipArchive};
 
 use super::{Meter, Stream};
+use crate::cell;
 use crate::error::refusal;
 
-const DATA_EXTENSIONS: [&str; 9] = [
-    "csv", "tsv", "psv", "tab", "jsonl", "ndjson", "parquet", "gz", "zst",
-];
 const PROSE: [&str; 3] = ["readme", "license", "licence"];
 
 pub(super) struct Member {
@@ -30,18 +28,27 @@ pub(super) struct Member {
     checksum: Option<u32>,
 }
 
-/// The members that hold data, in name order, and the names of the others.
+pub(crate) fn is_workbook(archive: &ZipArchive<impl Read + Seek>) -> bool {
+    let has = |name| archive.index_for_name(name).is_some();
+    has("[Content_Types].xml") || has("content.xml")
+}
+
+/// The members that hold data, in name order, and the names of the others. A workbook gives None.
 pub(super) fn members(
     mut file: impl Read + Seek,
     size: u64,
-) -> io::Result<(Vec<Member>, Vec<String>)> {
+) -> io::Result<Option<(Vec<Member>, Vec<String>)>> {
     let Ok(mut archive) = ZipArchive::new(&mut file) else {
-        let first = first_member(file, size).ok_or(ErrorKind::UnexpectedEof)?;
-        return Ok((vec![first], Vec::new()));
+        let is_data =
+            |first: &Member| !first.name.ends_with(".xml") && !first.name.ends_with(".rels");
+        let first = first_member(file, size).filter(is_data);
+        return Ok(Some((
+            vec![first.ok_or(ErrorKind::UnexpectedEof)?],
+            Vec::new(),
+        )));
     };
-    let has = |name| archive.index_for_name(name).is_some();
-    if has("[Content_Types].xml") || has("content.xml") {
-        return Err(refusal("this is a workbook: save the sheet as CSV"));
+    if is_workbook(&archive) {
+        return Ok(None);
     }
     let mut members = Vec::new();
     for index in 0..archive.len() {
@@ -49,14 +56,66 @@ pub(super) fn members(
         let is_hidden =
             |part: &str| part == "__MACOSX" || (part.starts_with('.') && part.len() > 2);
         if !entry.is_dir() && !entry.name()?.split('/').any(is_hidden) {
-            members.push(Member::of(&entry)?);
+            let member = Member::of(&entry)?;
+            drop(entry);
+            let start = || {
+                let mut start = Vec::new();
+                // An error is reported when the rows are read.
+                let _ = archive
+                    .by_index(index)
+                    .map(|entry| entry.take(1 << 16).read_to_end(&mut start));
+                start
+            };
+            members.push((Kind::of(&member.name, start), member));
         }
     }
-    members.sort_by(|a, b| a.name.cmp(&b.name));
-    let best = members.iter().map(Member::rank).max();
+    members.sort_by(|a, b| a.1.name.cmp(&b.1.name));
+    let best = members.iter().map(|(kind, _)| *kind).max();
     let best = best.ok_or(refusal("this zip holds no file"))?;
-    let (data, others): (Vec<_>, Vec<_>) = members.into_iter().partition(|m| m.rank() == best);
-    Ok((data, others.into_iter().map(|member| member.name).collect()))
+    // Where no name shows a table, any file may be one.
+    let is_data =
+        |(kind, _): &(Kind, _)| *kind == best || (best, *kind) == (Kind::Text, Kind::Unknown);
+    let (data, others): (Vec<_>, Vec<_>) = members.into_iter().partition(is_data);
+    let names = others.into_iter().map(|(_, member)| member.name);
+    Ok(Some((
+        data.into_iter().map(|(_, member)| member).collect(),
+        names.collect(),
+    )))
+}
+
+/// What a member seems to be. Those of the last kind that an archive has are taken for its data.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    Prose,
+    Unknown,
+    /// A workbook, XES or a JSON array. Beside another table, it is mostly a copy or a description.
+    Document,
+    Text,
+    Table,
+}
+
+impl Kind {
+    fn of(path: &str, start: impl FnOnce() -> Vec<u8>) -> Kind {
+        let name = path.rsplit('/').next().unwrap_or("").to_lowercase();
+        let unpacked = name.trim_end_matches(".gz").trim_end_matches(".zst");
+        match unpacked.rsplit_once('.').unwrap_or_default().1 {
+            _ if PROSE.iter().any(|start| name.starts_with(start)) => Kind::Prose,
+            "xes" | "xlsx" | "xlsm" | "xls" | "ods" => Kind::Document,
+            "csv" | "tsv" | "psv" | "tab" | "jsonl" | "ndjson" | "parquet" => Kind::Table,
+            _ if unpacked.len() < name.len() => Kind::Table,
+            "txt" | "dat" | "data" | "log" | "" => Kind::Text,
+            "json" => {
+                let start = start();
+                let mut lines = start.split(|&byte| byte == b'\n').map(cell::trim);
+                match (lines.next(), lines.next()) {
+                    (Some([b'[', ..]), _) => Kind::Document,
+                    (Some([b'{', .., b'}']), Some([b'{', ..])) => Kind::Text,
+                    _ => Kind::Unknown,
+                }
+            }
+            _ => Kind::Unknown,
+        }
+    }
 }
 
 /// The list of members stands at an archive's end. Without it, the first can still be read.
@@ -89,14 +148,6 @@ impl Member {
             is_deflated,
             checksum: Some(entry.crc32()),
         })
-    }
-
-    /// The members of the highest rank are taken for the data.
-    fn rank(&self) -> (bool, bool) {
-        let name = self.name.rsplit('/').next().unwrap_or("").to_lowercase();
-        let extension = name.rsplit_once('.').unwrap_or_default().1;
-        let is_prose = PROSE.iter().any(|start| name.starts_with(start));
-        (!is_prose, DATA_EXTENSIONS.contains(&extension))
     }
 
     pub fn unpack(

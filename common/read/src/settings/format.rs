@@ -24,14 +24,32 @@ pub struct Format {
     pub decimal: BTreeMap<String, DecimalMark>,
 }
 
+impl Format {
+    /// What users call the form.
+    pub(crate) fn form_name(&self) -> &'static str {
+        match (self.form, self.delimiter) {
+            (Form::Delimited, Some(Delimiter::SHEET)) => "workbook",
+            (Form::Delimited, _) => "CSV",
+            (Form::JsonLines, Some(Delimiter::JSON_ARRAY)) => "JSON array",
+            (Form::JsonLines, Some(Delimiter::XES)) => "XES",
+            (Form::JsonLines, _) => "JSON Lines",
+            (Form::Parquet, _) => "Parquet",
+        }
+    }
+
+    pub(crate) fn csv_delimiter(&self) -> Option<Delimiter> {
+        self.delimiter.filter(|_| self.form_name() == "CSV")
+    }
+}
+
 /// A kind of file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Form {
-    /// CSV and its kin.
+    /// CSV and its kin, or a workbook.
     #[default]
     Delimited,
-    /// A JSON object a line.
+    /// Rows that name their fields: JSON Lines, a JSON array or XES.
     JsonLines,
     /// Apache Parquet.
     Parquet,
@@ -50,6 +68,11 @@ impl Delimiter {
     pub(crate) const COMMA: Delimiter = Delimiter(b',');
     pub(crate) const SEMICOLON: Delimiter = Delimiter(b';');
     pub(crate) const SPACES: Delimiter = Delimiter(b' ');
+    /// These three mark the forms that [`Form`] cannot name, since it is released and cannot grow. A
+    /// sheet is read as delimited text, and the others as objects.
+    pub(crate) const SHEET: Delimiter = Delimiter(0x1f);
+    pub(crate) const JSON_ARRAY: Delimiter = Delimiter(0x1e);
+    pub(crate) const XES: Delimiter = Delimiter(b'<');
     /// The delimiters that are detected, with their names.
     pub(crate) const USUAL: [(Delimiter, &str); 5] = [
         (Delimiter(b'\t'), "tab"),
@@ -221,6 +244,17 @@ impl TimeFormat {
         (TimeFormat::Seconds, "seconds"),
         (TimeFormat::Spreadsheet, "spreadsheet"),
     ];
+
+    /// Days since 1970. This type is released and cannot grow, so the name is held as a pattern.
+    pub(crate) const EPOCH_DAYS: &str = "epoch_days";
+
+    /// The formats that a survey tries: the named ones, and a year with the day of that year.
+    pub(crate) fn candidates() -> impl Iterator<Item = TimeFormat> {
+        let named = TimeFormat::NAMED.into_iter().map(|(format, _)| format);
+        named.chain(std::iter::once_with(|| {
+            TimeFormat::Pattern("%Y%j".to_owned())
+        }))
+    }
 }
 
 impl FromStr for TimeFormat {
@@ -233,11 +267,11 @@ impl FromStr for TimeFormat {
         if text == "%s" {
             return Ok(TimeFormat::EpochSeconds);
         }
-        if !text.contains('%') {
+        if !text.contains('%') && text != TimeFormat::EPOCH_DAYS {
             let names = TimeFormat::NAMED.map(|(_, name)| name).join(", ");
             return Err(format!(
                 "{text:?} is not a time format: give a pattern such as \"%d/%m/%Y %H:%M\", \
-                 or one of {names}"
+                 or one of {names}, epoch_days"
             ));
         }
         // Either slip would read without complaint, and give the wrong times.

@@ -61,6 +61,30 @@ impl Zone {
         }
     }
 
+    /// Whether the clocks went back within `distance` of any of these instants.
+    pub(crate) fn has_setback_near(&self, instants: &[i64], distance: i64) -> bool {
+        let Rules::Changing(zone) = &self.rules else {
+            return false;
+        };
+        let (Some(&first), Some(&last)) = (instants.iter().min(), instants.iter().max()) else {
+            return false;
+        };
+        let changes = zone.following(timestamp(first - distance));
+        let changes = changes.map(|change| (change.timestamp().as_microsecond(), change.offset()));
+        let setbacks: Vec<_> = changes
+            .take_while(|&(at, _)| at <= last + distance)
+            .filter(|&(at, offset)| offset < zone.to_offset(timestamp(at - 1)))
+            .map(|(at, _)| at)
+            .collect();
+        let is_near = |&instant: &i64| {
+            let next = setbacks.partition_point(|&at| at < instant - distance);
+            setbacks
+                .get(next)
+                .is_some_and(|&at| at <= instant + distance)
+        };
+        !setbacks.is_empty() && instants.iter().any(is_near)
+    }
+
     /// Whether the zone's time goes by this abbreviation at an instant.
     pub(crate) fn is_called(&self, abbreviation: &str, instant: i64) -> bool {
         matches!(&self.rules, Rules::Changing(zone)

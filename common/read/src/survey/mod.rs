@@ -103,7 +103,7 @@ impl Evidence {
         let column = |name| SurveyedColumn {
             layout,
             name,
-            on_bad_row: table.on_bad_row,
+            may_leave_out: table.on_bad_row == OnBadRow::Skip || request.filter.is_some(),
         };
         let time = self
             .time
@@ -124,7 +124,8 @@ impl Evidence {
 struct SurveyedColumn<'a> {
     layout: &'a Layout,
     name: String,
-    on_bad_row: OnBadRow,
+    /// Whether odd cells need not stop the read, since their rows may be skipped or filtered.
+    may_leave_out: bool,
 }
 
 impl SurveyedColumn<'_> {
@@ -143,7 +144,7 @@ impl SurveyedColumn<'_> {
         verdict: &Verdict,
         setting: impl Fn(&Group) -> String,
     ) -> Result<(), DataError> {
-        let is_skipped = self.on_bad_row == OnBadRow::Skip && verdict.is_tolerable;
+        let is_skipped = self.may_leave_out && verdict.is_tolerable;
         let Some((odd, usual)) = verdict.conflict.filter(|_| !is_skipped) else {
             return Ok(());
         };

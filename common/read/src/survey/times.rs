@@ -8,7 +8,7 @@ use crate::cell::TimeParser;
 use crate::convert::Cells;
 use crate::{DataError, DataTable, TimeFormat};
 
-/// The formats that fit a column of times. Candidate `i` is `TimeFormat::NAMED[i]`.
+/// The formats that fit a column of times. Candidate `i` is that of `TimeFormat::candidates`.
 #[derive(Clone, Default)]
 pub(crate) struct TimeEvidence {
     pub(super) tally: Tally,
@@ -116,8 +116,8 @@ fn read(example: &str, format: &TimeFormat) -> Option<i64> {
 }
 
 pub(super) fn formats_in(candidates: Candidates) -> impl Iterator<Item = TimeFormat> {
-    let named = TimeFormat::NAMED.into_iter().zip(0..);
-    named.filter_map(move |((format, _), index)| (candidates >> index & 1 == 1).then_some(format))
+    let all = TimeFormat::candidates().zip(0..);
+    all.filter_map(move |(format, index)| (candidates >> index & 1 == 1).then_some(format))
 }
 
 /// The candidates, without those that fit only by coincidence.
@@ -129,6 +129,8 @@ pub(super) fn likely(candidates: Candidates) -> Vec<TimeFormat> {
         // 2024030112 is also a second in 2034. As milliseconds, 202403011200 would be in 1976.
         [Compact, EpochSeconds, ..] => vec![Compact, EpochSeconds],
         [Compact, ..] => vec![Compact],
+        // 2024061 is likelier the 61st day of 2024 than a count, but too rare to be assumed.
+        [Seconds, ordinal @ Pattern(_)] => vec![ordinal.clone(), Seconds],
         [only, Seconds] => vec![only.clone()],
         _ => fitting,
     }

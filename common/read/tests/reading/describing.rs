@@ -71,3 +71,29 @@ fn the_header_is_found_without_knowing_a_name() {
         assert_eq!(names.join(" "), expected, "{file:?}");
     }
 }
+
+#[test]
+fn units_are_passed_over_and_lists_show_their_first_items() {
+    let logger =
+        described("TOA5,Station\nt,n,v\nTS,RN,m/s\n,,Avg\n2024-03-01,0,1.5\n2024-03-02,1,2\n");
+    assert_eq!(
+        (logger.rows, &logger.columns[2].numbers[..]),
+        (2, &[1.5, 2.0][..])
+    );
+    let array = described("[{\"at\": [9, 50]}]");
+    assert_eq!(
+        Vec::from_iter(array.columns.iter().map(|c| &*c.name)),
+        ["at", "at.0", "at.1"]
+    );
+}
+
+/// With time quadratic in the columns, this would take many minutes.
+#[test]
+fn very_many_columns_are_described() {
+    let names: Vec<_> = (0..20_000).map(|n| format!("f{n}")).collect();
+    let json = format!("{{\"{}\": 1}}\n", names.join("\": 1, \"")).repeat(3);
+    let csv = names.join(",") + "\n" + &("1,".repeat(19_999) + "1\n").repeat(3);
+    for file in [json, csv] {
+        assert_eq!(described(&file).columns.len(), 20_000);
+    }
+}

@@ -169,10 +169,32 @@ fn a_damaged_archive_is_never_skipped() {
 fn other_kinds_of_file_are_named() {
     for (file, word) in [
         (&zip(&[("[Content_Types].xml", b"")])[..], "workbook"),
+        (&gzip(&zip(&[("a.csv", b"v\n1\n")])), "zip inside"),
+        (b"ARROW1\0\0\xff\xff\xff\xff", "Feather"),
+        (b"<?xml version='1.0'?>\n<gpx><trk/></gpx>", "GPX"),
+        (b"<?xml version='1.0'?>\n<rows/>", "not XES"),
+        (b"<log><object-types/><events/></log>", "OCEL"),
+        (
+            b"{\n \"ocel:global-log\": {},\n \"ocel:events\": {}\n}",
+            "OCEL",
+        ),
+        (b"{\"objectTypes\": [], \"events\": []}", "OCEL"),
+        (
+            b"{\"type\": \"FeatureCollection\", \"features\": []}\n",
+            "GeoJSON",
+        ),
+        (
+            b"$GPGLL,4916.45,N,12311.12,W,225444,A*31\r\n$GPHDT,274.07,T*03\r\n",
+            "NMEA",
+        ),
+        (
+            b"\\c:1709251200*5A\\!AIVDM,1,1,,A,13aEOK?P00,0*26\n",
+            "NMEA",
+        ),
         (b"BZh91AY&SY", "bzip2"),
         (b"\xfd7zXZ\0", "xz"),
         (b"<!DOCTYPE html>\n<html>", "web page"),
-        (b"[\n {\"v\": 1}\n]", "jq -c"),
+        (b"[[1, 2], [3, 4]]", "array of arrays"),
         (b"{\n \"v\": 1\n}\n", "jq -c"),
         (b"PAR1 and no more", "Parquet"),
     ] {
@@ -247,4 +269,68 @@ fn the_hash_is_that_of_the_bytes() {
             .to_hex()
             .as_str()
     );
+}
+
+#[test]
+fn what_only_resembles_another_kind_of_file_is_read() {
+    for file in [
+        "<DATE>,v\n20240301,1\n",
+        "[id],v\na,1\n",
+        "raw,v\n\"$GPHDT,274.07,T*03\",1\n\"$GPHDT,274.07,T*03\",1\n",
+        "{\"v\": 1, \"type\": \"FeatureCollection\"}\n{\"v\": 1}\n",
+    ] {
+        assert_eq!(read(file, "", &["v"]).expect(file).0[0], " 1970-01-01 1");
+    }
+    let named = "delimiter = ','\ncolumns = ['type', 'v', 'end']";
+    assert_eq!(
+        rows(read("$GPHDT,1,T*03\n", named, &["v"])),
+        [" 1970-01-01 1"]
+    );
+}
+
+#[test]
+fn in_a_zip_the_newer_forms_give_way_to_the_older() {
+    let xes = b"<log><event><int key='v' value='2'/></event></log>";
+    let (xes, packed) = (("a.xes", &xes[..]), ("b.xes.gz", &gzip(xes)[..]));
+    let (array, lines) = (
+        ("c.json", &b"[{\"v\": 3}]"[..]),
+        ("d.json", &b"{\"v\": 4}\n{\"v\": 4}\n"[..]),
+    );
+    let (csv, text) = (("e.csv", &b"v\n1\n"[..]), ("f.txt", &b"v\n5\n"[..]));
+    let (readme, about) = (
+        ("README.txt", &b"hi"[..]),
+        ("about.json", &b"{\n\"by\": 1\n}"[..]),
+    );
+    for (members, expected) in [
+        (&[xes, packed, array, csv][..], "1"),
+        (&[xes, array, lines, text], "445"),
+        (&[xes, packed, array, readme, about], "223"),
+    ] {
+        let values = rows(read(zip(members), "", &["v"])).concat();
+        assert_eq!(values.replace(" 1970-01-01 ", ""), expected);
+    }
+}
+
+#[test]
+fn a_file_s_name_is_a_column_unless_the_data_has_one() {
+    let files: [(&str, &[u8]); 4] = [
+        ("a.csv", b"v,File\n1,own\n"),
+        ("pump.2.csv.gz", &gzip(b"Title\nv\n2\n")),
+        ("q.zip", &zip(&[("in/valve.jsonl", b"{\"v\": 3}")])),
+        ("r 2024.03.01", b"w,v\n0,4\n"),
+    ];
+    let (found, _) = read_files(&files, "key = '_file'", &["v", "_file:text"]).unwrap();
+    let expected = ["own", "pump.2", "valve", "r 2024.03.01"]
+        .into_iter()
+        .zip(1..);
+    assert_eq!(
+        found,
+        Vec::from_iter(expected.map(|(name, v)| format!("{name} 1970-01-01 {v} {name}")))
+    );
+}
+
+#[test]
+fn an_endless_line_on_a_pipe_is_refused() {
+    let outcome = read_folder("".as_ref(), "path = '/dev/zero'", &["v"]);
+    refused(outcome, &["16 MB"]);
 }

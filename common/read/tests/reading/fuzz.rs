@@ -13,7 +13,10 @@ use rand_chacha::rand_core::{RngCore, SeedableRng};
 use crate::files::{gzip, utf16, zip, zstd};
 use crate::{KEYED, read_folder, wanted};
 
-const TEXTS: [&str; 8] = [
+const TEXTS: [&str; 11] = [
+    "[{\"id\":\"a]\",\"t\":1709251200,\"v\":1,\"l\":[[1],{}]},\n{\"id\":7,\"t\":1709251201,\"v\":2}]",
+    "<log><trace><string key='x' value='a'/><event><id key='id' value='&amp;'/>\n<date key='t' value='2024-03-01T10:00:00Z'/><int key='v' value='1'/></event></trace></log>",
+    "id,t,v\n,UTC,m/s\na,2024-03-01,1\nTotal,,1\n",
     "id,t,v\na,2024-03-01T10:00:00+01:00,9.5\n\"b\n\"\"c\",2024-W09-5 3:04 pm CET,\"$1,204.50\"\n",
     "Title\r\n\r\nid;t;v\r\nä;01.03.2024 10:00;1.204,5 €\r\n;;\r\nb;13.03.24;(3)\r\n",
     "id\tt\tv\na\t1709251200.25\t1e3\nb\t1.709251201e9\tNA\n",

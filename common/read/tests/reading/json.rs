@@ -68,3 +68,47 @@ fn a_comment_above_the_objects_is_a_bad_row() {
     refused(read(file, "", &["v"]), &["line 1", "not one JSON object"]);
     assert_eq!(rows(read(file, "on_bad_row = 'skip'", &["v"])).len(), 1);
 }
+
+#[test]
+fn an_array_of_objects_reads_as_its_lines_would() {
+    let objects: Vec<_> = (0..20_000)
+        .map(|n| format!(r#"{{"id": "a],\\\"{n}", "v": {n}, "l": [{{"x": [1, 2]}}]}}"#))
+        .collect();
+    let read_all = |text: String| rows(read(text, "key = 'id'", &["v"]));
+    let expected = read_all(objects.join("\n"));
+    let spread = objects.join(",\r\n").replace(", ", ",\r\n  ");
+    for text in [objects.join(","), spread] {
+        assert!(read_all(format!("\u{feff}[ {text} ]\n")) == expected);
+    }
+    assert!(rows(read("[]", "", &["v"])).is_empty());
+}
+
+#[test]
+fn a_fault_in_an_array_has_its_line() {
+    let good = " {\n  \"v\": 1\n },\n".repeat(30_000);
+    for (end, words) in [
+        (" {\n  \"v\": \"high\"\n }\n]", "not a number"),
+        (" 7\n]", "not one JSON object"),
+    ] {
+        refused(
+            read(format!("[\n{good}{end}"), "", &["v"]),
+            &["line 90002", words],
+        );
+    }
+    let cut = format!("[\n{good} {{\n  \"v\": 1");
+    refused(read(&cut, "", &["v"]), &["cut short", "on_bad_row"]);
+    assert_eq!(
+        rows(read(&cut, "on_bad_row = 'skip'", &["v"])).len(),
+        30_000
+    );
+}
+
+#[test]
+fn a_list_is_a_text_and_its_items_are_columns() {
+    let file = "{\"at\": [9, 50], \"l\": [{\"x\": [1, 2]}]}\n{\"at\": [8], \"l\": []}\n";
+    assert_eq!(
+        rows(read(file, "key = 'AT.0'", &["at.1", "at:text", "l.0.x.1"])),
+        ["9 1970-01-01 50 [9, 50] 2", "8 1970-01-01 - [8] -"]
+    );
+    refused(read(file, "", &["at.2"]), &["no column"]);
+}

@@ -1,6 +1,6 @@
 //! Input for a model, under the format of its training data.
 
-use portent_read::{DataTable, Decoder, Error, Format, Reader};
+use portent_read::{DataTable, Decoder, Error, Feed, Format, Reader, Scan, Trained};
 
 use crate::{KEYED, read, spell, wanted};
 
@@ -101,4 +101,45 @@ fn json_must_have_the_keys_that_the_training_data_started_with() {
         reader.stream(&format, false, |_| true),
         Err(Error::UnknownColumn { .. })
     ));
+}
+
+#[test]
+fn a_file_without_a_header_is_told_which_column_it_lacks() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("new"), "a;01/06/2018\n").unwrap();
+    let settings = format!("{KEYED}path = 'new'\ncolumns = ['id', 't', 'v', 'x']");
+    let (table, wanted, format) = (
+        toml::from_str(&settings).unwrap(),
+        wanted(&["v"]),
+        trained(),
+    );
+    let outcome =
+        Scan::new(&table, folder.path(), &wanted).stream(Trained::new(&format, false), |_| true);
+    assert!(matches!(outcome, Err(Error::UnknownColumn { name, .. }) if name == "v"));
+}
+
+#[test]
+fn a_late_column_may_be_absent() {
+    let (table, wanted, format) = (
+        toml::from_str(KEYED).unwrap(),
+        wanted(&["v", "x"]),
+        trained(),
+    );
+    let scan = Scan::new(&table, "".as_ref(), &wanted);
+    let trained = Trained {
+        late: &[1],
+        ..Trained::new(&format, false)
+    };
+    let json = "{\"id\": \"a\", \"t\": \"2018-06-01\", \"v\": 1}\n";
+    for (first, rest, expected) in [
+        ("id,t,v\n", "a,2018-06-01,1\n", "a 2018-06-01 1 -"),
+        (json, json, "a 2018-06-01 1 -"),
+        (json, &json.replace("\"v\"", "\"x\""), "a 2018-06-01 - 1"),
+    ] {
+        let mut feed = Feed::of_lines(&scan, trained, "client", first.as_bytes()).unwrap();
+        assert_eq!(
+            spell(&feed.decode_lines(rest.as_bytes(), 1).decoded.batch),
+            [expected]
+        );
+    }
 }

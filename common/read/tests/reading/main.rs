@@ -3,14 +3,19 @@
 mod chunks;
 mod describing;
 mod files;
+mod filtered;
 mod fuzz;
 mod json;
 mod layouts;
 mod live;
-mod misfits;
+mod lookalikes;
+mod margins;
 mod numbers;
 mod parquet;
+mod repeated_hour;
 mod times;
+mod workbooks;
+mod xes;
 
 use std::fmt::Write;
 use std::path::Path;
@@ -24,7 +29,7 @@ const KEYED: &str = "key = 'id'\ntime = 't'\n";
 /// A number column, or with `:text` or `:truth` after its name, another.
 fn wanted(columns: &[&str]) -> Vec<Wanted> {
     let one = |column: &&str| {
-        let (name, kind) = match column.split_once(':') {
+        let (name, kind) = match column.rsplit_once(':') {
             Some((name, "text")) => (name, Type::Text),
             Some((name, "truth")) => (name, Type::Truth),
             _ => (*column, Type::Number),
@@ -87,6 +92,15 @@ fn read_files(files: &[(&str, &[u8])], settings: &str, columns: &[&str]) -> Outc
 
 fn read(file: impl AsRef<[u8]>, settings: &str, columns: &[&str]) -> Outcome {
     read_files(&[("data.csv", file.as_ref())], settings, columns)
+}
+
+/// Runs a script that writes files into a new folder.
+fn written_by(script: &str) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    let mut python = portent_testing::python();
+    let status = python.args(["-c", script]).arg(folder.path()).status();
+    assert!(status.unwrap().success());
+    folder
 }
 
 #[track_caller]

@@ -426,3 +426,34 @@ fn an_order_that_shows_midway_is_still_checked_against_the_rest() {
     let torn = read_times(&cells("02/14/2024 10:00:00"), "on_bad_row = 'skip'");
     refused(torn, &["line 40003", "line 20002"]);
 }
+
+#[test]
+fn numbers_that_may_not_be_seconds_are_refused_or_warned_of() {
+    refused(
+        read_times(&["2023365", "2024061"], ""),
+        &["time_format = \"%Y%j\"", "\"seconds\""],
+    );
+    assert_eq!(times(&["2024061"], "time_format = '%Y%j'"), ["2024-03-01"]);
+    assert_eq!(
+        times(&["2024061", "2024400"], "")[0],
+        "1970-01-24T10:14:21Z"
+    );
+
+    let notes = |cells: &[&str], settings| read_times(cells, settings).unwrap().1.notes.concat();
+    for cells in [&["19783", "19784"], &["1", "31"], &["0", "0.5"]] {
+        assert!(notes(cells, "").contains("epoch_days"), "{cells:?}");
+        assert_eq!(notes(cells, "time_format = 'seconds'"), "");
+    }
+    assert_eq!(notes(&["0", "31536000"], ""), "");
+}
+
+#[test]
+fn days_since_1970_are_dates_in_the_zone() {
+    let days = "time_format = 'epoch_days'";
+    assert_eq!(
+        times(&["19783", "19783.5", "-1"], days),
+        ["2024-03-01", "2024-03-01T12:00:00Z", "1969-12-31"]
+    );
+    let in_paris = format!("{days}\ntime_zone = 'Europe/Paris'");
+    assert_eq!(times(&["19783"], &in_paris), ["2024-02-29T23:00:00Z"]);
+}

@@ -53,7 +53,10 @@ impl<'a> Cursor<'a> {
         let count = self.0.bytes().take_while(u8::is_ascii_digit).count();
         let (digits, rest) = self.0.split_at(count);
         self.0 = rest;
-        Some((digits.parse().ok().filter(|_| count <= 18)?, count))
+        let add = |value, digit| value * 10 + i64::from(digit - b'0');
+        (1..=18)
+            .contains(&count)
+            .then(|| (digits.bytes().fold(0, add), count))
     }
 
     /// A whole number of one or two digits.

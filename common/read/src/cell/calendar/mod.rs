@@ -9,7 +9,7 @@ use jiff::civil::Date;
 use self::cursor::Cursor;
 use crate::TimeFormat;
 
-pub(super) const SECOND: i64 = 1_000_000;
+pub(crate) const SECOND: i64 = 1_000_000;
 pub(crate) const DAY: i64 = 86_400 * SECOND;
 
 /// What a clock showed, and what the text says of its zone.
@@ -139,7 +139,7 @@ pub(crate) fn offset_seconds(text: &str) -> Option<i64> {
 }
 
 #[inline]
-pub(super) fn midnight(date: Date) -> i64 {
+pub(crate) fn midnight(date: Date) -> i64 {
     date.duration_since(jiff::civil::date(1970, 1, 1)).as_secs() * SECOND
 }
 

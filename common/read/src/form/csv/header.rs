@@ -95,7 +95,8 @@ impl FirstRows {
     }
 }
 
-fn is_value(cell: &str) -> bool {
+/// Whether a cell is a number or a time.
+pub(super) fn is_value(cell: &str) -> bool {
     let (cell, table) = (cell.as_bytes(), DataTable::default());
     cell::is_number(cell) || TimeParser::of(&table).readings(cell).next().is_some()
 }

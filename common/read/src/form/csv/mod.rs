@@ -6,6 +6,7 @@
 mod boundaries;
 mod header;
 mod layout;
+mod margins;
 mod plain;
 mod records;
 mod simd;
@@ -15,15 +16,17 @@ use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 use self::header::Row;
-pub(super) use self::layout::{layout, line_layout};
+pub(super) use self::layout::{line_layout, open};
 use self::plain::Plain;
 use self::records::{Record, Splitter};
 use super::grid::{Fault, Grid, Severity, Span};
+use crate::Delimiter;
 use crate::header::loosely;
 
 /// How one file's records are taken apart.
+#[derive(Clone)]
 pub(super) struct Csv {
-    pub splitter: Splitter,
+    splitter: Splitter,
     /// The position of each column in use.
     positions: Vec<usize>,
     /// The header up to its last name, spelt loosely.
@@ -79,6 +82,19 @@ impl Csv {
 
     /// With `all_columns`, those that are not in use follow the others.
     pub fn grid(&self, text: Vec<u8>, all_columns: bool) -> Grid {
+        let mut grid = self.split(text, all_columns);
+        // A sheet's typed cells are those without quotes.
+        if self.splitter.delimiter() == Some(Delimiter::SHEET.0) {
+            for cell in &mut grid.cells {
+                let before = grid.text[..cell.start as usize].last();
+                cell.is_canonical =
+                    before.is_none_or(|&byte| byte == b'\n' || byte == Delimiter::SHEET.0);
+            }
+        }
+        grid
+    }
+
+    fn split(&self, text: Vec<u8>, all_columns: bool) -> Grid {
         let mut positions = self.positions.clone();
         if all_columns {
             let in_use: HashSet<_> = self.positions.iter().collect();

@@ -12,9 +12,8 @@ use jiff::Timestamp;
 use jiff::tz::Offset;
 use portent_pattern::Type;
 
-use super::Layout;
-use super::grid::{Grid, Span, Typed};
 use crate::cell;
+use crate::form::{Grid, Layout, Span, Typed};
 use crate::request::Request;
 
 /// Some rows, with an array for each column in use.
