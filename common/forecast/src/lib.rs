@@ -34,6 +34,8 @@ pub use counts::{Block, Counts, Fold, Plan, Step};
 pub use error::{Malformed, ModelError, TooLarge};
 #[doc(hidden)]
 pub use labeller::{Labeller, waits};
+#[doc(hidden)]
+pub use model::WaitTable;
 pub use model::{Context, Forecasts, Tree, TreeNode};
 pub use transitions::Transitions;
 pub use validation::{Cut, FoldModel, Thresholds, Validation, Validator};

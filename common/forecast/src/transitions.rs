@@ -87,7 +87,8 @@ impl Transitions {
         self.letter_of.len()
     }
 
-    pub(crate) fn states(&self) -> usize {
+    #[doc(hidden)]
+    pub fn states(&self) -> usize {
         self.is_match.len()
     }
 

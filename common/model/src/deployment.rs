@@ -8,7 +8,6 @@ use portent_failure::Failure;
 use portent_pattern::nearest;
 use portent_read::{self as read, Feed, Scan, Trained};
 
-use crate::file::damaged;
 use crate::known_texts::known_texts;
 use crate::{ModelFile, Predictor};
 
@@ -37,13 +36,9 @@ impl Deployment {
         let model = ModelFile::from_json(json)?;
         let recogniser = Recogniser::new(model.tables.clone())
             .map_err(|problem| Failure::input(problem.message).about(problem.setting.join(".")))?;
-        let conditions: Vec<u64> = model.symbols.iter().map(|s| s.conditions).collect();
-        let transitions = recogniser.transitions(&conditions);
-        let horizon = model.tables.pattern.horizon.events().unwrap_or_default();
-        let predictor =
-            Predictor::new(&model.tree, &transitions, horizon, model.threshold).map_err(damaged)?;
+        let predictor = Predictor::new(&model, &recogniser)?;
         Ok(Self {
-            known_texts: known_texts(recogniser.compiled(), &model.symbols),
+            known_texts: known_texts(recogniser.compiled(), &model),
             model,
             recogniser,
             predictor,

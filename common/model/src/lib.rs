@@ -1,20 +1,43 @@
 //! Internal. What is forecast and by what.
 //!
 //! ```text
-//! ModelFile ─► Deployment ─┬─► Recogniser ─┐
-//!                          └─► Predictor ──┴─► Engine ─► outputs
+//! events ─► train ─► ModelFile ─► Deployment ─┬─► Recogniser ─┐
+//!             └─► Evaluation                  └─► Predictor ──┴─► Engine ─► outputs
 //! ```
 //!
-//! A [`Predictor`] takes one step of a model, and the [`Labeller`] says which forecasts came true.
-//! A report calls them on stored events, and the [`engine`] on live ones.
+//! | module | job |
+//! | --- | --- |
+//! | `derive` | the inputs of the boosted trees, from what a sequence has shown so far |
+//! | `markov`, `trees` | the paper's model, and the boosted trees |
+//! | `calibration`, `scorer` | one probability and one ETA from those |
+//! | [`train`] | truths, examples, trials and the finished model |
+//! | `predictor`, `reasons` | one step of a deployed model, and why it says what it says |
+//! | [`engine`] | a predictor for every key of a live stream |
 
+mod calibration;
 mod deployment;
+mod derive;
 pub mod engine;
+mod evaluation;
 mod file;
 mod known_texts;
+mod markov;
+mod names;
 mod predictor;
+mod reasons;
+mod scorer;
+pub mod train;
+mod trees;
+mod wait;
 
 pub use deployment::{Deployment, unreadable};
-pub use file::ModelFile;
+pub use derive::{Adoption, Layout};
+pub use evaluation::{Evaluation, Figures, Prediction};
+pub use file::{ModelFile, Span};
+pub use markov::Markov;
+use portent_events::internal::Horizon;
 pub use portent_forecast::{Labeller, waits};
-pub use predictor::{Forecast, Predictor};
+pub use predictor::{Forecast, Memory, Observed, Predictor, Present};
+pub use reasons::Reason;
+pub use train::{Settings, TreeSettings};
+pub use wait::{Eta, Unit, is_within};

@@ -1,12 +1,46 @@
-//! One step of a model: from what the recogniser made of an event to its forecast.
+//! One step of a deployed model: from what the recogniser made of an event to its forecast.
 
-use portent_forecast::{Context, Forecasts, ModelError, Step, Transitions, Tree};
+use std::collections::HashMap;
 
-/// A trained model with its threshold. The caller keeps a [`Context`] for each sequence, and starts
-/// it from the default.
+use portent_events::Recogniser;
+use portent_events::internal::Shown;
+use portent_failure::Failure;
+use portent_forecast::Context;
+use serde::{Deserialize, Serialize};
+
+use crate::derive::{self, Adoption, Derivation, Input, Layout, Progress, Seen};
+use crate::file::damaged;
+use crate::names::Names;
+use crate::scorer::{Known, Opinions, Scorer};
+use crate::trees::Trees;
+use crate::{Eta, Horizon, Markov, ModelFile, Unit};
+
+/// A model of any kind, with its threshold. For each sequence the caller keeps a [`Context`] and a
+/// [`Memory`], and starts both from their defaults.
 pub struct Predictor {
-    forecasts: Forecasts,
+    pub(crate) scorer: Scorer,
+    pub(crate) names: Names,
+    /// What the trees see. Without trees, these three are empty.
+    pub(crate) inputs: Vec<Input>,
+    readings: Vec<Reading>,
+    derivation: Option<Derivation>,
     threshold: f64,
+    horizon: Horizon,
+    unit: Unit,
+    /// A match that is not known at once cannot stand in for a forecast.
+    forecasts_at_matches: bool,
+}
+
+/// What the recogniser made of an event.
+#[derive(Debug, Clone, Copy)]
+pub struct Observed {
+    pub time: i64,
+    /// `None` outside the model's alphabet.
+    pub symbol: Option<u16>,
+    pub conditions: u64,
+    pub state: u32,
+    /// Whether a match becomes known at this event.
+    pub is_match: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -16,34 +50,184 @@ pub struct Forecast {
     pub positive: bool,
 }
 
+/// What a sequence remembers for the trees. Without trees it takes one word.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Memory(pub(crate) Option<Box<derive::Memory>>);
+
+/// What the model knew at the latest step. Its ETA and reasons are computed from this on request.
+#[derive(Debug, Default)]
+pub struct Present {
+    pub(crate) symbol: Option<u16>,
+    pub(crate) opinions: Opinions,
+    context: Context,
+    state: u32,
+    values: Vec<f32>,
+    inputs: Vec<f32>,
+}
+
+impl Present {
+    pub(crate) fn known(&self) -> Known<'_> {
+        Known {
+            context: self.context,
+            state: self.state,
+            inputs: &self.inputs,
+        }
+    }
+}
+
+/// How one of the trees' values is read from the recogniser.
+enum Reading {
+    Unused,
+    Number(usize),
+    Category(usize, HashMap<String, f32, foldhash::fast::RandomState>),
+}
+
 impl Predictor {
-    pub fn new(
-        tree: &Tree,
-        transitions: &Transitions,
-        horizon: usize,
-        threshold: f64,
-    ) -> Result<Self, ModelError> {
+    /// `recogniser` is compiled from the model's own tables.
+    pub fn new(model: &ModelFile, recogniser: &Recogniser) -> Result<Self, Failure> {
+        let (tables, trees) = (&model.tables, model.trees.as_ref());
+        let horizon = tables.pattern.horizon;
+        let conditions = Vec::from_iter(model.symbols.iter().map(|symbol| symbol.conditions));
+        let markov = model.tree.as_ref().map(|tree| {
+            let (transitions, events) = (recogniser.transitions(&conditions), horizon.events());
+            Markov::new(tree, &transitions, events.unwrap_or(0), model.interval()).map_err(damaged)
+        });
+        let derivation = trees.map(|trees| {
+            let progress = Progress::new(recogniser.automaton(), conditions.iter().copied());
+            Derivation::new(
+                &trees.inputs,
+                progress,
+                tables.data.time_zone.clone(),
+                horizon,
+            )
+            .map_err(|name| damaged(format_args!("it has the unknown input `{name}`")))
+        });
+        let values = trees.map_or(&[][..], |trees| &trees.values);
         Ok(Self {
-            forecasts: Forecasts::new(tree, transitions, horizon)?,
-            threshold,
+            scorer: Scorer {
+                markov: markov.transpose()?,
+                trees: trees.map(|trees| (trees.forest.clone(), trees.waits.clone())),
+                calibration: model.calibration.clone(),
+            },
+            names: Names::new(recogniser, model.symbols.iter(), values),
+            inputs: trees.map_or_else(Vec::new, |trees| trees.inputs.clone()),
+            readings: trees.map_or(Ok(Vec::new()), |trees| readings(trees, recogniser))?,
+            derivation: derivation.transpose()?,
+            threshold: model.threshold,
+            horizon,
+            unit: Unit::of(horizon, tables.data.has_time()),
+            forecasts_at_matches: recogniser.match_delay().is_some(),
         })
     }
 
-    /// Moves the context over the event. A match gets no forecast.
+    /// Moves a sequence over its next event. A match gets no forecast, unless it is known late.
     #[inline]
-    pub fn step(&self, context: &mut Context, event: Step) -> Option<Forecast> {
-        *context = self.forecasts.advance(*context, event.symbol);
-        (!event.is_match).then(|| {
-            let probability = self.forecasts.probability(*context, event.state);
-            Forecast {
-                probability,
-                positive: probability > self.threshold,
-            }
+    pub fn step(
+        &self,
+        context: &mut Context,
+        memory: &mut Memory,
+        present: &mut Present,
+        event: Observed,
+        shown: &Shown,
+    ) -> Option<Forecast> {
+        *context = self.advance(*context, event.symbol);
+        if let Some(derivation) = &self.derivation {
+            self.derive(derivation, memory, present, event, shown);
+        }
+        if event.is_match && !self.forecasts_at_matches {
+            return None;
+        }
+        (present.context, present.state, present.symbol) = (*context, event.state, event.symbol);
+        present.opinions = self.scorer.opinions(present.known());
+        let probability = self.scorer.probability(present.opinions);
+        Some(Forecast {
+            probability,
+            positive: probability > self.threshold,
         })
     }
 
-    /// The tables behind the forecasts, which also give the waiting times.
-    pub fn forecasts(&self) -> &Forecasts {
-        &self.forecasts
+    /// The context of the paper's model after one more symbol.
+    #[inline]
+    pub fn advance(&self, context: Context, symbol: Option<u16>) -> Context {
+        (self.scorer.markov.as_ref()).map_or(context, |m| m.forecasts.advance(context, symbol))
     }
+
+    fn derive(
+        &self,
+        derivation: &Derivation,
+        memory: &mut Memory,
+        present: &mut Present,
+        event: Observed,
+        shown: &Shown,
+    ) {
+        let read = |reading: &Reading| match reading {
+            Reading::Unused => f32::NAN,
+            Reading::Number(input) => shown.input_number(*input),
+            Reading::Category(input, categories) => (shown.input_text(*input))
+                .and_then(|text| categories.get(text))
+                .map_or(f32::NAN, |&category| category),
+        };
+        present.values.clear();
+        present.values.extend(self.readings.iter().map(read));
+        let seen = Seen {
+            time: event.time,
+            state: event.state,
+            symbol: event.symbol,
+            conditions: event.conditions,
+            is_match: event.is_match,
+            values: &present.values,
+        };
+        let memory = memory.0.get_or_insert_default();
+        derivation.remember(memory, &seen);
+        present.inputs.resize(self.inputs.len(), 0.0);
+        derivation.derive(memory, &mut present.inputs);
+    }
+
+    pub fn eta(&self, present: &Present) -> Eta {
+        self.scorer.eta(present.known())
+    }
+
+    /// What the ETA is measured in.
+    pub fn unit(&self) -> Unit {
+        self.unit
+    }
+
+    /// The mean wait, if the horizon is counted and a match can come within it.
+    pub fn expected_events(&self, present: &Present) -> Option<f64> {
+        self.horizon.events()?;
+        self.scorer.mean_wait(present.known())
+    }
+
+    /// What this model's memories hold. Whoever stores memories stores this with them.
+    pub fn layout(&self) -> Layout {
+        (self.derivation.as_ref()).map_or_else(Layout::default, |d| d.layout(&self.names))
+    }
+
+    /// Makes this model's memories from those of a model with the layout `old`.
+    pub fn adoption(&self, old: &Layout) -> Adoption {
+        Adoption::new(old, &self.layout())
+    }
+}
+
+/// Finds each value in use by its name, so that a later version may list the inputs otherwise.
+fn readings(trees: &Trees, recogniser: &Recogniser) -> Result<Vec<Reading>, Failure> {
+    let used = trees.used_values();
+    let reading = |index: usize| {
+        let value = &trees.values[index];
+        if !used.contains(&index) {
+            return Ok(Reading::Unused);
+        }
+        let is_text = value.categories.is_some();
+        let input = (recogniser.inputs().iter())
+            .position(|i| {
+                i.name == value.name && (i.kind == portent_pattern::Type::Text) == is_text
+            })
+            .ok_or_else(|| damaged(format_args!("nothing gives its input `{}`", value.name)))?;
+        let numbered = (value.categories().iter().cloned()).zip((0_u16..).map(f32::from));
+        Ok(match is_text {
+            true => Reading::Category(input, numbered.take(256).collect()),
+            false => Reading::Number(input),
+        })
+    };
+    (0..trees.values.len()).map(reading).collect()
 }

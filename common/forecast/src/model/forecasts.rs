@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Tree;
 use super::chain::Chain;
 use super::merged::{CONSTANT_COLUMNS, Merged};
 use super::waiting::{self, Table};
+use super::{Tree, WaitTable};
 use crate::error::{ModelError, require};
 use crate::{MAX_HORIZON, Symbol, Transitions};
 
@@ -83,7 +83,7 @@ impl Forecasts {
     /// The mean number of events until the match, if one comes within the horizon.
     pub fn expected_events(&self, context: Context, state: u32) -> Option<f64> {
         let probability = self.probability(context, state);
-        let cell = self.merged.column(state) as usize * self.contexts() + context.0 as usize;
+        let cell = self.cell(context, state);
         // Σ j·(W(j) − W(j − 1)) = (h + 1)·W(h) − Σ W(j)
         let horizon = self.horizon as f64;
         let mean = horizon + 1.0 - self.summed[cell] / probability;
@@ -109,6 +109,19 @@ impl Forecasts {
         distributions
     }
 
+    /// Tabulates the quantiles of the wait at these levels.
+    #[doc(hidden)]
+    pub fn wait_table(&self, levels: [f64; 3]) -> WaitTable {
+        let model = (&self.chain, &self.transitions, &self.merged);
+        WaitTable::new(model, &self.within_horizon, levels)
+    }
+
+    /// Looks them up in this model's own table.
+    #[doc(hidden)]
+    pub fn wait_quantiles(&self, table: &WaitTable, context: Context, state: u32) -> [u16; 3] {
+        table.cells[self.cell(context, state)]
+    }
+
     /// The context's symbols, oldest first.
     pub fn string(&self, context: Context) -> Vec<Symbol> {
         self.chain.contexts.spell(context.0)
@@ -117,6 +130,10 @@ impl Forecasts {
     /// How many contexts the model has.
     pub fn contexts(&self) -> usize {
         self.chain.contexts.len()
+    }
+
+    fn cell(&self, context: Context, state: u32) -> usize {
+        self.merged.column(state) as usize * self.contexts() + context.0 as usize
     }
 
     fn columns_from_last(&self, state: u32) -> Vec<u32> {

@@ -7,9 +7,11 @@ pub(crate) mod chain;
 pub(crate) mod edges;
 mod forecasts;
 pub(crate) mod merged;
+mod quantiles;
 pub(crate) mod selection;
 mod tree;
 pub(crate) mod waiting;
 
 pub use forecasts::{Context, Forecasts};
+pub use quantiles::WaitTable;
 pub use tree::{Tree, TreeNode};

@@ -20,7 +20,7 @@ pub struct Validation {
 }
 
 /// The size of one fold's model, and the time that it took.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct FoldModel {
     /// How many strings were common enough to be considered.
     pub candidates: u64,

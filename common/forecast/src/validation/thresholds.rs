@@ -24,6 +24,16 @@ pub enum Thresholds {
     },
 }
 
+impl Thresholds {
+    /// The threshold from `low` to `high` that parts two neighbouring probabilities, if one safely
+    /// does. It is their middle, or the end of the range that is nearest to that.
+    #[doc(hidden)]
+    pub fn between(lower: f64, upper: f64, low: f64, high: f64) -> Option<f64> {
+        let threshold = f64::midpoint(lower, upper).max(low).min(high);
+        ((threshold - lower).min(upper - threshold) > LEAST_GAP / 2.0).then_some(threshold)
+    }
+}
+
 /// The forecasts that got one probability, counted by their truth.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Outcome {
@@ -63,7 +73,6 @@ pub(super) fn confusions(outcomes: &[Outcome], thresholds: &[f64]) -> Vec<Confus
 }
 
 /// Tries every gap between neighbouring probabilities, with 0 and 1 as the outermost neighbours.
-/// A gap's threshold is its middle, or the end of the range that is nearest to that.
 pub(super) fn solve(
     mut outcomes: Vec<Outcome>,
     low: f64,
@@ -91,8 +100,7 @@ pub(super) fn solve(
     let mut lower = 0.0;
     for outcome in outcomes {
         let upper = outcome.probability;
-        let threshold = f64::midpoint(lower, upper).max(low).min(high);
-        if (threshold - lower).min(upper - threshold) > LEAST_GAP / 2.0 {
+        if let Some(threshold) = Thresholds::between(lower, upper, low, high) {
             let merit = (confusion.meets(min_precision), confusion.mcc());
             if merit > best_merit {
                 (best, best_merit) = (threshold, merit);

@@ -5,7 +5,7 @@ mod tally;
 
 use portent_failure::Failure;
 use portent_forecast::Tree;
-use portent_model::Predictor;
+use portent_model::Markov;
 use portent_results::Configuration;
 use portent_results::evidence::{Evidence, Forecaster, clip};
 use rayon::prelude::*;
@@ -35,24 +35,19 @@ fn examine(
     let best = configuration
         .markov()
         .expect("a best trial has a threshold");
-    let train = |fold| -> Result<(Tree, Predictor), Failure> {
+    let train = |fold| -> Result<(Tree, Markov), Failure> {
         let tree = prepared.validator.tree(fold, best.training());
-        let model = Predictor::new(
-            &tree,
-            &prepared.transitions,
-            prepared.horizon,
-            best.threshold,
-        );
+        let model = Markov::new(&tree, &prepared.transitions, prepared.horizon, 0.8);
         Ok((tree, model.map_err(Failure::run)?))
     };
     let describe = |&symbol: &u16| {
         let symbol = &prepared.dataset.symbols[usize::from(symbol)];
         clip(&experiment.recogniser.describe(symbol), 400)
     };
-    let tally = |part, fold, model: &Predictor| {
+    let tally = |part, fold, model: &Markov| {
         let mut tally = Tally::new(fold, prepared.horizon, prepared.dataset.has_time);
         prepared.replay(experiment, part, |sequence| {
-            tally.add(sequence, tally::forecasts(model))
+            tally.add(sequence, tally::forecasts(model, best.threshold))
         });
         tally
     };
@@ -70,7 +65,7 @@ fn examine(
     let in_turns = (0..folds).into_par_iter().with_min_len(folds.div_ceil(3));
     let (tallies, waits): (Vec<_>, _) = rayon::join(
         || in_turns.map(tally_fold).collect(),
-        || sketch::waits(experiment, prepared, model.forecasts()),
+        || sketch::waits(experiment, prepared, &model.forecasts),
     );
     for tally in tallies {
         blocks.push(tally?.finish(&mut forecasts, &mut leads));

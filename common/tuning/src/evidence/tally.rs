@@ -5,20 +5,23 @@ use std::mem;
 
 use foldhash::HashMap;
 use portent_forecast::{Context, Step, Symbol};
-use portent_model::{Forecast, Predictor, waits};
+use portent_model::{Forecast, Markov, waits};
 use portent_results::evidence::{Alike, Block, Fold, Lead};
 
 use crate::prepare::Observed;
 
 /// The model's forecast after each event of one sequence.
-pub fn forecasts(model: &Predictor) -> impl FnMut(Step) -> Option<Forecast> {
+pub fn forecasts(model: &Markov, threshold: f64) -> impl FnMut(Step) -> Option<Forecast> {
     let (mut context, mut forecast) = (Context::default(), None);
     // An event that left the context as it was will leave all as it is if it comes again.
     let mut idle = None;
     move |event| {
         if idle != Some(event) {
             let before = context;
-            forecast = model.step(&mut context, event);
+            forecast = model.step(&mut context, event).map(|probability| Forecast {
+                probability,
+                positive: probability > threshold,
+            });
             idle = (context == before).then_some(event);
         }
         forecast

@@ -1,0 +1,204 @@
+//! Fits the boosted trees: two kinds in each fold, whose log-odds are averaged.
+//!
+//! Small, greedy trees see the base inputs. Larger ones with random thresholds see all. The two
+//! err in different ways, so their mean is better than either.
+
+use std::time::Instant;
+
+use portent_boost::{Booster, Forest, Loss, Problem, Settings, stop_early};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::examples::Examples;
+
+/// Fitting stops after the trees that the rate needs to take this many whole steps without gain.
+const STEPS_WITHOUT_GAIN: f64 = 1.5;
+const MOST_STEPS: f64 = 30.0;
+const MOST_TREES: usize = 2000;
+
+/// The settings of the boosted trees that a search tunes.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct TreeSettings {
+    /// Of a randomised tree. A greedy one has half as many.
+    pub leaves: u32,
+    /// The share of each tree's step that is taken.
+    pub rate: f64,
+    pub rows_per_leaf: u32,
+    /// The share of the inputs that a randomised tree sees. A greedy one sees half as much again.
+    pub input_share: f64,
+}
+
+impl Default for TreeSettings {
+    fn default() -> Self {
+        Self {
+            leaves: 24,
+            rate: 0.1,
+            rows_per_leaf: 30,
+            input_share: 0.2,
+        }
+    }
+}
+
+impl TreeSettings {
+    /// A measure of a trial's cost that is known beforehand: the cells that its trees may read.
+    pub(super) fn work(self, examples: &Examples) -> u64 {
+        let cells = (examples.rows.len() * examples.columns.len()) as f64 * self.input_share;
+        (cells * libm::log2(self.leaves.into()) / self.rate).ceil() as u64
+    }
+}
+
+/// One kind of tree, with what it is fitted to.
+pub(super) struct Learner<'a> {
+    pub problem: Problem<'a>,
+    pub settings: Settings,
+}
+
+/// A learner's trees in each fold.
+pub(super) struct Folded {
+    pub forests: Vec<Forest>,
+    /// As many as served the folds best, all together.
+    pub trees: usize,
+}
+
+impl Learner<'_> {
+    pub fn greedy(settings: TreeSettings) -> Settings {
+        Settings {
+            leaves: (settings.leaves as usize / 2).max(2),
+            column_share: (settings.input_share * 1.5).min(1.0),
+            random_thresholds: false,
+            ..Self::randomised(settings)
+        }
+    }
+
+    pub fn randomised(settings: TreeSettings) -> Settings {
+        Settings {
+            leaves: settings.leaves as usize,
+            rate: settings.rate,
+            rows_per_leaf: settings.rows_per_leaf as usize,
+            column_share: settings.input_share,
+            random_thresholds: true,
+            ..Settings::default()
+        }
+    }
+
+    /// `rows` gives the rows that a fold trains on, and those that it tests on.
+    pub fn fit_folds(&self, rows: &[(Vec<u32>, Vec<u32>)]) -> Folded {
+        let booster = |(fold, (train, test)): (usize, &(Vec<u32>, Vec<u32>))| {
+            // Other draws in each fold make the mean of the folds better.
+            let seed = fold as u64 + 1;
+            Booster::new(
+                self.problem,
+                Settings {
+                    seed,
+                    ..self.settings
+                },
+                train,
+                test,
+            )
+        };
+        let mut boosters: Vec<_> = rows.par_iter().enumerate().map(booster).collect();
+        let trees_for =
+            |steps: f64| ((steps / self.settings.rate).round() as usize).min(MOST_TREES);
+        let trees = stop_early(
+            &mut boosters,
+            trees_for(STEPS_WITHOUT_GAIN),
+            trees_for(MOST_STEPS),
+        );
+        Folded {
+            forests: boosters
+                .iter()
+                .map(|booster| booster.forest(trees))
+                .collect(),
+            trees,
+        }
+    }
+
+    /// The trees to deploy. The mean of the folds' own is the most accurate, but it would leave out
+    /// a forward split's last block, and is not worth its cost where folds or rows are many.
+    pub fn finish(&self, examples: &Examples, folded: &Folded, all_rows: &[u32]) -> Forest {
+        let folds = folded.forests.len();
+        if !examples.forward && examples.sampled.is_none() && (4..=10).contains(&folds) {
+            return mean(folded.forests.iter());
+        }
+        let mut booster = Booster::new(self.problem, self.settings, all_rows, &[]);
+        (0..folded.trees).for_each(|_| booster.grow());
+        booster.forest(folded.trees)
+    }
+}
+
+fn mean<'a>(forests: impl ExactSizeIterator<Item = &'a Forest>) -> Forest {
+    let share = 1.0 / forests.len() as f64;
+    Forest::weighted_sum(&Vec::from_iter(
+        forests.map(|forest| (share, forest.clone())),
+    ))
+}
+
+/// The trees that tell whether a match will come.
+pub(super) struct Classifier {
+    pub settings: TreeSettings,
+    folded: Vec<Folded>,
+    /// For each fold, the mean of both kinds, and its log-odds for the rows that it tests.
+    pub forests: Vec<Forest>,
+    pub scores: Vec<Vec<f64>>,
+    pub seconds: f64,
+}
+
+impl Classifier {
+    pub fn fit(examples: &Examples, settings: TreeSettings) -> Self {
+        let started = Instant::now();
+        let rows = |fold| (examples.trained_on(Some(fold)), examples.tested_by(fold));
+        let rows = Vec::from_iter((0..examples.folds.len()).map(rows));
+        let folded: Vec<Folded> =
+            with_learners(examples, settings, |_, learner| learner.fit_folds(&rows));
+        let both = |fold: usize| mean(folded.iter().map(|kind| &kind.forests[fold]));
+        let forests = Vec::from_iter((0..rows.len()).map(both));
+        let tested = forests.par_iter().zip(&rows);
+        let scores = tested.map(|(forest, (_, test))| forest.predict_rows(&examples.table, test));
+        Self {
+            settings,
+            folded,
+            scores: scores.collect(),
+            forests,
+            seconds: started.elapsed().as_secs_f64(),
+        }
+    }
+
+    pub fn finish(&self, examples: &Examples) -> Forest {
+        let rows = examples.trained_on(None);
+        let kinds = with_learners(examples, self.settings, |kind, learner| {
+            learner.finish(examples, &self.folded[kind], &rows)
+        });
+        mean(kinds.iter())
+    }
+}
+
+/// The trees learn from a sample as it is, since heavy weights would only add noise. That shifts
+/// their log-odds by a constant, which calibration, with the weights, takes back.
+fn with_learners<T: Send>(
+    examples: &Examples,
+    settings: TreeSettings,
+    work: impl Fn(usize, Learner) -> T + Sync,
+) -> Vec<T> {
+    let truths = examples
+        .rows
+        .iter()
+        .map(|row| f32::from(row.wait.is_some()));
+    let targets = Vec::from_iter(truths);
+    let all = Vec::from_iter(0..examples.columns.len());
+    let base = Vec::from_iter(all.iter().copied().filter(|&c| examples.columns[c].is_base));
+    let learner = |columns, settings| Learner {
+        problem: Problem {
+            table: &examples.table,
+            columns,
+            targets: &targets,
+            loss: Loss::Logistic,
+        },
+        settings,
+    };
+    let learners = vec![
+        learner(&base, Learner::greedy(settings)),
+        learner(&all, Learner::randomised(settings)),
+    ];
+    let each = learners.into_par_iter().enumerate();
+    each.map(|(kind, learner)| work(kind, learner)).collect()
+}
