@@ -15,6 +15,8 @@ use crate::{Symbol, TooLarge, Transitions};
 
 /// What a block's edge takes while it is counted and sorted.
 const EDGE_BYTES: usize = 48;
+/// What a string takes in one training set.
+const STRING_BYTES: usize = 16;
 
 impl Counts {
     /// Every symbol of `blocks` is one of `transitions`, and `plan` names only these blocks.
@@ -154,8 +156,9 @@ impl<'a> Counter<'a> {
         survives: impl Fn(u32) -> bool,
     ) -> Result<(), TooLarge> {
         let (string, place) = (in_blocks[0].1.string, self.edge_symbols.len());
-        // A count for each block, and in the validator one for each fold.
-        TooLarge::check(place * self.blocks.len() * 2 * size_of::<u32>())?;
+        // Each block has a count of every edge. The validator adds a training set for each fold.
+        let training_set = place * size_of::<u32>() + self.strings.len() * STRING_BYTES;
+        TooLarge::check(self.blocks.len() * (place * size_of::<u32>() + training_set))?;
         self.edges_of_string[string.prefix as usize] += 1;
         self.edge_symbols.push(string.newest);
         self.edge_counts

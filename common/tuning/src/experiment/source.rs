@@ -3,6 +3,7 @@
 use portent_failure::Failure;
 use portent_failure::Snippet;
 use portent_pattern::Problem;
+use regex::{Captures, Regex};
 use serde_json::{Value, json};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -23,7 +24,7 @@ impl Source {
     pub fn new(name: &str, text: String, overrides: Vec<Override>) -> Self {
         Self {
             name: name.to_owned(),
-            text,
+text: with_plain_spaces(text),
             overrides,
             overridden: Vec::new(),
         }
@@ -123,4 +124,17 @@ impl Source {
             span,
         }
     }
+}
+
+/// Text that was pasted from a web page or a word processor has no-break and invisible spaces,
+/// which TOML does not know. Inside a string they are the user's own, and stay.
+fn with_plain_spaces(text: String) -> String {
+    const STRING_OR_COMMENT: &str = r#""{3}(?s:\\.|[^\\])*?"{3,5}|'{3}(?s:.)*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#.*"#;
+    let is_odd = |c: char| !c.is_ascii() && (c.is_whitespace() || c == '\u{200b}');
+    if !text.contains(is_odd) {
+        return text;
+    }
+    let tokens = Regex::new(&format!(r"({STRING_OR_COMMENT})|[\p{{Zs}}\u200b]")).expect("a valid expression");
+    let plain = |found: &Captures| found.get(1).map_or(" ", |kept| kept.as_str()).to_owned();
+    tokens.replace_all(&text, plain).into_owned()
 }

@@ -94,7 +94,7 @@ impl Prepared {
             .map(|fold| packed[fold.test].matches())
             .collect();
         let counts = Counts::new(&packed, holdout.as_ref(), &transitions, plan)
-            .map_err(|too_large| Problem::new(&["space", "p_min"], too_large.to_string()))?;
+            .map_err(|too_large| Problem::new(&["space", "p_min"], too_large.to_string()).help("each fold has tables of its own, so fewer validation.folds also help"))?;
         let validator = Validator::new(counts);
         Ok(Self {
             scoring: experiment.score.scoring(validator.work(costliest)),
@@ -112,6 +112,11 @@ impl Prepared {
     /// Says what makes this run's figures worth less than they seem.
     pub fn warnings(&self, experiment: &Experiment) -> Vec<String> {
         let mut warnings = Vec::new();
+        let summary = self.dataset.summary();
+        if summary.matches == summary.events {
+            warnings.push("the pattern matches every event, and a match gets no forecast, \
+                 so the model is of no use: tighten the pattern".into());
+        }
         let folds = self.fold_matches.iter().enumerate();
         let empty: Vec<String> = folds
             .filter(|(_, n)| **n == 0)
