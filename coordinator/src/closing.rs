@@ -3,29 +3,47 @@
 use std::io::{self, Write};
 
 use portent_failure::{Failure, printable};
-use portent_results::Best;
+use portent_results::{Best, Evaluation, Figures};
 use portent_tuning::Outcome;
 
 use crate::terminal::table;
 
-type Column = (&'static str, fn(&Best) -> Option<String>);
+type Column<T> = (&'static str, fn(&T) -> Option<String>);
 
 const HOLDOUT: &str = "holdout MCC";
 
-const COLUMNS: [Column; 9] = [
+const FIGURES_OF_A_STUDY: [Column<Best>; 5] = [
     ("score", |best| Some(format!("{:.4}", best.score))),
     ("MCC", |best| Some(share(best.mcc))),
     (HOLDOUT, |best| best.holdout_mcc.map(share)),
     ("precision", |best| best.precision.map(share)),
     ("recall", |best| best.recall.map(share)),
-    ("max_order", |best| {
-        Some(best.configuration.max_order?.to_string())
+];
+
+/// Each is shown if it applies to some study.
+const SETTINGS: [Column<Best>; 8] = [
+    ("max_order", |best| whole(best.configuration.max_order)),
+    ("threshold", |best| number(best.configuration.threshold)),
+    ("p_min", |best| number(best.configuration.p_min)),
+    ("gamma", |best| number(best.configuration.gamma)),
+    ("leaves", |best| whole(best.configuration.leaves)),
+    ("rate", |best| number(best.configuration.rate)),
+    ("rows_per_leaf", |best| {
+        whole(best.configuration.rows_per_leaf)
     }),
-    ("threshold", |best| {
-        best.configuration.threshold.map(significant)
-    }),
-    ("p_min", |best| best.configuration.p_min.map(significant)),
-    ("gamma", |best| best.configuration.gamma.map(significant)),
+    ("input_share", |best| number(best.configuration.input_share)),
+];
+
+const FIGURES_OF_THE_MODEL: [Column<Figures>; 9] = [
+    ("forecasts", |part| Some(part.forecasts.to_string())),
+    ("true", |part| Some(part.positives.to_string())),
+    ("MCC", |part| part.mcc.map(share)),
+    ("precision", |part| part.precision.map(share)),
+    ("recall", |part| part.recall.map(share)),
+    ("AUC", |part| part.auc.map(share)),
+    ("Brier", |part| number(part.brier)),
+    ("ETA error", |part| number(part.eta_mae)),
+    ("in range", |part| part.eta_coverage.map(share)),
 ];
 
 /// Prints the outcome, and fails if the run did.
@@ -36,6 +54,14 @@ pub fn print(outcome: Outcome) -> Result<(), Failure> {
     let kind = if is_simulated { "simulated " } else { "" };
     let (events, matches, studies) = (counts.events, counts.matches, studies(&outcome));
     let mut text = format!("{name}: {events} {kind}events, {matches} matches\n\n{studies}\n\n");
+    if let Some(figures) = manifest
+        .evaluation
+        .as_ref()
+        .filter(|_| manifest.experiment.get("model").is_some())
+    {
+        let is_counted = manifest.experiment["pattern"]["horizon"].is_number();
+        text += &format!("{}\n\n", evaluation(figures, is_counted));
+    }
     for warning in &manifest.warnings {
         text += &format!("warning: {warning}\n");
     }
@@ -51,24 +77,61 @@ pub fn print(outcome: Outcome) -> Result<(), Failure> {
 /// A line for each study.
 fn studies(outcome: &Outcome) -> String {
     let manifest = &outcome.manifest;
-    let has_holdout =
-        manifest.finished_at.is_some() && manifest.experiment["validation"]["holdout"] != 0.0;
-    let columns = COLUMNS
+    let holdout = manifest
+        .evaluation
+        .as_ref()
+        .and_then(|it| it.holdout.as_ref());
+    // Without a true forecast, the holdout's MCC says nothing of the model.
+    let has_holdout = holdout.is_some_and(|holdout| holdout.mcc.is_some());
+    let figures = FIGURES_OF_A_STUDY
         .iter()
         .filter(|(name, _)| has_holdout || *name != HOLDOUT);
-    let names = ["study", "trials"]
-        .into_iter()
-        .chain(columns.clone().map(|column| column.0));
+    let settings = SETTINGS
+        .iter()
+        .filter(|(_, cell)| manifest.best.as_ref().and_then(cell).is_some());
+    let columns = Vec::from_iter(figures.chain(settings).copied());
     let rows = outcome.studies.iter().map(|(study, standing)| {
-        let cells = columns
-            .clone()
-            .map(|(_, cell)| standing.best.as_deref().and_then(cell));
-        let cells = cells.map(|cell| cell.unwrap_or_else(|| "-".to_owned()));
+        let cells = cells(&columns, standing.best.as_deref());
         [printable(study), standing.trials.to_string()]
             .into_iter()
             .chain(cells)
     });
-    table(names, rows)
+    let names = columns.iter().map(|column| column.0);
+    table(["study", "trials"].into_iter().chain(names), rows)
+}
+
+/// How the deployed model does, the holdout first.
+fn evaluation(evaluation: &Evaluation, horizon_is_counted: bool) -> String {
+    let holdout = evaluation
+        .holdout
+        .iter()
+        .map(|figures| ("holdout", figures));
+    let parts = holdout.chain([("cross-validation", &evaluation.cross_validation)]);
+    let rows = parts.map(|(name, figures)| {
+        [name.to_owned()]
+            .into_iter()
+            .chain(cells(&FIGURES_OF_THE_MODEL, Some(figures)))
+    });
+    let names = FIGURES_OF_THE_MODEL.map(|(name, _)| match name {
+        "ETA error" if horizon_is_counted => "ETA error (events)",
+        "ETA error" => "ETA error (s)",
+        name => name,
+    });
+    table(["best model"].into_iter().chain(names), rows)
+}
+
+fn cells<T>(columns: &[Column<T>], of: Option<&T>) -> impl Iterator<Item = String> {
+    columns
+        .iter()
+        .map(move |(_, cell)| of.and_then(cell).unwrap_or_else(|| "-".to_owned()))
+}
+
+fn whole(value: Option<u32>) -> Option<String> {
+    value.map(|value| value.to_string())
+}
+
+fn number(value: Option<f64>) -> Option<String> {
+    value.map(significant)
 }
 
 fn share(value: f64) -> String {

@@ -352,7 +352,8 @@ fn every_command_has_an_example_and_a_completion() {
 
 #[test]
 fn no_break_spaces_are_spaces_outside_strings() {
-    let pasted = FILE.replace(' ', "\u{a0}").replace("test", "it's\u{a0}a") + "\u{200b}\u{202f}window\u{2009}=\u{a0}'1h'\u{a0}#\u{a0}\"";
+    let pasted = FILE.replace(' ', "\u{a0}").replace("test", "it's\u{a0}a")
+        + "\u{200b}\u{202f}window\u{2009}=\u{a0}'1h'\u{a0}#\u{a0}\"";
     let experiment = &manifest(&folder(pasted), &[])["experiment"];
     assert_eq!(experiment["name"], "it's\u{a0}a");
     assert_eq!(experiment["pattern"]["window"], "1h");
@@ -360,10 +361,17 @@ fn no_break_spaces_are_spaces_outside_strings() {
 
 /// `check`, with this much memory at most.
 fn check_within(megabytes: u32, folder: &TempDir, settings: &str) -> Output {
-    let script = format!("ulimit -d {}; exec \"$0\" check inner/test.toml {settings}", megabytes * 1024);
+    let script = format!(
+        "ulimit -d {}; exec \"$0\" check inner/test.toml {settings}",
+        megabytes * 1024
+    );
     let mut shell = Command::new("sh");
     shell.args(["-c", &script]).arg(program("coordinator"));
-    shell.env("RAYON_NUM_THREADS", "2").current_dir(folder).output().unwrap()
+    shell
+        .env("RAYON_NUM_THREADS", "2")
+        .current_dir(folder)
+        .output()
+        .unwrap()
 }
 
 #[test]
@@ -376,21 +384,33 @@ fn nine_million_seeds_take_no_memory() {
 
 #[test]
 fn the_limit_on_counts_includes_the_folds() {
-    let folder = folder(format!("{FILE}features = ['y']\n[space]\nmax_order = 12\np_min = 1e-6"));
+    let folder = folder(format!(
+        "{FILE}features = ['y']\n[space]\nmax_order = 12\np_min = 1e-6"
+    ));
     let y = |row: u32| blake3::hash(&row.to_le_bytes()).as_bytes()[0] % 100;
-    let rows = (0..200_000).map(|row| format!("{},{},{}\n", 1_700_000_000 + row, row % 2 * 8, y(row)));
-    fs::write(folder.path().join("inner/events.csv"), format!("t,x,y\n{}", rows.collect::<String>())).unwrap();
+    let rows =
+        (0..200_000).map(|row| format!("{},{},{}\n", 1_700_000_000 + row, row % 2 * 8, y(row)));
+    fs::write(
+        folder.path().join("inner/events.csv"),
+        format!("t,x,y\n{}", rows.collect::<String>()),
+    )
+    .unwrap();
     let output = check_within(2_000, &folder, "--set validation.folds=100");
     let message = String::from_utf8_lossy(&output.stderr);
     assert_eq!(output.status.code(), Some(2), "{message}");
-    assert!(message.contains("2 GB") && message.contains("fewer validation.folds"), "{message}");
+    assert!(
+        message.contains("2 GB") && message.contains("fewer validation.folds"),
+        "{message}"
+    );
 }
 
 #[test]
 fn a_pattern_that_matches_every_event_is_warned_of() {
     let warns = |pattern| {
         let manifest = manifest(&folder(FILE), &["--set", pattern]);
-        manifest["warnings"].to_string().contains("matches every event")
+        manifest["warnings"]
+            .to_string()
+            .contains("matches every event")
     };
     assert!(warns("pattern.match=[x >= 0]") && !warns("pattern.match=[x >= 1]"));
 }

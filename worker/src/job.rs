@@ -15,15 +15,6 @@ pub struct Model {
     pub thresholds: Thresholds,
 }
 
-impl Model {
-    fn trials(&self) -> usize {
-        match &self.thresholds {
-            Thresholds::Given(thresholds) => thresholds.len(),
-            Thresholds::Solved { .. } => 1,
-        }
-    }
-}
-
 /// A worker's answer to a job.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reply {
@@ -69,32 +60,52 @@ impl Work for Trials {
     }
 
     fn run(&self, models: &Vec<Model>) -> Result<Reply, String> {
-        // Counts are pruned for the run's space, and would give a model outside it wrong numbers.
-        match models
+        models
             .iter()
-            .find(|model| !self.0.counts().covers(model.training))
-        {
-            Some(model) => Err(format!(
-                "the run's counts do not cover {:?}",
-                model.training
-            )),
-            None => Ok(validate(&self.0, models)),
-        }
+            .try_for_each(|model| check_covered(&self.0, model.training))?;
+        Ok(validate(&self.0, models))
     }
 
     fn fits(&self, models: &Vec<Model>, reply: &Reply) -> bool {
-        let folds = self.0.folds();
-        let fits = |model: &Model, validation: &Validation| {
-            validation.folds.len() == folds
-                && validation.cuts.len() == model.trials()
-                && validation.cuts.iter().all(|cut| cut.folds.len() == folds)
-        };
-        let mut pairs = models.iter().zip(&reply.results);
-        reply.results.len() == models.len()
-            && pairs.all(|(model, result)| result.iter().all(|validation| fits(model, validation)))
+        all_fit(&self.0, models, &reply.results)
     }
 
     fn trials(models: &Vec<Model>) -> u64 {
-        models.iter().map(|model| model.trials() as u64).sum()
+        models
+            .iter()
+            .map(|model| trials(&model.thresholds) as u64)
+            .sum()
+    }
+}
+
+/// Counts are pruned for the run's space, and would give a model outside it wrong numbers.
+pub(crate) fn check_covered(validator: &Validator, training: Training) -> Result<(), String> {
+    let is_covered = validator.counts().covers(training);
+    is_covered
+        .then_some(())
+        .ok_or_else(|| format!("the run's counts do not cover {training:?}"))
+}
+
+pub(crate) fn all_fit(
+    validator: &Validator,
+    models: &[Model],
+    results: &[Result<Validation, String>],
+) -> bool {
+    let fits = |model: &Model, found| has_shape(found, validator.folds(), &model.thresholds);
+    let mut pairs = models.iter().zip(results);
+    results.len() == models.len()
+        && pairs.all(|(model, result)| result.iter().all(|found| fits(model, found)))
+}
+
+pub(crate) fn has_shape(validation: &Validation, folds: usize, thresholds: &Thresholds) -> bool {
+    validation.folds.len() == folds
+        && validation.cuts.len() == trials(thresholds)
+        && validation.cuts.iter().all(|cut| cut.folds.len() == folds)
+}
+
+pub(crate) fn trials(thresholds: &Thresholds) -> usize {
+    match thresholds {
+        Thresholds::Given(thresholds) => thresholds.len(),
+        Thresholds::Solved { .. } => 1,
     }
 }

@@ -3,6 +3,8 @@
 
 #![warn(missing_docs)]
 
+#[doc(hidden)]
+pub mod internal;
 mod job;
 mod pool;
 

@@ -6,7 +6,8 @@ use std::time::Duration;
 use portent_cli::logs::{Level, LogArgs};
 use portent_failure::Failure;
 use portent_queue::{RedisArgs, RedisUrl, WorkerSettings};
-use portent_worker::{Trials, default_threads};
+use portent_worker::default_threads;
+use portent_worker::internal::Material;
 use tracing::error;
 
 /// Runs the trials of every Portent run on a Redis server.
@@ -35,7 +36,7 @@ struct Arguments {
     #[arg(long, value_name = "SECONDS", default_value = "5", value_parser = seconds)]
     grace: Duration,
 
-    /// How much memory the counts of earlier runs may hold
+    /// How much memory the counts and tables of earlier runs may hold
     #[arg(long, value_name = "MEGABYTES", default_value_t = 512)]
     cache: usize,
 
@@ -128,13 +129,20 @@ fn serve(url: &RedisUrl, settings: WorkerSettings) -> Result<(), Failure> {
     // Each thread needs five descriptors, so the usual soft limit is too low for a large machine.
     // If it cannot be raised, the thread that runs short says so.
     drop(rlimit::increase_nofile_limit(u64::MAX));
+    // The jobs in hand share these threads to fit their trees.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(settings.threads);
+    pool.build_global().map_err(Failure::run)?;
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
     let (sender, mut signals) = tokio::sync::mpsc::unbounded_channel();
     portent_cli::on_signals(move |signal| _ = sender.send(signal))?;
     let told_to_stop = async move || _ = signals.recv().await;
-    let outcome = runtime.block_on(portent_queue::serve::<Trials>(url, settings, told_to_stop));
+    let outcome = runtime.block_on(portent_queue::serve::<Material>(
+        url,
+        settings,
+        told_to_stop,
+    ));
     // Dropping it would wait for a name look-up that has already timed out.
     runtime.shutdown_background();
     outcome.map_err(Failure::run)

@@ -1,4 +1,6 @@
-//! A trial's settings, as the journal, the tables and the manifest hold them.
+//! A trial's settings, as the tables and the manifest hold them.
+//!
+//! The journal's second format stores them by position, so a new setting needs a new format.
 
 use portent_forecast::Training;
 use serde::{Deserialize, Serialize};
@@ -10,9 +12,22 @@ pub struct Configuration {
     pub threshold: Option<f64>,
     pub p_min: Option<f64>,
     pub gamma: Option<f64>,
+    pub leaves: Option<u32>,
+    pub rate: Option<f64>,
+    pub rows_per_leaf: Option<u32>,
+    pub input_share: Option<f64>,
 }
 
 impl Configuration {
+    /// Which kind of model the trial trains.
+    pub fn model(&self) -> &'static str {
+        match (self.max_order, self.leaves) {
+            (Some(_), Some(_)) => "blend",
+            (None, _) => "boosted",
+            (_, None) => "markov",
+        }
+    }
+
     /// The settings of the paper's model, if that is trained.
     pub fn training(&self) -> Option<Training> {
         Some(Training {

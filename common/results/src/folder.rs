@@ -11,6 +11,7 @@ use crate::journal::{self, Lock};
 
 pub const MANIFEST: &str = "manifest.json";
 pub const MODEL: &str = "model.json";
+pub const PREDICTIONS: &str = "predictions.parquet";
 pub const REPORT: &str = "report.html";
 /// The folder that holds what the report needs from the data.
 pub const EVIDENCE: &str = "report";
@@ -154,7 +155,7 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
 
 /// All that a run writes, the manifest first.
 fn files(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    let others = [journal::FILE_NAME, MODEL, REPORT, EVIDENCE];
+    let others = [journal::FILE_NAME, MODEL, PREDICTIONS, REPORT, EVIDENCE];
     [MANIFEST]
         .into_iter()
         .chain(TABLES)

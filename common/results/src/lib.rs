@@ -9,6 +9,7 @@
 mod best;
 pub mod compare;
 mod configuration;
+mod evaluation;
 pub mod evidence;
 pub mod folder;
 pub mod journal;
@@ -19,6 +20,7 @@ pub mod tables;
 
 pub use best::{Best, Standing, holdout_gap};
 pub use configuration::Configuration;
+pub use evaluation::{Evaluation, Figures, PredictionRow};
 pub use manifest::{DatasetCounts, Manifest, Status};
 pub use scoring::{Scoring, Totals};
 pub use tables::Table;

@@ -9,8 +9,9 @@ use portent_failure::Failure;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Best;
 use crate::folder::{MANIFEST, replace};
+use crate::journal::Format as JournalFormat;
+use crate::{Best, Evaluation};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -37,6 +38,12 @@ pub struct Manifest {
     /// How many trials have finished.
     pub trials: u64,
     pub best: Option<Best>,
+    /// How the deployed model does. Release 0.1.0 stored none.
+    #[serde(default)]
+    pub evaluation: Option<Evaluation>,
+    /// Whether the run is to write `predictions.parquet`.
+    #[serde(default)]
+    pub predictions: bool,
     pub warnings: Vec<String>,
     pub cost_target: f64,
     pub data_hash: String,
@@ -101,6 +108,13 @@ impl Manifest {
     /// The experiment's name.
     pub fn name(&self) -> &str {
         self.experiment["name"].as_str().unwrap_or_default()
+    }
+
+    pub fn journal_format(&self) -> JournalFormat {
+        match self.experiment.get("model") {
+            None => JournalFormat::Markov,
+            Some(_) => JournalFormat::Model,
+        }
     }
 
     /// Ties a journal to all that its trials depend on.

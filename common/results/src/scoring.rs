@@ -14,6 +14,7 @@ pub struct Scoring {
     pub cost_is_time: bool,
     pub cost_target: f64,
     pub min_precision: Option<f64>,
+    pub alerts_per_day: Option<f64>,
 }
 
 /// A trial's folds taken together: counts are summed, and the rest are means.
@@ -28,6 +29,7 @@ pub struct Totals {
     pub train_seconds: f64,
     pub test_seconds: f64,
     pub score: f64,
+    pub alerts_per_day: Option<f64>,
     /// Whether the trial keeps to the limits of `[score]`, and so may be the best.
     pub is_eligible: bool,
 }
@@ -61,7 +63,11 @@ impl Scoring {
             train_seconds,
             test_seconds: mean(|fold| fold.test_time.as_secs_f64()),
             score: self.score(mcc, work, train_seconds),
-            is_eligible: confusion.meets(self.min_precision),
+            alerts_per_day: measurement.alerts_per_day,
+            is_eligible: confusion.meets(self.min_precision)
+                && self
+                    .alerts_per_day
+                    .is_none_or(|most| measurement.alerts_per_day <= Some(most)),
         }
     }
 }

@@ -90,6 +90,14 @@ impl Sweep {
         self.values[0].len() as u64 * self.models_per_order()
     }
 
+    /// How many combinations the further axes have. So many models in a row differ only in those.
+    pub fn further_settings(&self) -> u64 {
+        self.values[PAPER_AXES..]
+            .iter()
+            .map(|values| values.len() as u64)
+            .product()
+    }
+
     /// The thresholds at which each model is tested.
     pub fn thresholds(&self) -> &[f64] {
         &self.values[THRESHOLD]

@@ -3,6 +3,7 @@
 
 use std::collections::HashSet;
 
+use portent_events::internal::ReadOptions;
 use portent_events::{Dataset, Recogniser, Value};
 use portent_failure::Failure;
 use portent_pattern::Problem;
@@ -16,7 +17,11 @@ pub fn detect(
     observer: &dyn Observer,
 ) -> Result<Dataset, Failure> {
     experiment.warn(observer);
-    let dataset = experiment.dataset(columns, observer)?;
+    let options = ReadOptions {
+        shown: columns,
+        ..ReadOptions::default()
+    };
+    let dataset = experiment.read(options, observer)?;
     warn(observer, &dataset.reading.notes);
     if let skipped @ 1.. = dataset.reading.skipped_rows {
         let warning = format!("bad rows skipped: {skipped}. `coordinator check` lists the first");
@@ -33,7 +38,7 @@ pub fn check(
     show: impl FnOnce(&Dataset, &Tally) -> Result<(), Failure>,
 ) -> Result<Prepared, Failure> {
     experiment.warn(observer);
-    let dataset = experiment.dataset(&[], observer)?;
+    let dataset = experiment.dataset(observer)?;
     let tally = Tally::of(&dataset, &experiment.recogniser);
     show(&dataset, &tally)?;
     warn(observer, &dataset.reading.notes);
@@ -42,6 +47,16 @@ pub fn check(
     }
     let prepared = Prepared::from_dataset(experiment, dataset)?;
     warn(observer, &prepared.warnings(experiment));
+    for (input, auc) in prepared
+        .task(experiment)
+        .iter()
+        .flat_map(|(trainer, task)| trainer.giveaways(task))
+    {
+        let message = format!("`{input}` alone predicts the truth almost perfectly (AUC {auc:.3})");
+        let help = "if it is filled in later, or describes the whole case, a live stream will not \
+                    have it: remove it, or name it in `late`";
+        observer.warning(experiment.blame(&Problem::new(&["model", "inputs"], message).help(help)));
+    }
     Ok(prepared)
 }
 

@@ -2,15 +2,13 @@
 
 use portent_failure::Failure;
 use portent_results::{Configuration, Totals};
-use portent_search::Range;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::check::warn;
-use crate::schedule::{measure, stored};
+use crate::experiment::parameters::{PARAMETERS, User, setting, usual_values};
+use crate::schedule::measure;
 use crate::{Experiment, Observer, Prepared};
-
-const PARAMETERS: [&str; 4] = ["max_order", "threshold", "p_min", "gamma"];
 
 pub struct Evaluator<'a> {
     experiment: &'a Experiment,
@@ -40,6 +38,7 @@ pub struct Answer {
     train_seconds: Option<f64>,
     test_seconds: Option<f64>,
     holdout_mcc: Option<f64>,
+    alerts_per_day: Option<f64>,
 }
 
 impl<'a> Evaluator<'a> {
@@ -95,7 +94,7 @@ impl<'a> Evaluator<'a> {
         } = totals;
         let holdout_mcc = self
             .with_holdout
-            .then(|| self.prepared.holdout_mcc(&configuration));
+            .then(|| self.prepared.holdout_mcc(self.experiment, &configuration));
         Answer {
             trial: None,
             configuration,
@@ -114,47 +113,55 @@ impl<'a> Evaluator<'a> {
             train_seconds: Some(totals.train_seconds),
             test_seconds: Some(totals.test_seconds),
             holdout_mcc: holdout_mcc.flatten(),
+            alerts_per_day: totals.alerts_per_day,
         }
     }
 
+    /// Under `[model]`, a parameter that is left out takes its usual value.
     fn configuration(&self, fields: &Map<String, Value>) -> Result<Configuration, String> {
+        let Experiment {
+            space,
+            models,
+            model,
+            ..
+        } = self.experiment;
+        let used = PARAMETERS.iter().filter(|it| models.use_parameter(it));
+        let keys = Vec::from_iter(used.map(|parameter| parameter.name));
+        // An answer may be sent back, and has null for what does not apply.
+        let is_idle =
+            |key: &str| fields[key].is_null() && PARAMETERS.iter().any(|it| it.name == key);
         if let Some(key) = fields
             .keys()
-            .find(|key| !PARAMETERS.contains(&key.as_str()))
+            .find(|key| !keys.contains(&key.as_str()) && !is_idle(key))
         {
-            return Err(match portent_pattern::nearest(key, PARAMETERS) {
+            return Err(match portent_pattern::nearest(key, &keys) {
                 Some(near) => format!("unknown key `{key}`; did you mean `{near}`?"),
-                None => format!(
-                    "unknown key `{key}`; the keys are {}",
-                    PARAMETERS.join(", ")
-                ),
+                None => format!("unknown key `{key}`; the keys are {}", keys.join(", ")),
             });
         }
-        let optional = |name: &str| match fields.get(name) {
-            None | Some(Value::Null) => Ok(None),
-            Some(value) => value
+        let (mut values, mut threshold) = (usual_values(space), None);
+        for ((axis, parameter), value) in space.axes().iter().zip(PARAMETERS).zip(&mut values) {
+            let (name, is_threshold) = (parameter.name, parameter.user == User::Both);
+            let Some(given) = fields.get(name).filter(|given| !given.is_null()) else {
+                if is_threshold || model.is_some() || axis.range().is_fixed() {
+                    continue;
+                }
+                return Err(format!(
+                    "{name} is missing; write a line such as {}",
+                    Self::EXAMPLE
+                ));
+            };
+            *value = given
                 .as_f64()
-                .map(Some)
-                .ok_or(format!("{name} must be a number, not {value}")),
-        };
-        let required = |name: &str, range: Range| {
-            let fixed = range.is_fixed().then_some(range.low);
-            let missing = format!("{name} is missing; write a line such as {}", Self::EXAMPLE);
-            optional(name)?.or(fixed).ok_or(missing)
-        };
-        let ranges = self.experiment.space.ranges();
-        let point = self.experiment.space.point(
-            required("max_order", ranges.max_order)?,
-            optional("threshold")?,
-            required("p_min", ranges.p_min)?,
-            required("gamma", ranges.gamma)?,
-        );
-        point
-            .map(stored::configuration)
-            .map_err(|invalid| match &invalid.help {
-                Some(help) => format!("{invalid}; {help}"),
-                None => invalid.message,
-            })
+                .ok_or(format!("{name} must be a number, not {given}"))?;
+            axis.check_value(*value)
+                .map_err(|invalid| match &invalid.help {
+                    Some(help) => format!("{invalid}; {help}"),
+                    None => invalid.message,
+                })?;
+            threshold = threshold.or(is_threshold.then_some(*value));
+        }
+        Ok(models.configuration(setting(&values, threshold)))
     }
 }
 

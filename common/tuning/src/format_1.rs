@@ -18,14 +18,20 @@ fn its_journal_still_gives_its_tables() {
     fs::copy(kept.join(journal::FILE_NAME), copy.join(journal::FILE_NAME)).unwrap();
     let manifest = Manifest::read(&kept).unwrap();
     let experiment = Experiment::from_resolved(manifest.experiment.clone(), kept.clone()).unwrap();
-    let journal = Journal::open(Lock::take(copy).unwrap(), &manifest.fingerprint(), |_| {});
+    let journal = Journal::open(
+        Lock::take(copy).unwrap(),
+        manifest.journal_format(),
+        &manifest.fingerprint(),
+        |_| {},
+    );
     let tables = Tables {
         manifest: &manifest,
         journal: &journal.unwrap(),
         scoring: experiment.score.scoring(manifest.cost_target),
-        holdout_mcc: &|_| None,
     };
-    tables.write(copy, experiment.studies.labels()).unwrap();
+    tables
+        .write(copy, experiment.studies.labels(), |_| {})
+        .unwrap();
     for table in Table::ALL {
         let mut comparison = Comparison::new(table, [&kept, copy]).unwrap();
         // That one column comes from the data.

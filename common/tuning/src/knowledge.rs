@@ -4,28 +4,43 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use portent_forecast::{Training, Validator};
+use portent_model::Settings;
+use portent_model::train::Trainer;
 use portent_results::Scoring;
-use portent_search::{Knowledge, Point};
+use portent_search::{Knowledge, Point, Setting};
 
-use crate::prepare::Prepared;
+use crate::experiment::Models;
+use crate::experiment::parameters::{setting, settings, usual_values};
+use crate::{Experiment, Prepared};
 
 /// Make one for a run: its searches ask about the same models, and share the answers.
-pub fn of(prepared: &Prepared) -> Arc<dyn Knowledge> {
-    Arc::new(FromCounts {
-        validator: Arc::clone(&prepared.validator),
+pub fn of(experiment: &Experiment, prepared: &Prepared) -> Arc<dyn Knowledge> {
+    let usual = |_| setting(&usual_values(&experiment.space), None);
+    Arc::new(FromData {
+        validator: prepared.markov.as_ref().map(|it| Arc::clone(&it.validator)),
+        trainer: prepared.examples.as_ref().map(|it| Arc::clone(&it.trainer)),
+        models: experiment.models,
+        first_trial: experiment.model.as_ref().map(usual),
         scoring: prepared.scoring,
         work: Mutex::default(),
     })
 }
 
-struct FromCounts {
-    validator: Arc<Validator>,
+struct FromData {
+    validator: Option<Arc<Validator>>,
+    trainer: Option<Arc<Trainer>>,
+    models: Models,
+    first_trial: Option<Setting>,
     scoring: Scoring,
     work: Mutex<HashMap<(u32, u64, u64), f64>>,
 }
 
-impl Knowledge for FromCounts {
+impl Knowledge for FromData {
     fn work(&self, model: &Point) -> f64 {
+        let Some(validator) = &self.validator else {
+            // A search needs work above 0, and this is next to nothing beside the trees'.
+            return 1.0;
+        };
         let Point {
             max_order,
             p_min,
@@ -33,19 +48,33 @@ impl Knowledge for FromCounts {
             ..
         } = *model;
         let mut known = self.work.lock().unwrap_or_else(PoisonError::into_inner);
-        *known
-            .entry((max_order, p_min.to_bits(), gamma.to_bits()))
-            .or_insert_with(|| {
-                self.validator.work(Training {
-                    max_order,
-                    p_min,
-                    gamma,
-                })
+        let entry = known.entry((max_order, p_min.to_bits(), gamma.to_bits()));
+        *entry.or_insert_with(|| {
+            validator.work(Training {
+                max_order,
+                p_min,
+                gamma,
             })
+        })
+    }
+
+    fn further_work(&self, setting: &Setting) -> f64 {
+        let trees = settings(&self.models.configuration(*setting)).trees;
+        let work = |trainer: &Arc<Trainer>| {
+            trainer.work(Settings {
+                markov: None,
+                trees,
+            })
+        };
+        self.trainer.as_ref().map_or(0.0, work)
+    }
+
+    fn first_trial(&self) -> Option<Setting> {
+        self.first_trial
     }
 
     fn symbols(&self) -> usize {
-        self.validator.symbols()
+        self.validator.as_ref().map_or(1, |it| it.symbols())
     }
 
     fn mcc_weight(&self) -> f64 {
@@ -53,7 +82,7 @@ impl Knowledge for FromCounts {
     }
 
     fn score_of_cost(&self, work: f64) -> Option<f64> {
-        (!self.scoring.cost_is_time || self.scoring.cost_weight == 0.0)
-            .then(|| self.scoring.score(0.0, work, 0.0))
+        let is_known = !self.scoring.cost_is_time || self.scoring.cost_weight == 0.0;
+        is_known.then(|| self.scoring.score(0.0, work, 0.0))
     }
 }

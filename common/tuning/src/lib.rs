@@ -9,6 +9,7 @@
 //! calls work on rayon's current pool.
 
 mod check;
+mod deploy;
 mod evaluate;
 mod evidence;
 pub mod experiment;

@@ -36,6 +36,9 @@ pub struct RunArgs {
     /// Write no report.html
     #[arg(long)]
     no_report: bool,
+    /// Also write predictions.parquet: every forecast, with its truth and its ETA
+    #[arg(long)]
+    predictions: bool,
 }
 
 impl RunArgs {
@@ -44,6 +47,7 @@ impl RunArgs {
             threads: self.threads.map(usize::from),
             redis: self.redis.url().map_err(Failure::input)?,
             no_report: self.no_report,
+            predictions: self.predictions,
         })
     }
 }

@@ -17,7 +17,7 @@ const EXAMPLE: &str = Evaluator::EXAMPLE;
 ///
 /// Every line is answered at once with a JSON line, so another tuner can drive this through a
 /// pipe. Without `threshold`, the best one is solved. A parameter that [space] fixes may be left
-/// out. A line that cannot be used is answered with the status "invalid", the rest are still
+/// out, and under [model] any may. A line that cannot be used is answered with the status "invalid", the rest are still
 /// evaluated, and the exit code is 2.
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:

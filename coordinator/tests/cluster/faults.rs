@@ -33,13 +33,17 @@ struct Cluster {
 
 impl Cluster {
     fn start(names: &[&'static str]) -> Self {
+        Self::start_on(&experiment(), names)
+    }
+
+    fn start_on(experiment: &Path, names: &[&'static str]) -> Self {
         let (redis, results) = (Redis::start(), TempDir::new().unwrap());
         Self {
             workers: names
                 .iter()
                 .map(|&name| (name, worker(&redis.url(), name)))
                 .collect(),
-            coordinator: start_run(&redis.url(), &experiment(), results.path(), &[]),
+            coordinator: start_run(&redis.url(), experiment, results.path(), &[]),
             redis,
             results,
             struck_at: SOME_TRIALS,
@@ -212,4 +216,17 @@ fn a_job_that_kills_five_workers_stops_a_run_that_can_be_resumed() {
     let _healthy = worker(&redis.url(), "healthy");
     resume(&redis.url(), results.path()).await_exit(0);
     assert_same_as_on_threads(results.path(), &experiment(), &one_trial);
+}
+
+#[test]
+fn boosted_trials_survive_the_same_faults() {
+    let experiment = experiment().with_file_name("model.toml");
+    let mut cluster = Cluster::start_on(&experiment, &["a", "b", "c"]);
+    cluster.kill_worker("a");
+    cluster.stop_and_continue_worker("b");
+    cluster.restart_redis();
+    cluster.kill_and_resume_coordinator();
+    cluster.coordinator.await_exit(0);
+    assert!(journal_length(cluster.results.path()) > cluster.struck_at);
+    assert_same_as_on_threads(cluster.results.path(), &experiment, &[]);
 }

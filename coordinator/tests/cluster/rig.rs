@@ -32,7 +32,11 @@ pub fn assert_same_as_on_threads(results: &Path, experiment: &Path, arguments: &
     let mut run = coordinator(&["run", "--no-report", "--out"]);
     output(run.arg(threads.path()).arg(experiment).args(arguments));
     output(coordinator(&["compare"]).args([threads.path(), results]));
-    let model = |folder: &Path| fs::read(folder.join("model.json")).unwrap();
+    let model = |folder: &Path| {
+        let model = fs::read_to_string(folder.join("model.json")).unwrap();
+        let lasting = model.lines().filter(|line| !line.starts_with("  \"run\":"));
+        lasting.collect::<String>()
+    };
     assert!(model(threads.path()) == model(results), "the models differ");
 }
 

@@ -15,14 +15,18 @@ import polars as pl
 MANUAL = Path(__file__).parents[3] / "docs/results.md"
 PLAN = "study strategy seed n0 budget"
 CONFIGURATION = "max_order threshold p_min gamma"
+TREES = "leaves rate rows_per_leaf input_share"
 COLUMNS = {
     "trials": f"""trial {PLAN} phase {CONFIGURATION} status error tp fp tn fn mcc precision recall
         nodes work score best_so_far predicted_mean predicted_sd acquisition_value estimated_score
-        train_seconds test_seconds queue_seconds worker attempts finished_at""",
+        train_seconds test_seconds queue_seconds worker attempts finished_at
+        model {TREES} alerts_per_day""",
     "folds": "trial fold tp fp tn fn nodes work train_seconds test_seconds",
     "searches": f"""{PLAN} trials stop_reason best_trial {CONFIGURATION} score mcc holdout_mcc
-        estimated_score estimated_max_order estimated_threshold estimated_p_min estimated_gamma""",
-    "surface": f"{CONFIGURATION} mean sd",
+        estimated_score estimated_max_order estimated_threshold estimated_p_min estimated_gamma
+        model {TREES} estimated_leaves estimated_rate estimated_rows_per_leaf
+        estimated_input_share""",
+    "surface": f"{CONFIGURATION} mean sd {TREES}",
 }
 VOLATILE = re.compile("run|worker|attempts|finished_at|.*_seconds")
 
@@ -189,6 +193,65 @@ def examples() -> None:
         else:
             exec(code, {"print": shown.append})  # noqa: S102
             assert shown and not any(table.is_empty() for table in shown), code
+
+
+def predictions(folder: str, horizon: str) -> None:
+    """Holds predictions.parquet to the events, and the manifest's figures to its rows."""
+    manifest = manifest_of(folder)
+    rows = read(folder, "predictions")
+    names = "event key time fold holdout probability positive truth wait eta_low eta_median eta_high"
+    assert rows.columns == names.split()
+    assert rows["event"].is_sorted() and rows["event"].is_unique().all()
+    threshold = manifest["best"]["configuration"]["threshold"]
+    breaches = duckdb.sql(f"""
+        select * from rows r left join 'events.csv' e on e.t = 1700000000 + r.event
+        where (r.key, epoch(r.time)) is distinct from (e.key, e.t) or holdout != (fold is null)
+            or holdout != (event >= 1200) or positive != (probability > {threshold})
+            or truth != (wait is not null) or wait > {horizon}
+            or not (eta_low <= eta_median and eta_median <= eta_high and eta_high <= {horizon})""")
+    assert breaches.shape[0] == 0, breaches
+    for part, stored in manifest["evaluation"].items():
+        figures = duckdb.sql(f"""
+            with part as (from rows where holdout = {part == "holdout"})
+            select count(*) as forecasts, sum(truth::int) as positives,
+                corr(positive::int, truth::int) as mcc,
+                avg(truth::int) filter (positive) as precision,
+                avg(positive::int) filter (truth) as recall,
+                avg((probability - truth::int) ** 2) as brier,
+                avg(abs(wait - eta_median)) as eta_mae,
+                avg((wait between eta_low and eta_high)::int) as eta_coverage,
+                (select avg((1 + sign(a.probability - b.probability)) / 2) from part a, part b
+                 where a.truth and not b.truth) as auc,
+                (select avg((select avg(b.truth::int) from part b where b.probability >= a.probability))
+                 from part a where a.truth) as average_precision
+            from part""").pl().row(0, named=True)
+        assert figures.keys() == stored.keys()
+        assert all(abs(float(figures[name]) - stored[name]) < 1e-9 for name in stored), (figures, stored)
+    best, evaluation = manifest["best"], manifest["evaluation"]
+    assert abs(best["mcc"] - evaluation["cross_validation"]["mcc"]) < 1e-9
+    assert abs(best["holdout_mcc"] - evaluation["holdout"]["mcc"]) < 1e-9
+    assert json.loads(Path(folder, "model.json").read_text())["evaluation"] == evaluation
+
+
+def alerts(folder: str, most: str) -> None:
+    """Counts the forecasts that turn positive, at the threshold and at every higher one."""
+    rows = read(folder, "predictions").filter(~pl.col("holdout"))
+    before = pl.col("probability").shift().over("key")
+    follows = pl.col("event").diff().over("key") == 3
+    rows = rows.with_columns(before=pl.when(follows).then(before).otherwise(0))
+    threshold = manifest_of(folder)["best"]["configuration"]["threshold"]
+    higher = [threshold, *(p for p in rows["probability"] if p > threshold)]
+    turns = max(((rows["probability"] > at) & (rows["before"] <= at)).sum() for at in higher)
+    assert 0 < turns <= float(most) * 1200 / 86400, turns
+
+
+def trees_are_searched(folder: str) -> None:
+    trials = read(folder, "trials")
+    assert set(trials["model"]) == {"blend"} and set(trials["status"]) == {"ok"}
+    for (study,), rows in trials.group_by("study"):
+        assert rows["leaves"].n_unique() > 1 and rows["rate"].n_unique() > 1, study
+        assert rows["leaves"].is_between(4, 12).all() and rows["mcc"].n_unique() > 1, study
+    assert trials["study"].n_unique() == 4
 
 
 if __name__ == "__main__":

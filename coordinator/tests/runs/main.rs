@@ -2,6 +2,7 @@
 
 mod compare;
 mod faults;
+mod model;
 mod nightly;
 mod released;
 mod results;

@@ -5,7 +5,7 @@ use std::fs;
 use crate::workplace::Workplace;
 
 /// Copies a finished run as a crash might have left it: a manifest, and the journal's first bytes.
-fn crashed(place: &Workplace, from: &str, to: &str, bytes: usize) {
+pub fn crashed(place: &Workplace, from: &str, to: &str, bytes: usize) {
     fs::create_dir(place.path(to)).unwrap();
     place.write(
         &format!("{to}/manifest.json"),

@@ -29,6 +29,7 @@ impl From<Markov> for Configuration {
             threshold,
             p_min: Some(p_min),
             gamma: Some(gamma),
+            ..Self::default()
         }
     }
 }

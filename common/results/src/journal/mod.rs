@@ -14,6 +14,7 @@ use std::fs::{File, TryLockError};
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+pub use self::frame::Format;
 pub use self::record::{
     Delivery, End, Fold, Measurement, Phase, Prediction, Proposal, Record, StopReason, Trial,
 };
@@ -21,8 +22,8 @@ use portent_failure::Failure;
 
 pub const FILE_NAME: &str = "journal.bin";
 
-/// The file starts with these bytes, the last of which is its format, and its run's fingerprint.
-const SIGNATURE: &[u8] = b"PORTENT\x01";
+/// The file starts with these bytes, its format's number, and its run's fingerprint.
+const SIGNATURE: &[u8] = b"PORTENT";
 
 /// A journal's file. While this lives, no other coordinator can have it.
 pub struct Lock {
@@ -68,6 +69,7 @@ struct Contents {
 
 pub struct Journal {
     lock: Lock,
+    format: Format,
     length: u64,
     searches: Vec<Contents>,
 }
@@ -76,16 +78,26 @@ impl Journal {
     /// Shows `recall` every whole record, and drops what follows the last of them.
     pub fn open(
         lock: Lock,
+        format: Format,
         fingerprint: &[u8],
         mut recall: impl FnMut(&Record),
     ) -> Result<Self, Failure> {
-        let header = [SIGNATURE, fingerprint].concat();
+        let header = [SIGNATURE, &[format as u8], fingerprint].concat();
         let Lock { file, path } = &lock;
         let failed = |error| Failure::file(path, error);
         let mut input = BufReader::new(file.try_clone().map_err(failed)?);
         let mut bytes = Vec::new();
         let mut start = (&mut input).take(header.len() as u64);
         start.read_to_end(&mut bytes).map_err(failed)?;
+        if let Some(&[later, ..]) = bytes.strip_prefix(SIGNATURE)
+            && later > Format::Model as u8
+        {
+            let message = format!(
+                "{} has format {later}, which this version cannot read",
+                path.display()
+            );
+            return Err(Failure::input(message).help("use a later version of Portent"));
+        }
         if !header.starts_with(&bytes) {
             let message = format_args!("{} is not this run's journal", path.display());
             return Err(Failure::input(message).help(
@@ -97,11 +109,12 @@ impl Journal {
 
         let mut journal = Self {
             lock,
+            format,
             length: header.len() as u64,
             searches: Vec::new(),
         };
         let mut replay = || {
-            while let Some(record) = frame::read(&mut input, &mut bytes)? {
+            while let Some(record) = frame::read(format, &mut input, &mut bytes)? {
                 journal.note(&record, bytes.len());
                 recall(&record);
             }
@@ -116,7 +129,7 @@ impl Journal {
         let mut bytes = Vec::new();
         for record in records {
             let start = bytes.len();
-            frame::write(record, &mut bytes);
+            frame::write(self.format, record, &mut bytes);
             self.note(record, bytes.len() - start);
         }
         let written = self.lock.file.write_all(&bytes);
@@ -195,7 +208,7 @@ impl Journal {
         file.seek(SeekFrom::Start(extent.offset))
             .and_then(|_| file.read_exact(bytes))
             .map_err(|error| self.failed(error))?;
-        Ok(frame::decode(bytes))
+        Ok(frame::decode(self.format, bytes))
     }
 
     fn failed(&self, error: io::Error) -> Failure {

@@ -60,9 +60,12 @@ pub struct Prediction {
 /// What cross-validation found.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Measurement {
-    /// As proposed, or as solved.
+    /// The threshold as proposed, or as solved.
     pub threshold: f64,
     pub folds: Vec<Fold>,
+    /// The most alerts a day at the threshold or above it. Only format 2 has it, after the record.
+    #[serde(skip)]
+    pub alerts_per_day: Option<f64>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

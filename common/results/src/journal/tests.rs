@@ -20,12 +20,15 @@ fn trial(search: usize, index: usize) -> Trial {
     let measurement = Measurement {
         threshold: 0.25,
         folds: vec![fold; 2],
+        alerts_per_day: Some(1.5),
     };
     let configuration = Configuration {
         max_order: Some(2),
         threshold: None,
         p_min: Some(0.001),
         gamma: Some(0.002),
+        leaves: Some(24),
+        ..Configuration::default()
     };
     Trial {
         search,
@@ -69,7 +72,7 @@ fn records() -> Vec<Record> {
 fn open(folder: &Path) -> Result<(Journal, Vec<Record>), Failure> {
     let mut recalled = Vec::new();
     let recall = |record: &Record| recalled.push(record.clone());
-    let journal = Journal::open(Lock::take(folder)?, FINGERPRINT, recall)?;
+    let journal = Journal::open(Lock::take(folder)?, Format::Model, FINGERPRINT, recall)?;
     Ok((journal, recalled))
 }
 
@@ -133,7 +136,7 @@ fn a_damaged_byte_is_never_believed() {
                 assert_eq!(recalled, records()[..kept], "byte {at}");
             }
             Err(_) => {
-                assert!(at < SIGNATURE.len() + FINGERPRINT.len(), "byte {at}");
+                assert!(at <= SIGNATURE.len() + FINGERPRINT.len(), "byte {at}");
                 assert_eq!(
                     fs::read(&path).unwrap(),
                     damaged,

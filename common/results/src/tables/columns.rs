@@ -83,6 +83,9 @@ impl Row for TrialRow {
         table.add("finished_at", |row| {
             Microseconds(row.trial.delivery.finished_at)
         });
+        table.add("model", |row| row.trial.proposal.configuration.model());
+        add_trees(table, "", |row| Some(row.trial.proposal.configuration));
+        table.add("alerts_per_day", |row| row.totals?.alerts_per_day);
     }
 }
 
@@ -139,6 +142,9 @@ impl Row for SearchRow {
         table.add("holdout_mcc", |row| row.best()?.holdout_mcc);
         table.add("estimated_score", |row| Some(row.estimate?.1));
         add_configuration(table, "estimated_", |row| Some(row.estimate?.0));
+        table.add("model", |row| Some(row.best()?.configuration.model()));
+        add_trees(table, "", |row| Some(row.best()?.configuration));
+        add_trees(table, "estimated_", |row| Some(row.estimate?.0));
     }
 }
 
@@ -155,6 +161,7 @@ impl Row for SurfaceRow {
         add_configuration(table, "", |row| Some(row.configuration));
         table.add("mean", |row| row.mean);
         table.add("sd", |row| row.sd);
+        add_trees(table, "", |row| Some(row.configuration));
     }
 }
 
@@ -182,6 +189,21 @@ fn add_configuration<R>(
     table.add(&name("threshold"), |row| of(row)?.threshold);
     table.add(&name("p_min"), |row| of(row)?.p_min);
     table.add(&name("gamma"), |row| of(row)?.gamma);
+}
+
+/// These come last in a table, so that the older columns keep their positions.
+fn add_trees<R>(
+    table: &mut Columns<'_, R>,
+    prefix: &str,
+    of: impl Fn(&R) -> Option<Configuration>,
+) {
+    let name = |parameter| format!("{prefix}{parameter}");
+    table.add(&name("leaves"), |row| of(row)?.leaves.map(u64::from));
+    table.add(&name("rate"), |row| of(row)?.rate);
+    table.add(&name("rows_per_leaf"), |row| {
+        of(row)?.rows_per_leaf.map(u64::from)
+    });
+    table.add(&name("input_share"), |row| of(row)?.input_share);
 }
 
 fn add_confusion<R, C: Cell>(

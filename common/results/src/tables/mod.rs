@@ -9,7 +9,7 @@ use arrow_array::RecordBatch;
 use portent_failure::Failure;
 
 pub use self::columns::{SearchLabel, is_volatile};
-pub use self::writing::{HoldoutMcc, Tables};
+pub use self::writing::Tables;
 use crate::folder::{TABLES, resume_command};
 use crate::parquet::Reader;
 

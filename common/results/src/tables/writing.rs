@@ -5,33 +5,30 @@ use std::path::Path;
 use std::sync::Arc;
 
 use portent_failure::Failure;
-use rayon::prelude::*;
 
 use super::Table;
 use super::columns::{FoldRow, Origin, SearchLabel, SearchRow, SurfaceRow, TrialRow};
 use crate::journal::Journal;
 use crate::parquet::Writer;
-use crate::{Configuration, Manifest, Scoring, Standing};
+use crate::{Best, Manifest, Scoring, Standing};
 
 /// So many searches' best models are tried on the holdout together.
 const SEARCHES_AT_ONCE: usize = 256;
-
-/// Gives the `holdout_mcc` of a search's best configuration.
-pub type HoldoutMcc<'a> = &'a (dyn Fn(&Configuration) -> Option<f64> + Sync);
 
 pub struct Tables<'a> {
     pub manifest: &'a Manifest,
     pub journal: &'a Journal,
     pub scoring: Scoring,
-    pub holdout_mcc: HoldoutMcc<'a>,
 }
 
 impl Tables<'_> {
-    /// Returns how each study did. `labels` names all the run's searches, in order.
+    /// Returns how each study did. `labels` names all the run's searches, in order, and
+    /// `try_on_holdout` fills in the `holdout_mcc` of some searches' best trials.
     pub fn write(
         &self,
         folder: &Path,
         labels: impl Iterator<Item = SearchLabel>,
+        mut try_on_holdout: impl FnMut(Vec<&mut Best>),
     ) -> Result<Vec<(String, Standing)>, Failure> {
         let mut trials = Writer::create(&Table::Trials.path(folder))?;
         let mut folds = Writer::create(&Table::Folds.path(folder))?;
@@ -51,9 +48,9 @@ impl Tables<'_> {
                 rows.push(self.write_end(id, origin, standing, &mut surface)?);
             }
             let bests = rows
-                .par_iter_mut()
-                .filter_map(|row| row.standing.best.as_mut());
-            bests.for_each(|best| best.holdout_mcc = (self.holdout_mcc)(&best.configuration));
+                .iter_mut()
+                .filter_map(|row| row.standing.best.as_deref_mut());
+            try_on_holdout(bests.collect());
             for row in rows {
                 let study = &row.origin.search.study;
                 match studies.last_mut() {

@@ -12,15 +12,22 @@ use rayon::prelude::*;
 
 use self::tally::Tally;
 use crate::Experiment;
-use crate::prepare::{Part, Prepared};
+use crate::deploy::Finished;
+use crate::prepare::{Counted, Part, Prepared};
 
 /// The evidence on the run's best configuration, or without one just the automaton.
 pub fn gather(
     experiment: &Experiment,
     prepared: &Prepared,
-    best: Option<Configuration>,
+    best: Option<(Configuration, &Finished)>,
 ) -> Result<Evidence, Failure> {
-    let forecaster = best.map(|best| examine(experiment, prepared, best));
+    let counted = prepared
+        .markov
+        .as_ref()
+        .filter(|_| experiment.model.is_none());
+    let forecaster = best
+        .zip(counted)
+        .map(|((best, _), counted)| examine(experiment, prepared, counted, best));
     Ok(Evidence {
         automaton: sketch::automaton(experiment),
         forecaster: forecaster.transpose()?,
@@ -30,14 +37,20 @@ pub fn gather(
 fn examine(
     experiment: &Experiment,
     prepared: &Prepared,
+    counted: &Counted,
     configuration: Configuration,
 ) -> Result<Forecaster, Failure> {
     let best = configuration
         .markov()
         .expect("a best trial has a threshold");
     let train = |fold| -> Result<(Tree, Markov), Failure> {
-        let tree = prepared.validator.tree(fold, best.training());
-        let model = Markov::new(&tree, &prepared.transitions, prepared.horizon, 0.8);
+        let tree = counted.validator.tree(fold, best.training());
+        let model = Markov::new(
+            &tree,
+            &counted.transitions,
+            counted.horizon,
+            experiment.interval(),
+        );
         Ok((tree, model.map_err(Failure::run)?))
     };
     let describe = |&symbol: &u16| {
@@ -45,7 +58,7 @@ fn examine(
         clip(&experiment.recogniser.describe(symbol), 400)
     };
     let tally = |part, fold, model: &Markov| {
-        let mut tally = Tally::new(fold, prepared.horizon, prepared.dataset.has_time);
+        let mut tally = Tally::new(fold, counted.horizon, prepared.dataset.has_time);
         prepared.replay(experiment, part, |sequence| {
             tally.add(sequence, tally::forecasts(model, best.threshold))
         });
@@ -61,7 +74,7 @@ fn examine(
     let (mut blocks, mut forecasts, mut leads) = (Vec::new(), Vec::new(), Vec::new());
     let (tree, model) = train(None)?;
     // A replay copies its block, so all folds at once would double the run's memory.
-    let folds = prepared.validator.folds();
+    let folds = counted.validator.folds();
     let in_turns = (0..folds).into_par_iter().with_min_len(folds.div_ceil(3));
     let (tallies, waits): (Vec<_>, _) = rayon::join(
         || in_turns.map(tally_fold).collect(),

@@ -1,16 +1,17 @@
 //! The experiment file's tables as they are written, and plain words for what does not fit them.
 
 use portent_events::DefineTable;
-use portent_events::internal::{DataSettings, PatternSettings, TimerTable};
+use portent_events::internal::{DataSettings, Horizon, PatternSettings, TimerTable};
 use portent_pattern::Problem;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_path_to_error::Segment;
 
+use super::model::ModelTable;
 use super::space::SpaceTable;
 use super::study::StudyTable;
-use super::{ScoreTable, ValidationTable, position, suggestion};
+use super::{ScoreTable, Split, ValidationTable, position, suggestion};
 
 /// What to forecast, in which data, and how to search for the best forecaster.
 #[derive(Deserialize, JsonSchema)]
@@ -25,6 +26,7 @@ pub struct File {
     pub(super) define: DefineTable,
     pub(super) pattern: PatternSettings,
     pub(super) timer: Option<TimerTable>,
+    pub(super) model: Option<ModelTable>,
     #[serde(default)]
     pub(super) validation: ValidationTable,
     #[serde(default)]
@@ -35,12 +37,15 @@ pub struct File {
     /// The searches to run. Without any, there is one `auto` study.
     #[serde(default)]
     pub(super) study: Vec<StudyTable>,
+    /// Whether `study` only stands in for studies that the file does not have.
+    #[serde(skip)]
+    pub(super) has_default_study: bool,
 }
 
 impl File {
     pub(super) fn decode(values: &Value) -> Result<Self, Problem> {
         refuse_lists_for_tables(values)?;
-        serde_path_to_error::deserialize(values).map_err(|error| {
+        let mut file: Self = serde_path_to_error::deserialize(values).map_err(|error| {
             let part = |segment: &Segment| match segment {
                 Segment::Seq { index } => Some(index.to_string()),
                 Segment::Map { key } => Some(key.clone()),
@@ -48,11 +53,36 @@ impl File {
             };
             let setting = error.path().iter().filter_map(part).collect();
             in_plain_words(setting, &error.inner().to_string())
-        })
+        })?;
+        file.imply(|setting| values.pointer(setting).is_some());
+        Ok(file)
+    }
+
+    /// Applies the defaults that depend on other settings.
+    fn imply(&mut self, is_written: impl Fn(&str) -> bool) {
+        let horizon = self.pattern.horizon;
+        if horizon.events().is_none()
+            || !self.data.late.is_empty()
+            || self.score.alerts_per_day.is_some()
+        {
+            self.model.get_or_insert_default();
+        }
+        if self.model.is_some() && !is_written("/score/cost_weight") {
+            self.score.cost_weight = 0.0;
+        }
+        if horizon == Horizon::End && !is_written("/validation/split") {
+            self.validation.split = Split::Key;
+        }
     }
 
     /// The checks that need no other crate.
-    pub(super) fn check(&self) -> Result<(), Problem> {
+    pub(super) fn check(&mut self) -> Result<(), Problem> {
+        if self.model.is_none() {
+            self.space.refuse_trees(&["space"])?;
+            for (index, study) in self.study.iter_mut().enumerate() {
+                study.refuse_trees(&index.to_string())?;
+            }
+        }
         if self.name.trim().is_empty() {
             return Err(Problem::new(&["name"], "`name` is empty"));
         }
@@ -64,7 +94,10 @@ impl File {
                 "[data] has both `path` and `simulate`",
             )
             .help("keep one of them")),
-            _ => self.validation.check().and_then(|()| self.score.check()),
+            _ => self
+                .validation
+                .check()
+                .and_then(|()| self.score.check(self.data.has_time())),
         }
     }
 }
@@ -72,11 +105,12 @@ impl File {
 /// Serde fills a struct from a list, in the order of its fields. So it would misread
 /// `max_order = [1, 3]` as a range, where a list always lists values.
 fn refuse_lists_for_tables(values: &Value) -> Result<(), Problem> {
-    const TABLES: [&str; 15] = [
+    const TABLES: &[&str] = &[
         "data",
         "data.simulate",
         "pattern",
         "timer",
+        "model",
         "validation",
         "score",
         "space",
@@ -84,6 +118,10 @@ fn refuse_lists_for_tables(values: &Value) -> Result<(), Problem> {
         "space.threshold",
         "space.p_min",
         "space.gamma",
+        "space.leaves",
+        "space.rate",
+        "space.rows_per_leaf",
+        "space.input_share",
         "study.*",
         "study.*.step",
         "study.*.values",

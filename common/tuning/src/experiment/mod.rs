@@ -10,7 +10,9 @@
 mod choice;
 mod file;
 mod load;
+mod model;
 mod overrides;
+pub(crate) mod parameters;
 mod plain;
 mod position;
 mod score;
@@ -22,8 +24,8 @@ mod validation;
 
 use std::path::PathBuf;
 
-use portent_events::internal::Tables;
-use portent_events::{Dataset, Error, Options, Recogniser};
+use portent_events::internal::{Inputs, ReadOptions, Tables};
+use portent_events::{Dataset, Error, Recogniser};
 use portent_failure::Failure;
 use portent_pattern::{Problem, nearest};
 use portent_search::{Invalid, Space};
@@ -31,11 +33,14 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub use self::file::File;
+pub use self::model::{Kind, ModelTable, Models};
+use self::parameters::{PARAMETERS, User};
 pub use self::score::{Cost, ScoreTable};
 use self::source::Source;
 use self::space::SpaceTable;
 pub use self::studies::Studies;
 pub use self::study::Study;
+use self::study::Surroundings;
 pub use self::validation::{Split, ValidationTable};
 use crate::Observer;
 
@@ -45,6 +50,8 @@ pub struct Experiment {
     pub name: String,
     #[serde(flatten)]
     pub tables: Tables,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<ModelTable>,
     pub validation: ValidationTable,
     pub score: ScoreTable,
     #[serde(rename = "space")]
@@ -53,6 +60,8 @@ pub struct Experiment {
     pub studies: Studies,
     #[serde(skip)]
     pub space: Space,
+    #[serde(skip)]
+    pub models: Models,
     #[serde(skip)]
     pub recogniser: Recogniser,
     /// What the data's paths are relative to.
@@ -82,8 +91,6 @@ impl Experiment {
     fn check(mut file: File, source: Source, folder: PathBuf) -> Result<Self, Failure> {
         let blame = |problem: Problem| source.blame(&problem);
         file.check().map_err(blame)?;
-        let space = file.space.checked().map_err(blame)?;
-        let studies = Studies::check(file.study, &space).map_err(blame)?;
         let tables = Tables {
             data: file.data,
             define: file.define,
@@ -91,30 +98,80 @@ impl Experiment {
             timer: file.timer,
             ..Tables::default()
         };
-        let recogniser = Recogniser::new(tables.clone()).map_err(blame)?;
+        let inputs = file
+            .model
+            .as_ref()
+            .map(|model| Inputs::new(model.inputs.clone()));
+        let recogniser = Recogniser::new(Tables {
+            inputs,
+            ..tables.clone()
+        })
+        .map_err(blame)?;
+        let models = file
+            .model
+            .as_ref()
+            .map(|model| model.check(&recogniser, &file.validation));
+        let models = models.unwrap_or(Ok(Models::PAPER)).map_err(blame)?;
+
+        let are_ranges = file.space.are_ranges();
+        let space = file.space.checked(models).map_err(blame)?;
+        // Trees take long to fit, and their usual settings are hard to beat.
+        let mut ranges = PARAMETERS.iter().zip(are_ranges);
+        let tunes_trees =
+            ranges.any(|(parameter, is_range)| is_range && parameter.user == User::Trees);
+        if file.has_default_study && models.trees && !tunes_trees {
+            file.study.iter_mut().for_each(|study| study.try_once());
+        }
+        let around = Surroundings {
+            space: &space,
+            models,
+            are_ranges,
+        };
         Ok(Self {
+            studies: Studies::check(file.study, around).map_err(blame)?,
             name: file.name,
             tables,
+            model: file.model,
             validation: file.validation,
             score: file.score,
             space_table: file.space,
-            studies,
             space,
+            models,
             recogniser,
             folder,
             source,
         })
     }
 
-    /// Reads the data. `shown` names more columns to keep, for `detect`.
-    pub fn dataset(&self, shown: &[String], observer: &dyn Observer) -> Result<Dataset, Failure> {
-        let options = Options {
-            shown,
-            progress: Some(&|bytes, total| observer.reading(bytes, total)),
+    /// Reads the data for a run, with all that the models see of it.
+    pub fn dataset(&self, observer: &dyn Observer) -> Result<Dataset, Failure> {
+        let options = ReadOptions {
+            inputs: self.model.is_some(),
+            holdout: self.validation.held_out(),
+            ..ReadOptions::default()
         };
-        let dataset = Dataset::read(&self.recogniser, &self.folder, options);
+        self.read(options, observer)
+    }
+
+    pub(crate) fn read(
+        &self,
+        options: ReadOptions,
+        observer: &dyn Observer,
+    ) -> Result<Dataset, Failure> {
+        let options = ReadOptions {
+            progress: Some(&|bytes, total| observer.reading(bytes, total)),
+            ..options
+        };
+        let dataset = Dataset::read_with(&self.recogniser, &self.folder, options);
         observer.reading_ended();
         dataset.map_err(|error| self.explain(error))
+    }
+
+    /// The share of true forecasts whose wait an ETA's range is to hold.
+    pub fn interval(&self) -> f64 {
+        self.model
+            .as_ref()
+            .map_or(ModelTable::default().interval, |model| model.interval)
     }
 
     /// Tells the observer what looks like a slip in the pattern, before any data is read.

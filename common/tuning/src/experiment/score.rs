@@ -22,6 +22,9 @@ pub struct ScoreTable {
     /// A trial with a lower precision is never the best.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub min_precision: Option<f64>,
+    /// A trial whose forecasts turn positive more often, over all keys, is never the best.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub alerts_per_day: Option<f64>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -53,10 +56,11 @@ impl ScoreTable {
                 CostTarget::Time(time) => time.seconds(),
             },
             min_precision: self.min_precision,
+            alerts_per_day: self.alerts_per_day,
         }
     }
 
-    pub(super) fn check(&self) -> Result<(), Problem> {
+    pub(super) fn check(&self, has_time: bool) -> Result<(), Problem> {
         let fault =
             |key, message: &str| Problem::new(&["score", key], format!("`{key}` {message}"));
         for (key, weight) in [
@@ -72,6 +76,17 @@ impl ScoreTable {
             .is_some_and(|least| !(0.0..=1.0).contains(&least))
         {
             return Err(fault("min_precision", "must be between 0 and 1"));
+        }
+        match self.alerts_per_day {
+            Some(..=0.0) => {
+                return Err(fault("alerts_per_day", "must be above 0")
+                    .help("0.5 allows an alert every other day"));
+            }
+            Some(_) if !has_time => {
+                return Err(fault("alerts_per_day", "needs the events' time")
+                    .help("name the column with `time` in [data]"));
+            }
+            _ => {}
         }
         match (self.cost, self.cost_target) {
             (Cost::Time, CostTarget::Time(_)) | (Cost::Work, CostTarget::Costliest) => Ok(()),
@@ -98,6 +113,7 @@ impl Default for ScoreTable {
             cost: Cost::Work,
             cost_target: CostTarget::Costliest,
             min_precision: None,
+            alerts_per_day: None,
         }
     }
 }

@@ -24,14 +24,18 @@ impl Source {
     pub fn new(name: &str, text: String, overrides: Vec<Override>) -> Self {
         Self {
             name: name.to_owned(),
-text: with_plain_spaces(text),
+            text: with_plain_spaces(text),
             overrides,
             overridden: Vec::new(),
         }
     }
 
     pub fn decode(&mut self) -> Result<File, Failure> {
-        let written = self.parse()?;
+        let mut written = self.parse()?;
+        let has_default_study = written.get("study").is_none();
+        if has_default_study {
+            written["study"] = json!([{}]);
+        }
         // The fault of an override that is being tried as bare text, to report if that is no better.
         let mut as_toml: Option<(usize, Failure)> = None;
         loop {
@@ -39,7 +43,12 @@ text: with_plain_spaces(text),
             let applied = self.overrides.iter().map(|each| each.apply(&mut values));
             self.overridden = applied.collect::<Result<_, _>>()?;
             let problem = match File::decode(&values) {
-                Ok(file) => return Ok(file),
+                Ok(file) => {
+                    return Ok(File {
+                        has_default_study,
+                        ..file
+                    });
+                }
                 Err(problem) => problem,
             };
             let failure = self.blame(&problem);
@@ -77,11 +86,7 @@ text: with_plain_spaces(text),
             let failure = Failure::input(format_args!("this is not TOML: {}", error.message()));
             failure.at(self.in_file(span))
         })?;
-        let mut values = plain(table.into(), &mut Vec::new()).map_err(|p| self.blame(&p))?;
-        if values.get("study").is_none() {
-            values["study"] = json!([{}]);
-        }
-        Ok(values)
+        plain(table.into(), &mut Vec::new()).map_err(|problem| self.blame(&problem))
     }
 
     /// The last override that holds this setting.
@@ -129,12 +134,14 @@ text: with_plain_spaces(text),
 /// Text that was pasted from a web page or a word processor has no-break and invisible spaces,
 /// which TOML does not know. Inside a string they are the user's own, and stay.
 fn with_plain_spaces(text: String) -> String {
-    const STRING_OR_COMMENT: &str = r#""{3}(?s:\\.|[^\\])*?"{3,5}|'{3}(?s:.)*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#.*"#;
+    const STRING_OR_COMMENT: &str =
+        r#""{3}(?s:\\.|[^\\])*?"{3,5}|'{3}(?s:.)*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#.*"#;
     let is_odd = |c: char| !c.is_ascii() && (c.is_whitespace() || c == '\u{200b}');
     if !text.contains(is_odd) {
         return text;
     }
-    let tokens = Regex::new(&format!(r"({STRING_OR_COMMENT})|[\p{{Zs}}\u200b]")).expect("a valid expression");
+    let tokens = Regex::new(&format!(r"({STRING_OR_COMMENT})|[\p{{Zs}}\u200b]"))
+        .expect("a valid expression");
     let plain = |found: &Captures| found.get(1).map_or(" ", |kept| kept.as_str()).to_owned();
     tokens.replace_all(&text, plain).into_owned()
 }

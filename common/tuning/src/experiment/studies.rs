@@ -8,10 +8,10 @@ use foldhash::HashSet;
 use portent_failure::Failure;
 use portent_pattern::Problem;
 use portent_results::tables::SearchLabel;
-use portent_search::{MAX_TRIALS, Plan, Space};
+use portent_search::{MAX_TRIALS, Plan};
 use serde::Serialize;
 
-use super::study::{Study, StudyTable};
+use super::study::{Study, StudyTable, Surroundings};
 use super::{problem_in, suggestion};
 
 #[derive(Serialize)]
@@ -24,7 +24,7 @@ pub struct Studies {
 }
 
 impl Studies {
-    pub(super) fn check(tables: Vec<StudyTable>, space: &Space) -> Result<Self, Problem> {
+    pub(super) fn check(tables: Vec<StudyTable>, around: Surroundings) -> Result<Self, Problem> {
         if tables.is_empty() {
             return Err(Problem::new(&["study"], "the list of studies is empty")
                 .help("remove it, for one `auto` study"));
@@ -32,7 +32,7 @@ impl Studies {
         let (mut studies, mut names, mut room) = (Vec::new(), HashSet::default(), MAX_TRIALS);
         for (index, table) in tables.into_iter().enumerate() {
             let index = index.to_string();
-            let study = Study::check(table, space, room)
+            let study = Study::check(table, around, room)
                 .map_err(|invalid| problem_in(&["study", &index], invalid))?;
             if !names.insert(study.name().to_owned()) {
                 let message = format!("two studies are named `{}`", study.name());

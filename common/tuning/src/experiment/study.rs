@@ -1,23 +1,16 @@
 //! A `[[study]]` table, and the searches that it stands for.
 
 use foldhash::HashSet;
+use portent_pattern::Problem;
 use portent_results::tables::SearchLabel;
-use portent_search::{
-    Acquisition, Guidance, Invalid, Kernel, Parameters, Plan, Space, Stop, Strategy,
-};
+use portent_search::{Acquisition, Guidance, Invalid, Kernel, Plan, Space, Stop, Strategy, Walk};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::choice::{ListOr, OneOr};
+use super::model::Models;
+use super::parameters::{PARAMETERS, usual_values};
 use super::space::ByParameter;
-
-/// The paper's grid, in the default space.
-const DEFAULT_STEP: Parameters<f64> = Parameters {
-    max_order: 1.0,
-    threshold: 0.1,
-    p_min: 0.002475,
-    gamma: 0.002475,
-};
 
 /// One strategy, at one or more seeds and budgets.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -62,6 +55,15 @@ struct SeedRange {
     high: u64,
 }
 
+/// What the rest of the experiment means for its studies.
+#[derive(Clone, Copy)]
+pub(super) struct Surroundings<'a> {
+    pub space: &'a Space,
+    pub models: Models,
+    /// Which parameters the file gives a range in `[space]`.
+    pub are_ranges: [bool; 8],
+}
+
 /// A checked study. It serialises as its table, with the defaults written out.
 pub struct Study {
     table: StudyTable,
@@ -80,7 +82,12 @@ enum Seeds {
 
 impl Study {
     /// `room` is how many more trials the run may have.
-    pub(super) fn check(mut table: StudyTable, space: &Space, room: u64) -> Result<Self, Invalid> {
+    pub(super) fn check(
+        mut table: StudyTable,
+        around: Surroundings,
+        room: u64,
+    ) -> Result<Self, Invalid> {
+        let space = around.space;
         if table.name().trim().is_empty() {
             return Err(invalid(
                 &["name"],
@@ -92,7 +99,7 @@ impl Study {
         table.refuse_idle_keys()?;
         let study = match table.strategy {
             Strategy::Sweep => {
-                let sweep = table.sweep(space)?;
+                let sweep = table.sweep(around)?;
                 Self {
                     table,
                     space: *space,
@@ -258,15 +265,59 @@ impl StudyTable {
         }
     }
 
-    fn sweep(&mut self, space: &Space) -> Result<Plan, Invalid> {
-        let step = self.step.get_or_insert_default();
-        let step = step.resolve(DEFAULT_STEP, |step, default| *step.get_or_insert(default));
-        let values = self
-            .values
-            .clone()
-            .unwrap_or_default()
-            .resolve(step, |values, _| values.take());
-        Plan::sweep(space, step, values)
+    /// Makes this a single trial, unless it says otherwise.
+    pub(super) fn try_once(&mut self) {
+        if self.strategy == Strategy::Auto {
+            self.budget.get_or_insert(OneOr::One(1));
+        }
+    }
+
+    pub(super) fn refuse_trees(&mut self, index: &str) -> Result<(), Problem> {
+        (self.step.iter_mut()).try_for_each(|step| step.refuse_trees(&["study", index, "step"]))?;
+        (self.values.iter_mut())
+            .try_for_each(|values| values.refuse_trees(&["study", index, "values"]))
+    }
+
+    /// A setting of the trees that has neither a step nor values takes the ends and the middle of
+    /// its range if the file gives one, and otherwise stays at its usual value.
+    fn sweep(&mut self, around: Surroundings) -> Result<Plan, Invalid> {
+        let Surroundings {
+            space,
+            models,
+            are_ranges,
+        } = around;
+        let (steps, usual) = (
+            self.step.get_or_insert_default().entries(),
+            usual_values(space),
+        );
+        let mut values = self.values.clone().unwrap_or_default();
+        let mut walks = Vec::new();
+        for (index, ((axis, step), values)) in space
+            .axes()
+            .iter()
+            .zip(steps)
+            .zip(values.entries())
+            .enumerate()
+        {
+            let parameter = &PARAMETERS[index];
+            if !models.use_parameter(parameter) {
+                walks.push(Walk::Values(vec![usual[index]]));
+                continue;
+            }
+            *step = step.or(parameter.step);
+            let by_default = || match are_ranges[index] {
+                true => axis.spread(3),
+                false => vec![usual[index]],
+            };
+            walks.push(match (&*values, *step) {
+                (None, Some(step)) => Walk::Step(step),
+                _ => Walk::Values(values.get_or_insert_with(by_default).clone()),
+            });
+        }
+        if models.trees {
+            self.values = Some(values);
+        }
+        Plan::sweep_along(space, walks)
     }
 
     fn plan(&self, space: &Space, seed: u64, n0: u64, budget: u64) -> Result<Plan, Invalid> {

@@ -1,5 +1,6 @@
 //! The `[validation]` table: how the data is cut for training and testing.
 
+use portent_events::internal::Holdout;
 use portent_forecast::MAX_FOLDS;
 use portent_pattern::Problem;
 use schemars::JsonSchema;
@@ -37,6 +38,13 @@ impl Default for ValidationTable {
 }
 
 impl ValidationTable {
+    pub(crate) fn held_out(&self) -> Holdout {
+        match self.split {
+            Split::Key => Holdout::Keys(self.holdout),
+            _ => Holdout::Events(self.holdout),
+        }
+    }
+
     pub(super) fn check(&self) -> Result<(), Problem> {
         let fewest = if self.split == Split::Forward { 1 } else { 2 };
         if self.folds < fewest {

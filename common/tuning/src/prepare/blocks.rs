@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use portent_events::{Dataset, Event};
 use portent_forecast::Fold;
+use portent_model::train;
 use portent_pattern::Problem;
 
 use super::by_sequence::BySequence;
@@ -30,7 +31,7 @@ impl Blocks {
             Split::Key => (dataset.keys(), "keys", "split = \"blocks\""),
             _ => (dataset.events.len(), "events", "more data"),
         };
-        let kept = units - share(holdout, units);
+        let kept = validation.held_out().kept(units);
         let blocks = Self {
             split,
             folds,
@@ -81,10 +82,7 @@ impl Blocks {
 
     /// The dataset's symbols that occur outside the holdout, by first appearance there.
     pub fn alphabet(&self, dataset: &Dataset) -> Vec<u16> {
-        let outside_holdout = |&(index, event): &(usize, &Event)| match self.split {
-            Split::Key => key_rank(dataset, event) < self.kept,
-            _ => index < self.kept,
-        };
+        let outside_holdout = |&(rank, _): &(usize, &Event)| !self.is_held_out(dataset, rank);
         let mut seen = vec![false; dataset.symbols.len()];
         let symbols = dataset
             .events
@@ -106,19 +104,48 @@ impl Blocks {
                 with_times,
             );
         }
-        let block_of = |rank| {
-            if rank < self.kept {
-                rank % self.folds
-            } else {
-                self.folds
-            }
-        };
-        let in_block = |event: &&Event| block_of(key_rank(dataset, event)) == block;
+        let in_block = |event: &&Event| self.block_of_key(key_rank(dataset, event)) == block;
         BySequence::sort(
             dataset.events.iter().filter(in_block),
             sequences,
             with_times,
         )
+    }
+
+    /// How the trainer of a `[model]` sees these blocks.
+    pub fn split(&self, dataset: &Dataset) -> train::Split {
+        let block_of = |rank| self.block_of(dataset, rank) as u8;
+        train::Split {
+            block_of_event: (0..dataset.events.len()).map(block_of).collect(),
+            blocks: self.count(),
+            folds: self.folds(),
+            by_key: self.split == Split::Key,
+            forward: self.split == Split::Forward,
+        }
+    }
+
+    /// The block of the event with this rank in time order.
+    pub fn block_of(&self, dataset: &Dataset, rank: usize) -> usize {
+        match self.split {
+            Split::Key => self.block_of_key(key_rank(dataset, &dataset.events[rank])),
+            // This is the last block that starts at or before the rank.
+            _ => (((rank + 1) * self.count() - 1) / self.kept).min(self.count()),
+        }
+    }
+
+    pub fn is_held_out(&self, dataset: &Dataset, rank: usize) -> bool {
+        match self.split {
+            Split::Key => key_rank(dataset, &dataset.events[rank]) >= self.kept,
+            _ => rank >= self.kept,
+        }
+    }
+
+    fn block_of_key(&self, rank: usize) -> usize {
+        if rank < self.kept {
+            rank % self.folds
+        } else {
+            self.folds
+        }
     }
 
     fn stretch(&self, block: usize) -> Range<usize> {
@@ -131,11 +158,6 @@ impl Blocks {
     }
 }
 
-/// Rounded down. In `f64`, 0.29 of 100 falls just short of 29, so the last bits are forgiven.
-fn share(fraction: f64, of: usize) -> usize {
-    ((fraction * of as f64).next_up().next_up() as usize).min(of)
-}
-
 /// Keys are numbered by first appearance.
 fn key_rank(dataset: &Dataset, event: &Event) -> usize {
     dataset.key_of_sequence[event.sequence as usize] as usize
@@ -143,12 +165,14 @@ fn key_rank(dataset: &Dataset, event: &Event) -> usize {
 
 #[cfg(test)]
 mod tests {
+    use portent_events::internal::Holdout;
+
     #[test]
     fn a_share_is_that_of_the_decimal_as_written() {
         for thousandths in 0..1000 {
             for units in (0..300).chain([18_648_556, 4_000_000_000]) {
-                let share = super::share(thousandths as f64 / 1000.0, units);
-                assert_eq!(share, units * thousandths / 1000);
+                let kept = Holdout::Events(thousandths as f64 / 1000.0).kept(units);
+                assert_eq!(units - kept, units * thousandths / 1000);
             }
         }
     }

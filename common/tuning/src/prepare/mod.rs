@@ -1,38 +1,56 @@
-//! From an experiment to the counts that all its trials share. This is the only time that a run
-//! reads events.
+//! From an experiment to what all its trials share: the counts of the paper's model and, with a
+//! `[model]`, the examples.
 
 mod blocks;
 mod by_sequence;
 mod replay;
 #[cfg(test)]
 mod tests;
+mod warnings;
 
 use std::sync::Arc;
 
 use portent_events::Dataset;
+use portent_failure::Failure;
 use portent_forecast::{Block, Counts, Plan, Training, Transitions, Validator};
+use portent_model::train::{Split, Task, Trainer};
 use portent_pattern::Problem;
+use portent_results::Scoring;
+use portent_worker::internal::Material;
+use rayon::ThreadPool;
 use rayon::prelude::*;
 
-pub use replay::Observed;
-
 use self::blocks::Blocks;
+pub use self::replay::Observed;
 use self::replay::Replay;
+use crate::experiment::parameters::{setting, settings};
 use crate::{Experiment, Observer};
-use portent_failure::Failure;
-use portent_results::{Configuration, Scoring};
 
 pub struct Prepared {
     pub dataset: Dataset,
-    pub validator: Arc<Validator>,
     pub scoring: Scoring,
-    pub transitions: Transitions,
-    pub horizon: usize,
     /// Σ: for each of the model's symbols, its number in the dataset.
     pub alphabet: Vec<u16>,
     pub fold_matches: Vec<u64>,
     pub holdout_matches: Option<u64>,
+    /// `None` if no trial trains the paper's model.
+    pub(crate) markov: Option<Counted>,
+    /// `None` without a `[model]`.
+    pub(crate) examples: Option<Examples>,
     blocks: Blocks,
+}
+
+/// What the paper's model is trained from.
+pub struct Counted {
+    pub validator: Arc<Validator>,
+    pub transitions: Transitions,
+    pub horizon: usize,
+}
+
+/// What the models of a `[model]` are trained from, and calibrated on.
+pub struct Examples {
+    pub trainer: Arc<Trainer>,
+    split: Split,
 }
 
 /// Events that a model is tested on.
@@ -44,156 +62,200 @@ pub enum Part {
 
 impl Prepared {
     pub fn new(experiment: &Experiment, observer: &dyn Observer) -> Result<Self, Failure> {
-        Self::from_dataset(experiment, experiment.dataset(&[], observer)?)
+        Self::from_dataset(experiment, experiment.dataset(observer)?)
     }
 
     pub fn from_dataset(experiment: &Experiment, dataset: Dataset) -> Result<Self, Failure> {
-        Self::count(experiment, dataset).map_err(|problem| experiment.blame(&problem))
+        Self::prepare(experiment, dataset).map_err(|problem| experiment.blame(&problem))
     }
 
-    fn count(experiment: &Experiment, dataset: Dataset) -> Result<Self, Problem> {
+    fn prepare(experiment: &Experiment, dataset: Dataset) -> Result<Self, Problem> {
         if !dataset.events.iter().any(|event| event.is_match) {
-            return Err(never_matches(experiment, &dataset));
+            return Err(warnings::never_matches(experiment, &dataset));
         }
         let blocks = Blocks::cut(&dataset, &experiment.validation)?;
-        let alphabet = blocks.alphabet(&dataset);
-        let conditions = |&symbol: &u16| dataset.symbols[usize::from(symbol)].conditions;
-        let transitions = experiment
-            .recogniser
-            .transitions(&Vec::from_iter(alphabet.iter().map(conditions)));
+        let mut prepared = Self {
+            scoring: experiment.score.scoring(0.0),
+            alphabet: blocks.alphabet(&dataset),
+            fold_matches: Vec::new(),
+            holdout_matches: None,
+            markov: None,
+            examples: None,
+            dataset,
+            blocks,
+        };
+        // The costliest trial has the highest order, leaves and share, and the rest at their lowest.
+        let ranges = experiment
+            .space
+            .axes()
+            .iter()
+            .map(|axis| match axis.name() {
+                "max_order" | "leaves" | "input_share" => axis.range().high,
+                _ => axis.range().low,
+            });
+        let costliest = settings(
+            &experiment
+                .models
+                .configuration(setting(&Vec::from_iter(ranges), None)),
+        );
+        let mut work = 0.0;
+        if let Some((training, horizon)) = costliest
+            .markov
+            .zip(experiment.tables.pattern.horizon.events())
+        {
+            let counted = prepared.count(experiment, training, horizon)?;
+            work = counted.validator.work(training);
+            prepared.markov = Some(counted);
+        }
+        if experiment.model.is_some() {
+            let examples = prepared.gather_examples(experiment)?;
+            work = examples.trainer.work(costliest);
+            prepared.examples = Some(examples);
+        }
+        prepared.scoring = experiment.score.scoring(work);
+        Ok(prepared)
+    }
 
-        let replay = Replay::new(experiment, &dataset, &alphabet);
-        let horizon = experiment
-            .tables
-            .pattern
-            .horizon
-            .events()
-            .expect("a counted horizon");
+    fn count(
+        &mut self,
+        experiment: &Experiment,
+        costliest: Training,
+        horizon: usize,
+    ) -> Result<Counted, Problem> {
+        let Self {
+            dataset,
+            blocks,
+            alphabet,
+            ..
+        } = &*self;
+        let conditions = |&symbol: &u16| dataset.symbols[usize::from(symbol)].conditions;
+        let conditions = Vec::from_iter(alphabet.iter().map(conditions));
+        let transitions = experiment.recogniser.transitions(&conditions);
+
+        let replay = Replay::new(experiment, dataset, alphabet);
         let with_times = experiment.tables.pattern.window.is_some();
         let mut packed: Vec<Block> = (0..blocks.count() + usize::from(blocks.has_holdout()))
             .into_par_iter()
-            .map(|block| replay.pack(&blocks.events(&dataset, block, with_times), horizon))
+            .map(|block| replay.pack(&blocks.events(dataset, block, with_times), horizon))
             .collect();
-        let holdout = packed.split_off(blocks.count()).pop();
+        self.note_matches(&Vec::from_iter(packed.iter().map(Block::matches)));
+        let holdout = packed.split_off(self.blocks.count()).pop();
 
-        let ranges = experiment.space.ranges();
-        let costliest = Training {
-            max_order: experiment.space.highest_order(),
-            p_min: ranges.p_min.low,
-            gamma: ranges.gamma.low,
-        };
         let plan = Plan {
-            folds: blocks.folds(),
+            folds: self.blocks.folds(),
             horizon,
             highest_order: costliest.max_order,
             lowest_p_min: costliest.p_min,
         };
-        let fold_matches = plan
-            .folds
-            .iter()
-            .map(|fold| packed[fold.test].matches())
-            .collect();
-        let counts = Counts::new(&packed, holdout.as_ref(), &transitions, plan)
-            .map_err(|too_large| Problem::new(&["space", "p_min"], too_large.to_string()).help("each fold has tables of its own, so fewer validation.folds also help"))?;
-        let validator = Validator::new(counts);
-        Ok(Self {
-            scoring: experiment.score.scoring(validator.work(costliest)),
-            horizon,
-            validator: Arc::new(validator),
-            holdout_matches: holdout.map(|block| block.matches()),
-            dataset,
+        let counts =
+            Counts::new(&packed, holdout.as_ref(), &transitions, plan).map_err(|too_large| {
+                Problem::new(&["space", "p_min"], too_large.to_string())
+                    .help("each fold has tables of its own, so fewer validation.folds also help")
+            })?;
+        let validator = Arc::new(Validator::new(counts));
+        Ok(Counted {
+            validator,
             transitions,
-            alphabet,
-            fold_matches,
-            blocks,
+            horizon,
         })
     }
 
-    /// Says what makes this run's figures worth less than they seem.
-    pub fn warnings(&self, experiment: &Experiment) -> Vec<String> {
-        let mut warnings = Vec::new();
-        let summary = self.dataset.summary();
-        if summary.matches == summary.events {
-            warnings.push("the pattern matches every event, and a match gets no forecast, \
-                 so the model is of no use: tighten the pattern".into());
+    fn gather_examples(&mut self, experiment: &Experiment) -> Result<Examples, Problem> {
+        let split = self.blocks.split(&self.dataset);
+        // Blocks are not cut apart here, so a match belongs to the block of its event.
+        let mut matches = vec![0; split.blocks + 1];
+        for (event, &block) in self.dataset.events.iter().zip(&split.block_of_event) {
+            matches[usize::from(block)] += u64::from(event.is_match);
         }
-        let folds = self.fold_matches.iter().enumerate();
-        let empty: Vec<String> = folds
-            .filter(|(_, n)| **n == 0)
-            .map(|(f, _)| f.to_string())
-            .collect();
-        if !empty.is_empty() {
-            let (folds, have) = if empty.len() == 1 {
-                ("fold", "has")
-            } else {
-                ("folds", "have")
-            };
-            warnings.push(format!(
-                "{folds} {} {have} no matches to test on: use fewer folds, another split or more data",
-                empty.join(", ")
-            ));
-        }
-        if self.holdout_matches == Some(0) {
-            warnings.push(
-                "the holdout has no matches, so holdout_mcc says nothing: raise `holdout`".into(),
-            );
-        }
-        let (symbols, gamma) = (self.alphabet.len(), experiment.space.ranges().gamma.high);
-        if gamma >= 1.0 / symbols as f64 {
-            warnings.push(format!(
-                "gamma reaches 1/{symbols}, one over the number of symbols, where the model is uniform \
-                 and has learnt nothing: lower space.gamma, or use fewer features"
-            ));
-        }
-        warnings
+        self.note_matches(&matches);
+        let validator = self.markov.as_ref().map(|it| Arc::clone(&it.validator));
+        let trainer = Trainer::new(
+            &self.task_with(experiment, &split),
+            validator,
+            experiment.models.trees,
+        )?;
+        Ok(Examples {
+            trainer: Arc::new(trainer),
+            split,
+        })
     }
 
-    /// The final model's MCC on the holdout, if there is one.
-    pub(crate) fn holdout_mcc(&self, configuration: &Configuration) -> Option<f64> {
-        Some(self.validator.holdout(configuration.markov()?).ok()??.mcc())
+    fn note_matches(&mut self, of_block: &[u64]) {
+        let (blocks, folds) = (&self.blocks, self.blocks.folds());
+        self.fold_matches = folds.iter().map(|fold| of_block[fold.test]).collect();
+        self.holdout_matches = blocks.has_holdout().then(|| of_block[blocks.count()]);
     }
 
-    /// Visits each sequence of a part.
+    /// The trainer of a `[model]`, and what it was made for.
+    pub(crate) fn task<'a>(
+        &'a self,
+        experiment: &'a Experiment,
+    ) -> Option<(&'a Trainer, Task<'a>)> {
+        let Examples { trainer, split } = self.examples.as_ref()?;
+        Some((trainer, self.task_with(experiment, split)))
+    }
+
+    fn task_with<'a>(&'a self, experiment: &'a Experiment, split: &'a Split) -> Task<'a> {
+        Task {
+            name: &experiment.name,
+            dataset: &self.dataset,
+            alphabet: &self.alphabet,
+            split,
+            interval: experiment.interval(),
+        }
+    }
+
+    /// What workers need. Trees are fitted on `pool`, or else on the current one.
+    pub(crate) fn material(&self, pool: Option<ThreadPool>) -> Material {
+        match (&self.examples, &self.markov) {
+            (Some(examples), _) => Material::Examples(Arc::clone(&examples.trainer), pool),
+            (_, Some(counted)) => Material::counts(Arc::clone(&counted.validator)),
+            _ => unreachable!("every experiment trains some model"),
+        }
+    }
+
+    /// The times of the first and the last event outside the holdout.
+    pub(crate) fn training_span(&self) -> (i64, i64) {
+        let (events, blocks) = (&self.dataset.events, &self.blocks);
+        let mut kept = (0..events.len()).filter(|&at| !blocks.is_held_out(&self.dataset, at));
+        let time = |event: Option<usize>| event.map_or(0, |at| events[at].time);
+        (time(kept.clone().next()), time(kept.next_back()))
+    }
+
+    /// Visits each sequence of a part, as the paper's model is tested on it.
     pub(crate) fn replay(
         &self,
         experiment: &Experiment,
         part: Part,
         mut visit: impl FnMut(&[Observed]),
     ) {
-        let block = match part {
-            Part::Fold(fold) => self.blocks.tested_by(fold),
-            Part::Holdout => self.blocks.count(),
-        };
         let replay = Replay::new(experiment, &self.dataset, &self.alphabet);
         let mut observed = Vec::new();
-        for sequence in self.blocks.events(&self.dataset, block, true).sequences() {
+        for sequence in self
+            .blocks
+            .events(&self.dataset, self.block(part), true)
+            .sequences()
+        {
             observed.clear();
             observed.extend(replay.observe(sequence));
             visit(&observed);
         }
     }
-}
 
-fn never_matches(experiment: &Experiment, dataset: &Dataset) -> Problem {
-    let events = dataset.events.len();
-    let message = format!(
-        "the pattern never matches in the {events} events, so there is nothing to forecast"
-    );
-    let problem = Problem::new(&["pattern", "match"], message);
-    match dataset
-        .condition_counts()
-        .iter()
-        .position(|&count| count == 0)
-    {
-        Some(index) => {
-            let condition = &experiment.recogniser.compiled().conditions[index];
-            let cause = dataset
-                .why_never(index)
-                .map_or(String::new(), |cause| format!(": {cause}"));
-            (problem.at(condition.span.clone()))
-                .help(format!("[{}] holds for no event{cause}", condition.text))
+    /// The ranks of a part's events, in the order in which [`Self::replay`] visits them.
+    pub(crate) fn ranks(&self, part: Part) -> Vec<u32> {
+        let (events, block) = (&self.dataset.events, self.block(part));
+        let ranks = (0..events.len() as u32)
+            .filter(|&at| self.blocks.block_of(&self.dataset, at as usize) == block);
+        let mut ranks = Vec::from_iter(ranks);
+        ranks.sort_by_key(|&at| events[at as usize].sequence);
+        ranks
+    }
+
+    fn block(&self, part: Part) -> usize {
+        match part {
+            Part::Fold(fold) => self.blocks.tested_by(fold),
+            Part::Holdout => self.blocks.count(),
         }
-        None => problem
-            .help("each condition holds somewhere, but never in this order within one sequence"),
     }
 }

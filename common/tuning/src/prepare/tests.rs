@@ -23,7 +23,11 @@ fn each_reference_fold_has_the_expected_model() {
             p_min: 0.002575,
             gamma: 0.002575,
         };
-        let validator = Prepared::new(&experiment, &Silent).unwrap().validator;
+        let validator = Prepared::new(&experiment, &Silent)
+            .unwrap()
+            .markov
+            .unwrap()
+            .validator;
         let folds = validator
             .cross_validate(training, &Thresholds::Given(Vec::new()))
             .unwrap()
@@ -69,11 +73,22 @@ fn tested((experiment, prepared): &(Experiment, Prepared), part: Part) -> String
         };
         sequences.push(sequence.iter().map(place).collect::<Vec<_>>().join(" "));
     });
+    let ranks = prepared
+        .ranks(part)
+        .into_iter()
+        .map(|rank| rank.to_string());
+    assert_eq!(
+        sequences.join(" ").replace('!', ""),
+        Vec::from_iter(ranks).join(" ")
+    );
     sequences.join(" | ")
 }
 
 fn trained_on(prepared: &Prepared, fold: Option<usize>) -> u64 {
     let root = &prepared
+        .markov
+        .as_ref()
+        .unwrap()
         .validator
         .tree(
             fold,

@@ -2,16 +2,17 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use portent_failure::Failure;
+use portent_queue::{Event, Finished, Queue};
 use portent_results::folder;
 use portent_results::journal::Journal;
-use portent_worker::{Event, Pool};
+use portent_worker::internal::{Answer, Answers, Material};
+use rayon::ThreadPoolBuilder;
 
 use super::Run;
 use super::progress::Progress;
@@ -31,7 +32,7 @@ pub enum Ending {
 }
 
 enum Message {
-    Worker(Event),
+    Worker(Event<Answers>),
     /// A panic is carried to the caller, since rayon would end the process for it.
     Turn(thread::Result<Turn>),
 }
@@ -52,12 +53,13 @@ impl Run<'_> {
         let workers = self.workers(sender.clone()).map_err(resumable)?;
         let observer = self.machine.observer;
         observer.progress(self.folder, &progress.studies);
+        let material = self.prepared.material(None);
         let mut flusher = Flusher(None);
         let (mut drawn, mut flushed) = (Instant::now(), Instant::now());
         loop {
             while let Some(task) = scheduler.next_task(self.capacity(&workers)) {
                 match task {
-                    Task::Job(job, models) => workers.submit(job, models),
+                    Task::Job(job, orders) => workers.submit(job, material.job(orders)),
                     Task::Turn(search) => {
                         let sender = sender.clone();
                         let turn = AssertUnwindSafe(|| search.take_turn());
@@ -84,8 +86,8 @@ impl Run<'_> {
                 progress.log();
             }
             match messages.recv_timeout(TICK) {
-                Ok(Message::Worker(Event::Finished(reply))) => {
-                    scheduler.finish_job(reply, Timestamp::now());
+                Ok(Message::Worker(Event::Finished(finished))) => {
+                    scheduler.finish_job(unpack(finished), Timestamp::now());
                 }
                 Ok(Message::Worker(Event::Fatal { cause, .. })) => {
                     return Ok(Ending::Stopped(cause));
@@ -98,21 +100,24 @@ impl Run<'_> {
         }
     }
 
-    fn workers(&self, sender: Sender<Message>) -> Result<Pool, Failure> {
+    fn workers(&self, sender: Sender<Message>) -> Result<Queue<Material>, Failure> {
         let on_event = move |event| drop(sender.send(Message::Worker(event)));
-        let (validator, threads) = (
-            &self.prepared.validator,
-            self.machine.pool.current_num_threads(),
-        );
-        match &self.machine.options.redis {
-            None => Ok(Pool::threads(Arc::clone(validator), threads, on_event)),
-            Some(url) => {
-                Pool::redis(url, &self.experiment.name, validator, on_event).map_err(Failure::run)
-            }
+        if let Some(url) = &self.machine.options.redis {
+            let material = self.prepared.material(None);
+            return Queue::redis(url, &self.experiment.name, material, on_event)
+                .map_err(Failure::run);
         }
+        // Fits have a pool of their own, so that a cancelled run need not wait for those in hand.
+        let threads = self.machine.pool.current_num_threads();
+        let pool = (self.prepared.examples.as_ref())
+            .map(|_| ThreadPoolBuilder::new().num_threads(threads).build());
+        let material = self
+            .prepared
+            .material(pool.transpose().map_err(Failure::run)?);
+        Ok(Queue::threads(material, threads, on_event))
     }
 
-    fn capacity(&self, workers: &Pool) -> Capacity {
+    fn capacity(&self, workers: &Queue<Material>) -> Capacity {
         let threads = self.machine.pool.current_num_threads();
         match self.machine.options.redis {
             None => Capacity::Shared(threads),
@@ -121,6 +126,17 @@ impl Run<'_> {
                 threads,
             },
         }
+    }
+}
+
+fn unpack(finished: Finished<Answers>) -> Finished<Vec<Answer>> {
+    Finished {
+        job: finished.job,
+        reply: finished.reply.into(),
+        worker: finished.worker,
+        attempts: finished.attempts,
+        queue_seconds: finished.queue_seconds,
+        busy_seconds: finished.busy_seconds,
     }
 }
 

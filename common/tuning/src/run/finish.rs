@@ -1,15 +1,28 @@
 //! Turns the journal into the results: tables, model, manifest and report.
 
 use portent_failure::Failure;
-use portent_model::ModelFile;
+use portent_forecast::is_precise_enough;
+use portent_model::Prediction;
 use portent_results::folder::{self, replace};
 use portent_results::journal::Journal;
 use portent_results::tables::Tables;
-use portent_results::{Configuration, Manifest, Standing, Status};
+use portent_results::{
+    Best, Configuration, Manifest, PredictionRow, Scoring, Standing, Status, parquet,
+};
+use rayon::prelude::*;
+use serde_json::json;
 
 use super::drive::{Ending, FLUSH_EVERY};
 use super::{Outcome, Run, now};
+use crate::deploy::Finished;
 use crate::evidence;
+
+/// The final model of the best search so far. It is kept, so that it need not be fitted again.
+struct Leader {
+    configuration: Configuration,
+    score: f64,
+    finished: Finished,
+}
 
 impl Run<'_> {
     pub(super) fn finish(
@@ -24,10 +37,14 @@ impl Run<'_> {
             manifest: &manifest,
             journal,
             scoring: self.prepared.scoring,
-            // A run that is cut short should end quickly, and its best trials may yet change.
-            holdout_mcc: &|best| is_finished.then(|| self.prepared.holdout_mcc(best))?,
         };
-        let studies = tables.write(self.folder, self.experiment.studies.labels());
+        let mut leader = None;
+        let studies = tables.write(self.folder, self.experiment.studies.labels(), |bests| {
+            // A run that is cut short should end quickly, and its best trials may yet change.
+            if is_finished {
+                self.try_on_holdout(bests, manifest.predictions, &mut leader);
+            }
+        });
         let studies = studies.map_err(resumable)?;
         let mut standing = Standing::default();
         studies.iter().for_each(|(_, study)| standing.add(study));
@@ -36,17 +53,71 @@ impl Run<'_> {
         (manifest.status, manifest.error, failure) = self.verdict(ending, &standing);
         manifest.trials = standing.trials;
         manifest.best = standing.best.as_deref().cloned();
-        manifest.warnings = self.warnings(&studies, &standing);
+        let mut finished = None;
+        if let Some(best) = manifest.best.as_ref().filter(|_| is_finished) {
+            let known = leader.filter(|leader| leader.configuration == best.configuration);
+            let finish = || {
+                self.prepared
+                    .finish(self.experiment, &best.configuration, manifest.predictions)
+            };
+            let model = finished.insert(known.map_or_else(finish, |leader| Ok(leader.finished))?);
+            model.model.run = Some(manifest.run.clone());
+            // The manifest has types of its own, with the same fields.
+            manifest.evaluation =
+                serde_json::from_value(json!(model.evaluation)).map_err(Failure::run)?;
+        }
+        manifest.warnings = self.warnings(&studies, &standing, finished.as_ref());
         if is_finished {
             manifest.finished_at.get_or_insert_with(now);
         }
-        self.write_files(&manifest).map_err(resumable)?;
+        self.write_files(&manifest, finished.as_ref())
+            .map_err(resumable)?;
         Ok(Outcome {
             folder: self.folder.to_owned(),
             manifest,
             studies,
             failure,
         })
+    }
+
+    fn try_on_holdout(
+        &self,
+        bests: Vec<&mut Best>,
+        every_forecast: bool,
+        leader: &mut Option<Leader>,
+    ) {
+        let (experiment, prepared) = (self.experiment, self.prepared);
+        if prepared.examples.is_none() {
+            let holdout_mcc = |best: &Best| prepared.holdout_mcc(experiment, &best.configuration);
+            return bests
+                .into_par_iter()
+                .for_each(|best| best.holdout_mcc = holdout_mcc(best));
+        }
+        // Each of these fits a final model on all threads, so they go one by one.
+        let mut known: Vec<(Configuration, Option<f64>)> = Vec::new();
+        for best in bests
+            .into_iter()
+            .filter(|_| prepared.holdout_matches.is_some())
+        {
+            let (configuration, score) = (best.configuration, best.score);
+            if let Some(&(_, mcc)) = known.iter().find(|(tried, _)| *tried == configuration) {
+                best.holdout_mcc = mcc;
+                continue;
+            }
+            let leads = leader.as_ref().is_none_or(|leader| score > leader.score);
+            let finished = prepared
+                .finish(experiment, &configuration, every_forecast && leads)
+                .ok();
+            best.holdout_mcc = finished.as_ref().and_then(Finished::holdout_mcc);
+            known.push((configuration, best.holdout_mcc));
+            if leads {
+                *leader = finished.map(|finished| Leader {
+                    configuration,
+                    score,
+                    finished,
+                });
+            }
+        }
     }
 
     /// The manifest's `status` and `error`, and what the run fails with.
@@ -64,7 +135,7 @@ impl Run<'_> {
             }
             Ending::Stopped(cause) => (self.resumable(Failure::run(&cause)), cause),
             Ending::Finished => {
-                let (cause, help) = no_model(standing, self.experiment.score.min_precision);
+                let (cause, help) = no_model(standing, &self.prepared.scoring);
                 (Failure::run(&cause).help(help), cause)
             }
         };
@@ -72,15 +143,19 @@ impl Run<'_> {
     }
 
     /// A manifest says that a run is finished only once all that `report` needs is there.
-    fn write_files(&self, manifest: &Manifest) -> Result<(), Failure> {
+    fn write_files(&self, manifest: &Manifest, finished: Option<&Finished>) -> Result<(), Failure> {
         let is_finished = manifest.finished_at.is_some();
         let best = manifest.best.as_ref().map(|best| best.configuration);
-        if let Some(best) = best.filter(|_| is_finished) {
-            self.write_model(best)?;
+        if let Some(finished) = finished {
+            replace(&self.folder.join(folder::MODEL), &finished.model.to_json())?;
+            if manifest.predictions {
+                self.write_predictions(&finished.predictions, finished.model.threshold)?;
+            }
         }
         let has_report = is_finished && !self.machine.options.no_report;
         if has_report {
-            evidence::gather(self.experiment, self.prepared, best)?.write(self.folder)?;
+            evidence::gather(self.experiment, self.prepared, best.zip(finished))?
+                .write(self.folder)?;
         }
         manifest.write(self.folder)?;
         if has_report {
@@ -92,33 +167,46 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn write_model(&self, best: Configuration) -> Result<(), Failure> {
-        let (experiment, prepared) = (self.experiment, self.prepared);
-        let best = best.markov().expect("a best trial has a threshold");
-        let model = ModelFile::new(
-            &experiment.name,
-            &experiment.recogniser,
-            &prepared.dataset,
-            &prepared.alphabet,
-            best,
-            prepared.validator.tree(None, best.training()),
-        );
-        replace(&self.folder.join(folder::MODEL), &model.to_json())
+    fn write_predictions(&self, predictions: &[Prediction], threshold: f64) -> Result<(), Failure> {
+        let dataset = &self.prepared.dataset;
+        let rows = predictions.iter().map(|prediction| {
+            let (event, eta) = (&dataset.events[prediction.event as usize], prediction.eta);
+            PredictionRow {
+                event: prediction.event.into(),
+                key: dataset.key_of(event),
+                time: dataset.has_time.then_some(event.time),
+                fold: prediction.fold.map(u64::from),
+                probability: prediction.probability,
+                positive: prediction.probability > threshold,
+                wait: prediction.wait,
+                eta: [eta.low, eta.median, eta.high],
+            }
+        });
+        parquet::write(&self.folder.join(folder::PREDICTIONS), rows)
     }
 }
 
 /// Why a finished run has no best trial, and the way out.
-fn no_model(standing: &Standing, min_precision: Option<f64>) -> (String, String) {
-    let Some(least) = min_precision.filter(|_| standing.failed < standing.trials) else {
+fn no_model(standing: &Standing, scoring: &Scoring) -> (String, String) {
+    if standing.failed == standing.trials {
         let cause = "every trial failed, so there is no model".to_owned();
         return (cause, standing.first_error.clone().unwrap_or_default());
-    };
+    }
+    let precision = scoring
+        .min_precision
+        .map(|least| format!("reaches min_precision = {least}"));
+    let alerts = scoring
+        .alerts_per_day
+        .map(|most| format!("keeps within alerts_per_day = {most}"));
+    let limits = Vec::from_iter(precision.into_iter().chain(alerts)).join(" and ");
     let help = match standing.highest_precision {
+        highest if is_precise_enough(highest, scoring.min_precision) => {
+            "allow more alerts, or a higher threshold".to_owned()
+        }
         Some(highest) => format!(
             "the highest precision is {highest:.4}: ask for less, or give the model more features"
         ),
         None => "no trial made a positive forecast: allow a lower threshold".to_owned(),
     };
-    let cause = format!("no trial reaches min_precision = {least}, so there is no model");
-    (cause, help)
+    (format!("no trial {limits}, so there is no model"), help)
 }

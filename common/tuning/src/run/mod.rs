@@ -32,6 +32,8 @@ pub struct Options {
     /// Without a server, the trials run on threads of this process.
     pub redis: Option<RedisUrl>,
     pub no_report: bool,
+    /// Whether to write `predictions.parquet`. A resumed run also does if it was begun so.
+    pub predictions: bool,
 }
 
 /// A run whose tables are written, whether or not it succeeded.
@@ -149,6 +151,8 @@ impl Run<'_> {
             finished_at: None,
             trials: 0,
             best: None,
+            evaluation: None,
+            predictions: self.machine.options.predictions,
             warnings: Vec::new(),
             cost_target: self.prepared.scoring.cost_target,
             data_hash: dataset.reading.hash.clone(),
@@ -160,13 +164,23 @@ impl Run<'_> {
     }
 
     fn carry_out(&self, mut manifest: Manifest, lock: Lock) -> Result<Outcome, Failure> {
+        manifest.predictions |= self.machine.options.predictions;
         let scoring = self.prepared.scoring;
-        let mut scheduler = Scheduler::new(self.experiment, scoring, knowledge::of(self.prepared));
+        let mut scheduler = Scheduler::new(
+            self.experiment,
+            scoring,
+            knowledge::of(self.experiment, self.prepared),
+        );
         let mut progress = Progress::new(&self.experiment.studies, scoring);
-        let mut journal = Journal::open(lock, &manifest.fingerprint(), |record| {
-            scheduler.recall(record);
-            progress.count(record);
-        })?;
+        let mut journal = Journal::open(
+            lock,
+            manifest.journal_format(),
+            &manifest.fingerprint(),
+            |record| {
+                scheduler.recall(record);
+                progress.count(record);
+            },
+        )?;
         self.check_same_counts(&manifest)?;
         if manifest.version != Manifest::VERSION {
             self.machine

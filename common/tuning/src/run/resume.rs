@@ -64,7 +64,7 @@ fn prepare(
     // The data could be read when the run began, so no advice on reading it applies.
     let way_out = "give the original data with --data, or start a new run";
     let dataset = experiment
-        .dataset(&[], observer)
+        .dataset(observer)
         .map_err(|failure| failure.help(way_out))?;
     if dataset.reading.hash != manifest.data_hash {
         let files = dataset.reading.files.join(", ");
@@ -114,25 +114,32 @@ impl Run<'_> {
     /// Replays the guided searches that have ended. The scheduler replays the others.
     pub(super) fn check_same_searches(&self, journal: &Journal) -> Result<(), Failure> {
         let (studies, scoring) = (&self.experiment.studies, &self.prepared.scoring);
-        let knowledge = knowledge::of(self.prepared);
+        let (models, knowledge) = (
+            self.experiment.models,
+            knowledge::of(self.experiment, self.prepared),
+        );
         for id in studies.numbers(true) {
             if journal.end(id)?.is_none() {
                 continue;
             }
             let mut search =
-                Search::new(&studies.plan(id), scoring.min_precision, knowledge.clone());
+                Search::start(&studies.plan(id), scoring.min_precision, knowledge.clone());
             let mut proposals = Vec::new().into_iter();
             for trial in journal.trials(id) {
                 let trial = trial?;
                 if proposals.len() == 0 {
                     proposals = search.ask().into_iter();
                 }
-                if proposals.next().map(stored::proposal) != Some(trial.proposal) {
+                if proposals
+                    .next()
+                    .map(|proposal| stored::proposal(models, proposal))
+                    != Some(trial.proposal)
+                {
                     return Err(other_results(
                         "a search proposes other trials than those in the journal",
                     ));
                 }
-                search.tell(trial.totals(scoring).map(stored::outcome));
+                stored::tell(&mut search, trial.totals(scoring));
             }
         }
         Ok(())

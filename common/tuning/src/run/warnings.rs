@@ -3,15 +3,20 @@
 use portent_results::{Standing, holdout_gap};
 
 use super::Run;
+use crate::deploy::Finished;
 
 /// With fewer matches than this, a holdout's MCC is largely chance.
 const FEW_MATCHES: u64 = 10;
+
+/// A model that warns of a smaller share of what comes is of next to no use.
+const LITTLE_RECALL: f64 = 0.05;
 
 impl Run<'_> {
     pub(super) fn warnings(
         &self,
         studies: &[(String, Standing)],
         standing: &Standing,
+        finished: Option<&Finished>,
     ) -> Vec<String> {
         let mut warnings = self.prepared.warnings(self.experiment);
         let reading = &self.prepared.dataset.reading;
@@ -31,8 +36,40 @@ impl Run<'_> {
         if let Some(matches @ 1..) = self.prepared.holdout_matches {
             warnings.extend(holdout_warning(studies, matches));
         }
+        let least = self
+            .experiment
+            .score
+            .min_precision
+            .filter(|&least| least > 0.0);
+        let recall = standing.best.as_ref().and_then(|best| best.recall);
+        if let Some((least, recall)) = least
+            .zip(recall)
+            .filter(|&(_, recall)| recall < LITTLE_RECALL)
+        {
+            warnings.push(format!(
+                "min_precision = {least} is met only at a recall of {recall:.3}, so the model \
+                 misses nearly every match: ask for less, or give the model more to see"
+            ));
+        }
+        warnings.extend(finished.and_then(calibration_warning));
         warnings
     }
+}
+
+/// A warning if the mean probability is twice or half the true rate, or 0.2 away from it.
+fn calibration_warning(finished: &Finished) -> Option<String> {
+    let (mean, figures) = (
+        finished.uncalibrated_mean?,
+        &finished.evaluation.cross_validation,
+    );
+    let rate = figures.positives as f64 / figures.forecasts as f64;
+    let (gap, ratio) = ((mean - rate).abs(), (mean / rate).max(rate / mean));
+    (gap > 0.2 || (gap > 0.005 && ratio > 2.0)).then(|| {
+        format!(
+            "the mean probability is {mean:.3}, and the true rate is {rate:.3}, so the \
+             probabilities only rank the forecasts: add a [model] table to calibrate them"
+        )
+    })
 }
 
 /// A warning if any study's best does much worse on the holdout than in cross-validation.

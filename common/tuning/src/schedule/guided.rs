@@ -7,17 +7,19 @@ use std::mem;
 use portent_failure::Failure;
 use portent_results::journal::{Proposal, Record};
 use portent_results::{Configuration, Totals};
-use portent_search::Search;
+use portent_search::{Search, Setting};
 
 use super::request::Request;
 use super::stored;
+use crate::experiment::Models;
 
 /// The trials that an earlier coordinator finished, with their outcomes (`None`: failed).
 pub type Journalled = BTreeMap<usize, (Configuration, Option<Totals>)>;
 
 pub struct Guided {
     id: usize,
-    search: Search,
+    models: Models,
+    search: Search<Setting>,
     journalled: Journalled,
     observed: usize,
     /// The present batch's outcomes, by trial.
@@ -34,9 +36,15 @@ pub struct Turn {
 }
 
 impl Guided {
-    pub(super) fn new(id: usize, search: Search, journalled: Journalled) -> Box<Self> {
+    pub(super) fn new(
+        id: usize,
+        models: Models,
+        search: Search<Setting>,
+        journalled: Journalled,
+    ) -> Box<Self> {
         Box::new(Self {
             id,
+            models,
             search,
             journalled,
             observed: 0,
@@ -53,19 +61,24 @@ impl Guided {
     pub fn take_turn(mut self: Box<Self>) -> Turn {
         let mut records = Vec::new();
         for (trial, outcome) in mem::take(&mut self.outcomes) {
-            records.extend(self.search.tell(outcome.map(stored::outcome)).map(|score| {
-                Record::Estimate {
+            records.extend(
+                stored::tell(&mut self.search, outcome).map(|score| Record::Estimate {
                     search: self.id,
                     trial,
                     score,
-                }
-            }));
+                }),
+            );
         }
         self.observed += self.batch;
-        let proposals = Vec::from_iter(self.search.ask().into_iter().map(stored::proposal));
+        let proposals = Vec::from_iter(
+            self.search
+                .ask()
+                .into_iter()
+                .map(|it| stored::proposal(self.models, it)),
+        );
         self.batch = proposals.len();
         if proposals.is_empty() {
-            records.push(Record::End(stored::end(self.id, &self.search)));
+            records.push(Record::End(stored::end(self.models, self.id, &self.search)));
         }
         Turn {
             search: self,

@@ -17,10 +17,11 @@ use std::mem;
 use std::sync::Arc;
 
 use portent_failure::Failure;
+use portent_queue::{Finished, JobId};
 use portent_results::Scoring;
 use portent_results::journal::{Delivery, Record, Trial};
-use portent_search::{Knowledge, Plan, Search};
-use portent_worker::{Finished, JobId, Model};
+use portent_search::{Knowledge, Plan, Search, Setting};
+use portent_worker::internal::{Answer, Order};
 
 pub use self::guided::Turn;
 use self::guided::{Guided, Journalled};
@@ -45,7 +46,7 @@ pub enum Capacity {
 
 pub enum Task {
     /// For a worker. Its answer goes to [`Scheduler::finish_job`].
-    Job(JobId, Vec<Model>),
+    Job(JobId, Vec<Order>),
     /// For one of our threads. What `take_turn` returns goes to [`Scheduler::finish_turn`].
     Turn(Box<Guided>),
 }
@@ -168,7 +169,7 @@ impl<'a> Scheduler<'a> {
     }
 
     /// Takes a worker's reply, which came at `now`. A late or doubled one is dropped.
-    pub fn finish_job(&mut self, finished: Finished, now: jiff::Timestamp) {
+    pub fn finish_job(&mut self, finished: Finished<Vec<Answer>>, now: jiff::Timestamp) {
         let Some(requests) = self.open.remove(&finished.job) else {
             return;
         };
@@ -178,9 +179,9 @@ impl<'a> Scheduler<'a> {
             queue_time: duration(finished.queue_seconds),
             finished_at: now.as_microsecond(),
         };
-        for (request, result) in requests.into_iter().zip(&finished.reply.results) {
-            if let Ok(validation) = result {
-                self.pace.learn(&request, validation);
+        for (request, result) in requests.into_iter().zip(&finished.reply) {
+            if let Ok(found) = result {
+                self.pace.learn(&request, &found.validation);
             }
             for trial in request.answer(result, &delivery) {
                 self.finish_trial(trial);
@@ -221,8 +222,8 @@ impl<'a> Scheduler<'a> {
         self.awaiting.len() + self.due.len() + self.away
     }
 
-    fn new_search(&self, plan: &Plan) -> Search {
-        Search::new(
+    fn new_search(&self, plan: &Plan) -> Search<Setting> {
+        Search::start(
             plan,
             self.scoring.min_precision,
             Arc::clone(&self.knowledge),
@@ -234,7 +235,7 @@ impl<'a> Scheduler<'a> {
             && let Some((id, journalled)) = self.waiting_guided.next(&self.has_ended)
         {
             let search = self.new_search(&self.experiment.studies.plan(id));
-            self.keep(Guided::new(id, search, journalled));
+            self.keep(Guided::new(id, self.experiment.models, search, journalled));
         }
     }
 
@@ -261,13 +262,13 @@ impl<'a> Scheduler<'a> {
         if requests.is_empty() {
             return None;
         }
-        let models = requests
+        let orders = requests
             .iter()
-            .map(|request| request.model(self.experiment))
+            .map(|request| request.order(self.experiment))
             .collect();
         self.jobs += 1;
         self.open.insert(JobId(self.jobs), requests);
-        Some(Task::Job(JobId(self.jobs), models))
+        Some(Task::Job(JobId(self.jobs), orders))
     }
 
     fn next_unguided(&mut self) -> Option<Request> {
@@ -277,8 +278,10 @@ impl<'a> Scheduler<'a> {
             {
                 let plan = self.experiment.studies.plan(id);
                 let search = self.new_search(&plan);
-                self.unguided
-                    .insert(id, Unguided::new(id, plan, search, journalled));
+                self.unguided.insert(
+                    id,
+                    Unguided::new(id, plan, self.experiment.models, search, journalled),
+                );
                 self.rota.push_back(id);
             }
             let id = self.rota.pop_front()?;

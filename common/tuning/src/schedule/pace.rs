@@ -17,7 +17,8 @@ pub const JOB_TRIALS: usize = 4096;
 /// The weight of the latest model in the running mean.
 const LATEST: f64 = 0.2;
 
-/// Seconds per model, by `max_order`: one order can cost many times the one below.
+/// Seconds per model, by `max_order`: one order can cost many times the one below. Trees take
+/// longer than a job should, so each model that has them is a job of its own.
 #[derive(Default)]
 pub struct Pace(BTreeMap<Option<u32>, f64>);
 
@@ -27,7 +28,11 @@ impl Pace {
         let (mut job, mut seconds, mut trials) = (Vec::new(), 0.0, 0);
         while seconds < JOB_SECONDS && trials < JOB_TRIALS {
             let Some(request) = next() else { break };
-            let known = self.0.get(&request.configuration().max_order);
+            let configuration = request.configuration();
+            let known = self
+                .0
+                .get(&configuration.max_order)
+                .filter(|_| configuration.leaves.is_none());
             seconds += known.unwrap_or(&JOB_SECONDS);
             trials += request.trials.len();
             job.push(request);

@@ -2,11 +2,14 @@
 
 use std::time::Duration;
 
-use portent_forecast::{Thresholds, Validation};
+use portent_forecast::Thresholds;
+use portent_model::train;
+use portent_queue::Work;
 use portent_results::Configuration;
 use portent_results::journal::{Delivery, Fold, Measurement, Proposal, Trial};
-use portent_worker::Model;
+use portent_worker::internal::{Answer, Order};
 
+use crate::experiment::parameters::settings;
 use crate::{Experiment, Prepared};
 
 /// Trials of one search that differ only in threshold. There is at least one.
@@ -21,27 +24,23 @@ impl Request {
     }
 
     /// What a worker is sent.
-    pub fn model(&self, experiment: &Experiment) -> Model {
+    pub fn order(&self, experiment: &Experiment) -> Order {
         let thresholds = self
             .trials
             .iter()
             .map(|(_, trial)| trial.configuration.threshold);
-        model(experiment, self.configuration(), thresholds.collect())
+        order(experiment, self.configuration(), thresholds.collect())
     }
 
     /// Shares a worker's answer out among the trials.
-    pub fn answer(
-        self,
-        result: &Result<Validation, String>,
-        delivery: &Delivery,
-    ) -> impl Iterator<Item = Trial> {
+    pub fn answer(self, result: &Answer, delivery: &Delivery) -> impl Iterator<Item = Trial> {
         let trials = self.trials.into_iter().enumerate();
         trials.map(move |(cut, (index, proposal))| Trial {
             search: self.search,
             index,
             proposal,
             result: match result {
-                Ok(validation) => Ok(measurement(validation, cut)),
+                Ok(found) => Ok(measurement(found, cut)),
                 Err(error) => Err(error.clone()),
             },
             delivery: delivery.clone(),
@@ -56,36 +55,36 @@ pub fn measure(
     configuration: Configuration,
 ) -> Result<Measurement, String> {
     let thresholds = configuration.threshold.map(|threshold| vec![threshold]);
-    let model = model(experiment, configuration, thresholds);
-    let mut reply = portent_worker::validate(&prepared.validator, &[model]);
-    Ok(measurement(&reply.results.remove(0)?, 0))
+    let material = prepared.material(None);
+    let job = material.job(vec![order(experiment, configuration, thresholds)]);
+    Ok(measurement(&Vec::from(material.run(&job)?).remove(0)?, 0))
 }
 
 /// Without thresholds, the best one is solved.
-fn model(
+fn order(
     experiment: &Experiment,
     configuration: Configuration,
     thresholds: Option<Vec<f64>>,
-) -> Model {
+) -> Order {
     let range = experiment.space.ranges().threshold;
     let solved = Thresholds::Solved {
         low: range.low,
         high: range.high,
         min_precision: experiment.score.min_precision,
     };
-    Model {
-        training: configuration
-            .training()
-            .expect("the paper's model is trained"),
+    Order {
+        settings: settings(&configuration),
+        alerts_per_day: experiment.score.alerts_per_day,
         thresholds: thresholds.map_or(solved, Thresholds::Given),
     }
 }
 
-fn measurement(validation: &Validation, cut: usize) -> Measurement {
-    let cut = &validation.cuts[cut];
+fn measurement(found: &train::Trial, index: usize) -> Measurement {
+    let (validation, cut) = (&found.validation, &found.validation.cuts[index]);
     let folds = validation.folds.iter().zip(&cut.folds);
     Measurement {
         threshold: cut.threshold,
+        alerts_per_day: found.alerts_per_day.get(index).copied(),
         folds: folds
             .map(|(model, &confusion)| Fold {
                 confusion,

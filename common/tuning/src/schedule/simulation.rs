@@ -8,10 +8,12 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use portent_forecast::{Confusion, Cut, FoldModel, Thresholds, Training, Validation};
+use portent_model::train::Trial;
+use portent_queue::{Finished, JobId};
 use portent_results::Scoring;
 use portent_results::journal::{End, Proposal, Record};
-use portent_search::{NoKnowledge, Outcome, Point, Search};
-use portent_worker::{Finished, JobId, Model, Reply};
+use portent_search::{NoKnowledge, Outcome, Point, Search, Setting};
+use portent_worker::internal::{Answer, Order};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
 use rayon::prelude::*;
@@ -131,7 +133,7 @@ struct Faults {
 
 /// What has left the scheduler and not come back.
 enum Away {
-    Job { id: JobId, models: Vec<Model> },
+    Job { id: JobId, models: Vec<Order> },
     Turn(Turn),
 }
 
@@ -163,20 +165,25 @@ impl World {
         let mut results = Results::default();
         for id in 0..self.experiment.studies.searches() {
             let plan = self.experiment.studies.plan(id);
-            let mut search = Search::new(&plan, self.scoring.min_precision, Arc::new(NoKnowledge));
+            let mut search =
+                Search::<Setting>::start(&plan, self.scoring.min_precision, Arc::new(NoKnowledge));
             let range = plan.space().ranges().threshold;
             let mut trials = 0..;
             while let proposals @ [_, ..] = search.ask().as_slice() {
                 for (&proposal, trial) in proposals.iter().zip(&mut trials) {
-                    let outcome = self.outcome(proposal.point, (range.low + range.high) / 2.0);
-                    results
-                        .trials
-                        .insert((id, trial), (stored::proposal(proposal), outcome));
+                    let outcome =
+                        self.outcome(proposal.point.point, (range.low + range.high) / 2.0);
+                    results.trials.insert(
+                        (id, trial),
+                        (stored::proposal(self.experiment.models, proposal), outcome),
+                    );
                     let estimate = search.tell(outcome).map(|score| ((id, trial), score));
                     results.estimates.extend(estimate);
                 }
             }
-            results.ends.insert(id, stored::end(id, &search));
+            results
+                .ends
+                .insert(id, stored::end(self.experiment.models, id, &search));
         }
         results
     }
@@ -313,19 +320,28 @@ impl Dice {
 }
 
 /// A worker whose speed varies, so that jobs are cut differently in each schedule.
-fn work(job: JobId, models: &[Model], dice: &mut Dice) -> Finished {
+fn work(job: JobId, models: &[Order], dice: &mut Dice) -> Finished<Vec<Answer>> {
     let seconds = [0.0, 0.001, 0.1][dice.below(3)];
     let results = models.iter().map(|model| match model.thresholds {
-        Thresholds::Given(ref thresholds) => validate(model.training, thresholds, seconds),
-        Thresholds::Solved { low, high, .. } => {
-            validate(model.training, &[(low + high) / 2.0], seconds)
+        Thresholds::Given(ref thresholds) => {
+            validate(model.settings.markov.unwrap(), thresholds, seconds)
         }
+        Thresholds::Solved { low, high, .. } => validate(
+            model.settings.markov.unwrap(),
+            &[(low + high) / 2.0],
+            seconds,
+        ),
     });
     Finished {
         job,
-        reply: Reply {
-            results: results.collect(),
-        },
+        reply: results
+            .map(|result| {
+                result.map(|validation| Trial {
+                    validation,
+                    alerts_per_day: Vec::new(),
+                })
+            })
+            .collect(),
         worker: format!("worker {}", dice.below(9)),
         attempts: 1,
         queue_seconds: seconds,

@@ -1,22 +1,15 @@
 //! Translates between a search's types and those that the journal stores.
 
+use portent_results::Totals;
 use portent_results::journal::{End, Phase, Prediction, Proposal, StopReason};
-use portent_results::{Configuration, Totals};
 use portent_search as search;
-use portent_search::{Outcome, Point, Search};
+use portent_search::{Outcome, Search, Setting};
 
-pub fn configuration(point: Point) -> Configuration {
-    Configuration {
-        max_order: Some(point.max_order),
-        threshold: point.threshold,
-        p_min: Some(point.p_min),
-        gamma: Some(point.gamma),
-    }
-}
+use crate::experiment::Models;
 
-pub fn proposal(proposal: search::Proposal) -> Proposal {
+pub fn proposal(models: Models, proposal: search::Proposal<Setting>) -> Proposal {
     Proposal {
-        configuration: configuration(proposal.point),
+        configuration: models.configuration(proposal.point),
         phase: match proposal.phase {
             search::Phase::Grid => Phase::Grid,
             search::Phase::Initial => Phase::Initial,
@@ -31,7 +24,7 @@ pub fn proposal(proposal: search::Proposal) -> Proposal {
 }
 
 /// The last record of a search that has no more to propose.
-pub fn end(id: usize, search: &Search) -> End {
+pub fn end(models: Models, id: usize, search: &Search<Setting>) -> End {
     let surface = search.surface().into_iter();
     End {
         search: id,
@@ -43,14 +36,21 @@ pub fn end(id: usize, search: &Search) -> End {
         },
         estimate: search
             .estimate()
-            .map(|best| (configuration(best.point), best.score)),
+            .map(|best| (models.configuration(best.point), best.score)),
         surface: surface
-            .map(|at| (configuration(at.point), at.mean, at.sd))
+            .map(|at| (models.configuration(at.point), at.mean, at.sd))
             .collect(),
     }
 }
 
-/// What a guided search is told.
+/// Tells a search how its oldest open trial did, and returns its new estimate.
+pub fn tell(search: &mut Search<Setting>, totals: Option<Totals>) -> Option<f64> {
+    match totals {
+        Some(totals) if !totals.is_eligible => search.tell_ineligible(outcome(totals)),
+        _ => search.tell(totals.map(outcome)),
+    }
+}
+
 pub fn outcome(totals: Totals) -> Outcome {
     Outcome {
         threshold: totals.configuration.threshold.unwrap_or_default(),

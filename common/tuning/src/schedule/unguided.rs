@@ -4,18 +4,20 @@
 use std::vec;
 
 use portent_results::journal::{End, Phase, Proposal, StopReason};
-use portent_search::{Plan, Search};
+use portent_search::{Plan, Search, Setting};
 
 use super::pace::JOB_TRIALS;
 use super::request::Request;
 use super::stored;
+use crate::experiment::Models;
 
 pub struct Unguided {
     id: usize,
     plan: Plan,
-    search: Search,
+    models: Models,
+    search: Search<Setting>,
     /// A random search's trials that have yet to be handed out.
-    drawn: vec::IntoIter<portent_search::Proposal>,
+    drawn: vec::IntoIter<portent_search::Proposal<Setting>>,
     /// How many trials have been handed out, or passed over.
     taken: usize,
     /// Which trials an earlier coordinator finished.
@@ -25,10 +27,17 @@ pub struct Unguided {
 }
 
 impl Unguided {
-    pub fn new(id: usize, plan: Plan, search: Search, journalled: Vec<bool>) -> Self {
+    pub fn new(
+        id: usize,
+        plan: Plan,
+        models: Models,
+        search: Search<Setting>,
+        journalled: Vec<bool>,
+    ) -> Self {
         Self {
             id,
             plan,
+            models,
             search,
             drawn: vec::IntoIter::default(),
             taken: 0,
@@ -63,7 +72,7 @@ impl Unguided {
     /// `None` while there is a trial to ask or wait for.
     pub fn end(&self) -> Option<End> {
         (self.is_spent && self.awaited == 0).then(|| {
-            let end = stored::end(self.id, &self.search);
+            let end = stored::end(self.models, self.id, &self.search);
             let reason = self
                 .plan
                 .as_sweep()
@@ -81,10 +90,16 @@ impl Unguided {
             return Vec::new();
         }
         let count = sweep.thresholds().len();
-        let (model, first) = (self.taken / count, self.taken % count);
+        let (turn, first) = ((self.taken / count) as u64, self.taken % count);
+        // Models that have the same trees come together, since a worker remembers its last fits.
+        let (trees, others) = (
+            sweep.further_settings(),
+            sweep.models() / sweep.further_settings(),
+        );
+        let model = turn % others * trees + turn / others;
         let trial = |threshold| {
-            let trial = sweep.trial(model as u64, threshold);
-            let configuration = stored::configuration(sweep.point(trial));
+            let trial = sweep.trial(model, threshold);
+            let configuration = self.models.configuration(sweep.setting(trial));
             let proposal = Proposal {
                 configuration,
                 phase: Phase::Grid,
@@ -103,6 +118,9 @@ impl Unguided {
                 self.search.tell(None);
             }
         }
-        Some((self.taken, stored::proposal(self.drawn.next()?)))
+        Some((
+            self.taken,
+            stored::proposal(self.models, self.drawn.next()?),
+        ))
     }
 }

@@ -49,7 +49,10 @@ pub fn run(args: Args) -> Result<(), Failure> {
         Ok(writeln!(out, "{}", sections::automaton(automaton))?)
     })?;
     if !args.json {
-        writeln!(out, "{}", sections::matches(&prepared))?;
+        writeln!(out, "{}", sections::matches(&experiment, &prepared))?;
+        if experiment.model.is_some() {
+            writeln!(out, "{}", sections::model(&experiment, &prepared))?;
+        }
         write!(out, "{}", sections::run(&experiment, &prepared))?;
     }
     Ok(())

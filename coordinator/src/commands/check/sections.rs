@@ -3,9 +3,10 @@
 use std::fmt::{self, Display};
 
 use indicatif::HumanCount;
+use portent_events::internal::Horizon;
 use portent_events::read::printable;
 use portent_events::{Dataset, format_time};
-use portent_pattern::Automaton;
+use portent_pattern::{Automaton, Type};
 use portent_tuning::{Experiment, Prepared, Tally};
 
 /// Longer lists are cut to this.
@@ -151,7 +152,7 @@ pub fn automaton(automaton: &Automaton) -> Section {
     section
 }
 
-pub fn matches(prepared: &Prepared) -> Section {
+pub fn matches(experiment: &Experiment, prepared: &Prepared) -> Section {
     let mut section = Section::new("Matches");
     let summary = prepared.dataset.summary();
     let (matches, share) = (summary.matches, percent(summary.matches, summary.events));
@@ -164,8 +165,32 @@ pub fn matches(prepared: &Prepared) -> Section {
     if let Some(matches) = prepared.holdout_matches {
         section.line("in the holdout", HumanCount(matches));
     }
-    let horizon = prepared.horizon as u64;
-    section.line("horizon", counted(horizon, "event", "events"));
+    let horizon = match experiment.tables.pattern.horizon {
+        Horizon::Events(events) => counted(events as u64, "event", "events"),
+        Horizon::Time(time) => time.to_string(),
+        Horizon::End => "the end of the sequence".to_owned(),
+    };
+    section.line("horizon", horizon);
+    section
+}
+
+pub fn model(experiment: &Experiment, prepared: &Prepared) -> Section {
+    let mut section = Section::new("Model");
+    let kind = match (experiment.models.markov, experiment.models.trees) {
+        (true, true) => "a blend of the paper's model and boosted trees",
+        (true, false) => "the paper's model",
+        (false, _) => "boosted trees",
+    };
+    section.line("kind", format_args!("{kind}, calibrated"));
+    let inputs = prepared.dataset.recogniser().inputs().iter();
+    for input in inputs.filter(|input| experiment.models.trees && !input.is_margin) {
+        let kind = match input.kind {
+            Type::Text => "a category",
+            Type::Number => "a number",
+            _ => "true or false",
+        };
+        section.line("input", format_args!("{} is {kind}", one_line(&input.name)));
+    }
     section
 }
 
