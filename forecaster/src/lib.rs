@@ -16,6 +16,7 @@ mod stop;
 mod throttle;
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use portent_failure::Failure;
 use portent_live::{Endpoint, lock};
@@ -23,12 +24,15 @@ use portent_model::Deployment;
 use portent_model::engine::{self, Engine};
 
 pub use self::arguments::Args;
-use self::input::Input;
+use self::input::{Input, InputKind};
 use self::metrics::Metrics;
 use self::reload::Watch;
 use self::rules::{Outbox, Rules};
 use self::service::Service;
 pub use self::stop::Stop;
+
+/// How long a failing receiver may hold up an input whose senders are waiting: a pipe, or TCP.
+const SENDERS_PATIENCE: Duration = Duration::from_secs(10);
 
 /// An input, a model, a sink and the rules, joined and ready to run.
 pub struct Forecaster {
@@ -69,17 +73,22 @@ impl Forecaster {
         let watch = Watch::new(&args.model);
         let deployment = Arc::new(Deployment::open(&args.model)?);
         let start = |path| Rules::start(path, &deployment.model, server.as_ref(), stop);
-        let rules = args.rules.as_deref().map(start).transpose()?;
+        let mut rules = args.rules.as_deref().map(start).transpose()?;
         let outbox = rules.as_ref().map(|rules| rules.outbox().clone());
         let input = input::open(from, args, server.as_ref())?;
-        let sink = sink::open(to, server.as_ref())?;
+        if let Some(rules) = &mut rules
+            && matches!(input.kind(), InputKind::Pipe | InputKind::Clients)
+        {
+            rules.patience = SENDERS_PATIENCE;
+        }
+        let sink = sink::open(to, server.as_ref(), input.kind())?;
 
         let metrics = Metrics::new(&deployment, outbox.clone());
         let http = args.metrics.as_ref().map(|address| metrics.serve(address));
         let options = engine::Options {
             max_keys: args.max_keys,
             cool_down: rules.as_ref().map_or(0, Rules::longest_cool_down),
-            checkpointed: input.is_checkpointed(),
+            checkpointed: input.kind() == InputKind::Log,
         };
         let service = Service::new(
             Engine::new(deployment, options),
@@ -111,7 +120,7 @@ impl Forecaster {
     /// Runs until the input ends, something fails, or a stop is requested.
     pub fn run(self) -> Result<(), Failure> {
         let (shared, stop) = (&self.shared, &self.shared.stop);
-        if self.input.is_live() {
+        if self.input.kind() != InputKind::File {
             self.watch.start(shared);
         }
         stop.on_failure(|| self.input.read(shared));

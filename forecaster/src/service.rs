@@ -37,7 +37,9 @@ pub struct Service {
     /// The counts when the share of unknown symbols was last looked at.
     symbols_checked: Tally,
     unknown_symbols: Throttle,
-    closed: bool,
+    pub closed: bool,
+    /// Why the sink takes no more.
+    pub broken: Option<Failure>,
 }
 
 /// A line that shows which columns an open input has.
@@ -68,6 +70,7 @@ impl Service {
             symbols_checked: Tally::default(),
             unknown_symbols: Throttle::default(),
             closed: false,
+            broken: None,
         }
     }
 
@@ -121,12 +124,22 @@ impl Service {
             .warn(format_args!("skipped a bad event: {cause}"));
     }
 
+    /// Counts events that the input lost before they could be read.
+    pub fn miss(&mut self, count: u64, input: impl Display) {
+        self.counts.deleted += count;
+        tracing::warn!("{input}: {count} entries were trimmed or deleted before they were read");
+    }
+
     /// Writes out all that is due to the events which `arrived` then, however long that takes.
     pub fn flush(&mut self, arrived: Instant) -> Result<(), Failure> {
+        if let Some(failure) = &self.broken {
+            return Err(failure.clone());
+        }
         if !self.lines.is_empty() {
             self.metrics.start_writing();
             let written = self.sink.write(&self.lines, &self.metrics);
             self.lines.clear();
+            self.broken = written.clone().err();
             written?;
         }
         let (tally, keys) = (self.engine.tally(), self.engine.live_keys());
@@ -183,7 +196,14 @@ impl Service {
     /// The end of a file or pipe: no forecast can still come true.
     pub fn end_input(&mut self, name: &str) -> Result<(), Failure> {
         self.engine.end_sequences();
-        if self.counts.events == 0 && self.counts.bad > 0 {
+        let Counts { events, late, .. } = self.counts;
+        // A few late events are a fact of life, and a small file says little by its share.
+        if late > events / 2 || late > (events / 4).max(10) {
+            let cause = format!("{late} of its {events} events are late, and were skipped");
+            let help = "the forecaster takes events as they stand: sort them by time, oldest first";
+            return Err(Failure::input(cause).about(name).help(help));
+        }
+        if events == 0 && self.counts.bad > 0 {
             return Err(Failure::input("no event could be read").about(name));
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 mod endpoint;
 mod redis_stream;
+mod refusal;
 mod settings;
 
 use std::panic::{self, AssertUnwindSafe};
@@ -11,6 +12,7 @@ use portent_failure::Failure;
 
 pub use endpoint::{Address, Endpoint};
 pub use redis_stream::{Entry, RedisStream};
+pub use refusal::{Refusal, past_the_limit};
 pub use settings::SettingsFile;
 
 /// Opens the log line that says that events may be sent. The input's name follows.

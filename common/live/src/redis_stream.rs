@@ -7,6 +7,8 @@ use portent_failure::Failure;
 use portent_queue::RedisUrl;
 use redis::{Connection, RedisResult, Value};
 
+use crate::{Refusal, past_the_limit};
+
 #[derive(Clone)]
 pub struct RedisStream {
     pub server: RedisUrl,
@@ -36,11 +38,11 @@ impl RedisStream {
         Ok(Self { server, name })
     }
 
-    /// The keys of a group's owner, state and keys. The braces give them the stream's hash slot.
-    pub fn checkpoint_keys(&self, group: &str) -> [String; 3] {
-        let stream = &self.name;
-        ["owner", "state", "keys"]
-            .map(|part| format!("portent:forecaster:{{{stream}}}:{group}:{part}"))
+    /// The keys of a group's owner and state, and of its records of keys, stream and notices. The
+    /// braces give them the stream's hash slot.
+    pub fn checkpoint_keys(&self, group: &str) -> [String; 5] {
+        let key = |part| format!("portent:forecaster:{{{}}}:{group}:{part}", self.name);
+        ["owner", "state", "keys", "stream", "notices"].map(key)
     }
 
     pub fn connect(&self) -> RedisResult<Connection> {
@@ -56,6 +58,7 @@ impl RedisStream {
         &self,
         kept: &mut Option<Connection>,
         lines: impl IntoIterator<Item = &'a [u8]>,
+        even_if_full: bool,
     ) -> RedisResult<()> {
         let mut commands = redis::pipe();
         for line in lines {
@@ -64,8 +67,14 @@ impl RedisStream {
         }
         // After any error the connection may still owe replies, so it is not kept.
         let mut connection = kept.take().map_or_else(|| self.connect(), Ok)?;
-        commands.atomic().exec(&mut connection)?;
-        *kept = Some(connection);
+        match commands.atomic().exec(&mut connection) {
+            Err(error) if even_if_full && Refusal::of(&error) == Some(Refusal::Full) => {
+                let script = past_the_limit(&self.name, None, commands.cmd_iter());
+                script.exec(&mut self.connect()?).map_err(|_| error)?;
+            }
+            Err(error) => return Err(error),
+            Ok(()) => *kept = Some(connection),
+        }
         Ok(())
     }
 

@@ -9,7 +9,7 @@ use portent_live::lock;
 use portent_model::unreadable;
 use portent_read::Names;
 
-use super::{Input, logged};
+use super::{Input, InputKind, logged};
 use crate::Shared;
 
 pub struct InputFile(pub PathBuf);
@@ -38,7 +38,7 @@ impl Input for InputFile {
         Ok(())
     }
 
-    fn is_live(&self) -> bool {
-        false
+    fn kind(&self) -> InputKind {
+        InputKind::File
     }
 }

@@ -24,15 +24,19 @@ pub(crate) trait Input: Send {
     /// Hands events to the service, here or on other threads, and requests a stop when they end.
     fn read(self: Box<Self>, shared: &Shared) -> Result<(), Failure>;
 
-    /// Whether events arrive as they happen, so that a new model file should be picked up.
-    fn is_live(&self) -> bool {
-        true
-    }
+    fn kind(&self) -> InputKind;
+}
 
-    /// Whether it stores the engine's state beside its own position.
-    fn is_checkpointed(&self) -> bool {
-        false
-    }
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum InputKind {
+    /// All events are there, so a new model file is not picked up.
+    File,
+    /// One sender, which waits while the forecaster does.
+    Pipe,
+    /// Any number of such senders, without an end.
+    Clients,
+    /// Events are kept until they are acknowledged, and the engine's state is stored with them.
+    Log,
 }
 
 /// Logs the reader's warnings, and gives the rows.

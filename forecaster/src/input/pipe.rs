@@ -8,7 +8,7 @@ use portent_failure::Failure;
 use portent_live::{READY, lock};
 
 use super::lines::{Lines, LongBuffers};
-use super::{Input, stream};
+use super::{Input, InputKind, stream};
 use crate::Shared;
 
 pub enum Pipe {
@@ -27,6 +27,10 @@ impl Input for Pipe {
         let own = shared.clone();
         (shared.stop).spawn(move || own.stop.request(self.read_to_end(&name, &own)));
         Ok(())
+    }
+
+    fn kind(&self) -> InputKind {
+        InputKind::Pipe
     }
 }
 

@@ -15,7 +15,7 @@ use super::logged;
 use crate::Shared;
 use crate::service::{Sample, Service};
 
-/// Reads to the end. An error is this stream's own; a failure of the output asks all to stop.
+/// Reads to the end. Without an error, every event has been answered.
 pub(super) fn read(
     name: &str,
     mut lines: Lines<impl Read>,
@@ -34,6 +34,11 @@ pub(super) fn read(
     {
         let arrived = Instant::now();
         let service = &mut *lock(&shared.service);
+        if service.closed {
+            return Err(Failure::run(
+                "the forecaster is stopping, and takes no more events",
+            ));
+        }
         match piece {
             Piece::Lines(lines) => stream.take(lines, service)?,
             Piece::Skipped(reason) => {
@@ -44,9 +49,7 @@ pub(super) fn read(
                 stream.line_number += 1;
             }
         }
-        if let Err(failure) = service.flush(arrived) {
-            shared.stop.request(Err(failure));
-        }
+        service.flush(arrived)?;
     }
     Ok(())
 }

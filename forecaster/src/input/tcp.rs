@@ -11,7 +11,7 @@ use portent_live::{Address, READY, lock};
 use socket2::{SockRef, TcpKeepalive};
 
 use super::lines::{self, Lines, LongBuffers};
-use super::{Input, stream};
+use super::{Input, InputKind, stream};
 use crate::Shared;
 use crate::throttle::Throttle;
 
@@ -42,6 +42,10 @@ impl Input for TcpInput {
         // This wakes the thread that waits for the next client, and frees the port.
         let _ = SockRef::from(&*listener).shutdown(Shutdown::Both);
         ending
+    }
+
+    fn kind(&self) -> InputKind {
+        InputKind::Clients
     }
 }
 
@@ -87,18 +91,27 @@ impl Server {
         Seat(self)
     }
 
-    /// The connection closes only once all its events are answered, which a client can wait for.
+    /// The connection closes in order only once all its events are answered, or after a message.
+    /// If the program ends before that, the client finds it reset.
     fn serve(&self, mut client: &TcpStream, address: SocketAddr) {
+        let socket = SockRef::from(client);
         // These fail only on a dead socket, and then so does the first read.
         let _ = client.set_read_timeout(Some(lines::PATIENCE / 4));
-        let _ = SockRef::from(client).set_tcp_keepalive(&KEEPALIVE);
+        let _ = socket.set_tcp_keepalive(&KEEPALIVE);
+        let _ = socket.set_linger(Some(Duration::ZERO));
         let name = format!("client {address}");
         let lines = Lines::new(client, &self.long_buffers);
-        if let Err(failure) = stream::read(&name, lines, lines::SMALL, &self.shared) {
+        let ending = stream::read(&name, lines, lines::SMALL, &self.shared);
+        let message = ending.as_ref().err().map(|failure| format!("{failure}\n"));
+        let _ = client.write_all(message.unwrap_or_default().as_bytes());
+        let _ = socket.set_linger(None);
+        if let Err(failure) = ending {
             lock(&self.warnings).warn(format_args!("disconnected {}", failure.one_line()));
-            let _ = client.write_all(format!("{failure}\n").as_bytes());
-            // Closing with bytes unread would reset the connection, and lose the message.
             let _ = client.shutdown(Shutdown::Write);
+            if let Some(failure) = lock(&self.shared.service).broken.clone() {
+                self.shared.stop.request(Err(failure));
+            }
+            // Closing with bytes unread would reset the connection, and lose the message.
             let _ = io::copy(&mut client.take(16 << 20), &mut io::sink());
         }
     }

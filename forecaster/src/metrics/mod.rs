@@ -31,6 +31,8 @@ pub struct Counts {
     pub events: u64,
     pub bad: u64,
     pub late: u64,
+    /// Those that left the input before they were read.
+    pub deleted: u64,
     pub keys: usize,
     pub tally: Tally,
 }
@@ -118,12 +120,20 @@ impl Metrics {
 
     /// Why events are not flowing, if they are not.
     pub fn trouble(&self) -> Option<String> {
+        let blocked = self.outbox.as_ref().and_then(Outbox::trouble);
         let state = lock(&self.state);
         let waited = state.writing_since.map(|since| since.elapsed());
         let stalled = waited.filter(|&waited| waited > LONGEST_HEALTHY_WRITE);
         let stalled =
             stalled.map(|w| format!("the output has not been read for {} s", w.as_secs()));
-        state.troubles.iter().flatten().next().cloned().or(stalled)
+        state
+            .troubles
+            .iter()
+            .flatten()
+            .next()
+            .cloned()
+            .or(stalled)
+            .or(blocked)
     }
 }
 

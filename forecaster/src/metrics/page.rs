@@ -52,8 +52,19 @@ impl Page<'_> {
         let (counts, tally) = (state.counts, state.counts.tally);
         let help = "Events read, late and ignored ones included.";
         self.counter("events", help, plain(counts.events))?;
-        let skipped = by("reason", [("bad", counts.bad), ("late", counts.late)]);
-        self.counter("skipped_events", "Events that were bad or late.", skipped)?;
+        let skipped = by(
+            "reason",
+            [
+                ("bad", counts.bad),
+                ("late", counts.late),
+                ("deleted", counts.deleted),
+            ],
+        );
+        self.counter(
+            "skipped_events",
+            "Events that were bad, late, or deleted unread.",
+            skipped,
+        )?;
         let help = "Events left out by the model's own settings.";
         self.counter("ignored_events", help, plain(tally.ignored))?;
         let help = "Events with a symbol that training never saw.";

@@ -33,6 +33,13 @@ pub struct Condition {
 impl Condition {
     pub fn compile(source: &str) -> Result<Self, String> {
         let test = Test::compile(source, vec!["when".into()]).map_err(|problem| {
+            // A condition is compiled as a filter is, but the message should not speak of one.
+            if let Some(rest) = problem.message.strip_prefix("`filter` cannot use") {
+                return format!(
+                    "a rule sees one output at a time, so it cannot use{rest}\n\
+                     help: `turned_positive` and `cool_down` keep a rule from repeating itself"
+                );
+            }
             let help = problem.help.map(|help| format!("\nhelp: {help}"));
             problem.message + &help.unwrap_or_default()
         })?;

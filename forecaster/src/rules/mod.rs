@@ -5,10 +5,12 @@
 mod action;
 mod condition;
 mod file;
+mod lane;
 mod notice;
 mod outbox;
 
 use std::path::Path;
+use std::time::Duration;
 
 use portent_failure::Failure;
 use portent_model::ModelFile;
@@ -23,6 +25,8 @@ use crate::Stop;
 pub struct Rules {
     rules: Vec<Rule>,
     outbox: Outbox,
+    /// How long the input may be held up by a receiver that fails.
+    pub patience: Duration,
 }
 
 struct Rule {
@@ -43,7 +47,11 @@ impl Rules {
         stop: &Stop,
     ) -> Result<Self, Failure> {
         let (rules, outbox) = file::read(path, redis, stop)?;
-        let rules = Self { rules, outbox };
+        let rules = Self {
+            rules,
+            outbox,
+            patience: Duration::MAX,
+        };
         rules.check(model)?;
         Ok(rules)
     }
@@ -70,14 +78,18 @@ impl Rules {
     }
 
     pub fn apply(&mut self, output: &Output, id: &str, cool_downs: &mut CoolDowns) {
-        for (position, rule) in self.rules.iter_mut().enumerate() {
+        for (rule, lane) in self.rules.iter_mut().zip(&self.outbox.lanes) {
             if !rule.condition.holds(output) {
                 continue;
             }
-            let (time, lane) = (output.time.unwrap_or(0), self.outbox.lane(position));
+            let time = output.time.unwrap_or(0);
             let may_act = |length| cool_downs.try_start(rule.number, time, length);
             if rule.cool_down.is_none_or(may_act) {
-                lane.post(Notice::new(&rule.name, output, id));
+                lane.post(
+                    Notice::new(&rule.name, output, id),
+                    self.patience,
+                    &self.outbox.stop,
+                );
             } else {
                 lane.count_cooling_down();
             }

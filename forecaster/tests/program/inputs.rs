@@ -287,18 +287,8 @@ fn endless_lines_from_many_clients_take_little_memory() {
         }
     });
     assert_eq!((running.metric(BAD), running.outputs().len()), (16.0, 16));
-    if let Ok(status) = fs::read_to_string(format!("/proc/{}/status", running.process.id())) {
-        let peak = status
-            .split("VmHWM:")
-            .nth(1)
-            .unwrap()
-            .split_whitespace()
-            .next();
-        assert!(
-            peak.unwrap().parse::<u64>().unwrap() < 130_000,
-            "{peak:?} kB"
-        );
-    }
+    let peak = running.peak_kilobytes();
+    assert!(peak < Some(130_000), "{peak:?} kB");
 }
 
 #[test]

@@ -1,12 +1,14 @@
 //! The forecaster as its users run it: real processes, real servers on loopback, real files.
 
 mod awkward;
+mod delivery;
 mod forecasts;
 mod forms;
 mod inputs;
 mod load;
 mod metrics;
 mod released;
+mod pressure;
 mod reload;
 mod restart;
 mod rules;

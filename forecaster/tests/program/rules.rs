@@ -10,14 +10,14 @@ use crate::restart::wait_for_checkpoint;
 use crate::support::*;
 
 /// A folder with a model, and the servers that its rules send to.
-struct Receivers {
-    folder: Folder,
+pub struct Receivers {
+    pub folder: Folder,
     _servers: Process,
 }
 
 impl Receivers {
-    /// In `rules`, WEB and MAIL stand for the servers' URLs.
-    fn start(rules: &str) -> Self {
+    /// In `rules`, WEB and MAIL stand for the servers' URLs, and SECURE for a mail server's address.
+    pub fn start(rules: &str) -> Self {
         let folder = Folder::with_model();
         let mut command = python();
         command.arg(root().join("forecaster/tests/program/receivers.py"));
@@ -28,6 +28,7 @@ impl Receivers {
         let ports = &parse(&folder.read("received"))[0];
         let rules = rules.replace("WEB", &format!("http://127.0.0.1:{}", ports["web"]));
         let rules = rules.replace("MAIL", &format!("smtp://127.0.0.1:{}", ports["mail"]));
+        let rules = rules.replace("SECURE", &format!("127.0.0.1:{}", ports["secure"]));
         folder.write("rules.toml", rules);
         Self {
             folder,
@@ -35,7 +36,7 @@ impl Receivers {
         }
     }
 
-    fn requests(&self, path: &str) -> Vec<Value> {
+    pub fn requests(&self, path: &str) -> Vec<Value> {
         let received = self.folder.read("received");
         let whole = parse(&received[..received.rfind('\n').unwrap()]);
         whole
@@ -44,7 +45,7 @@ impl Receivers {
             .collect()
     }
 
-    fn accepted(&self, path: &str) -> Vec<Value> {
+    pub fn accepted(&self, path: &str) -> Vec<Value> {
         let accepted = self
             .requests(path)
             .into_iter()
@@ -52,12 +53,12 @@ impl Receivers {
         accepted.map(|request| request["body"].clone()).collect()
     }
 
-    fn undelivered(&self) -> Vec<Value> {
+    pub fn undelivered(&self) -> Vec<Value> {
         parse(&self.folder.read("undelivered.jsonl"))
     }
 }
 
-fn webhook(name: &str, when: &str, more: &str) -> String {
+pub fn webhook(name: &str, when: &str, more: &str) -> String {
     format!("[[rule]]\nname = '{name}'\nwhen = \"{when}\"\nwebhook.url = 'WEB/{name}'\n{more}\n")
 }
 
@@ -70,7 +71,7 @@ fn notices(rule: &str, outputs: &[Value], when: impl Fn(&Value) -> bool) -> Vec<
 }
 
 /// Three events that end in a match, as JSON lines.
-fn one_match(key: &str, time: u64) -> Vec<String> {
+pub fn one_match(key: &str, time: u64) -> Vec<String> {
     let event = |x| {
         format!(
             "{}\n",
@@ -211,7 +212,7 @@ fn failures_are_retried_and_what_cannot_be_delivered_goes_to_the_file() {
 }
 
 #[test]
-fn a_receiver_that_hangs_holds_up_nothing_and_no_notice_is_lost() {
+fn a_receiver_that_hangs_holds_clients_up_for_one_attempt_and_no_notice_is_lost() {
     let rules =
         webhook("hang", "true", "") + &webhook("hook", "key == 'last' and kind == 'match'", "");
     let receivers = Receivers::start(&rules);
@@ -292,7 +293,10 @@ fn a_faulty_rules_file_is_refused_with_its_line() {
             "did you mean `probability`",
         ),
         (good.replace("positive", "key > 1"), "line 3: `key` is text"),
-        (good.replace("positive", "prev(positive)"), "line 3"),
+        (
+            good.replace("positive", "prev(positive)"),
+            "line 3: a rule sees one output at a time",
+        ),
         (
             good.replace("'positive'", "\"kind in ('match', 'Forecast')\""),
             "never \"Forecast\"",

@@ -152,18 +152,30 @@ pub struct Running {
 
 impl Running {
     fn start(folder: &Folder, arguments: &str, stdout: Option<Stdio>) -> Self {
+        let running = Self::spawn(folder, arguments, stdout);
+        running.wait_for_log("ready for events");
+        running
+    }
+
+    /// Does not wait until it is ready.
+    pub fn spawn(folder: &Folder, arguments: &str, stdout: Option<Stdio>) -> Self {
         let (printed, log) = (NamedTempFile::new().unwrap(), NamedTempFile::new().unwrap());
         let mut command = folder.command(&format!("run model.json --metrics 0 {arguments}"));
         command.env("TOKEN", "Bearer secret").stdin(Stdio::piped());
         command.stdout(stdout.unwrap_or_else(|| printed.reopen().unwrap().into()));
         let process = Process::spawn(command.stderr(log.reopen().unwrap()));
-        let running = Self {
+        Self {
             process,
             printed,
             log,
-        };
-        running.wait_for_log("ready for events");
-        running
+        }
+    }
+
+    /// The most memory that it has had, where the system tells.
+    pub fn peak_kilobytes(&self) -> Option<u64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.process.id())).ok()?;
+        let peak = status.split_once("VmHWM:")?.1.split_whitespace().next();
+        Some(peak.unwrap().parse().unwrap())
     }
 
     pub fn log(&self) -> String {

@@ -22,7 +22,7 @@ pub use self::key::CoolDowns;
 use self::key::{History, Key};
 pub use self::output::{Forecast, Output};
 use self::recognition::Recognition;
-pub use self::snapshot::Snapshot;
+pub use self::snapshot::{Changes, Snapshot};
 use self::table::{Slot, Table};
 use self::vocabulary::Vocabulary;
 use crate::Deployment;

@@ -12,18 +12,32 @@ use super::key::Key;
 use super::recognition::Recognition;
 use super::table::Slot;
 
-/// What to apply to the stored state, in the order of the fields.
 pub struct Snapshot {
-    /// Every stored key is void.
-    pub afresh: bool,
-    pub removed: Vec<CompactString>,
-    pub changed: Vec<(String, Vec<u8>)>,
+    /// What the records mean, if that has changed.
     pub header: Option<String>,
+    pub keys: Changes,
+    /// What belongs to no one key.
+    pub stream: Changes,
 }
 
 impl Snapshot {
     pub fn is_empty(&self) -> bool {
-        !self.afresh && self.removed.is_empty() && self.changed.is_empty() && self.header.is_none()
+        self.header.is_none() && self.keys.is_empty() && self.stream.is_empty()
+    }
+}
+
+/// What to apply to a stored set of named records, in the order of the fields.
+#[derive(Default)]
+pub struct Changes {
+    /// Every stored record is void.
+    pub afresh: bool,
+    pub removed: Vec<CompactString>,
+    pub changed: Vec<(String, Vec<u8>)>,
+}
+
+impl Changes {
+    pub fn is_empty(&self) -> bool {
+        !self.afresh && self.removed.is_empty() && self.changed.is_empty()
     }
 }
 
@@ -62,10 +76,16 @@ impl Engine {
         let afresh = !progress.continues_stored_keys;
         (progress.header_is_saved, progress.continues_stored_keys) = (true, true);
         Snapshot {
-            afresh,
-            removed,
-            changed,
             header,
+            stream: Changes {
+                afresh,
+                ..Changes::default()
+            },
+            keys: Changes {
+                afresh,
+                removed,
+                changed,
+            },
         }
     }
 
@@ -92,7 +112,7 @@ pub struct Restoring<'a> {
 
 impl Restoring<'_> {
     /// Returns whether the record is sound. A key that is given twice counts once.
-    pub fn add(&mut self, name: &str, record: &[u8]) -> bool {
+    pub fn add_key(&mut self, name: &str, record: &[u8]) -> bool {
         let engine = &mut *self.engine;
         let Ok((number, mut key)) = postcard::from_bytes::<(u64, Key)>(record) else {
             return false;
@@ -103,6 +123,10 @@ impl Restoring<'_> {
             self.order.push((number, engine.keys.insert(name, key)));
         }
         fits
+    }
+
+    pub fn add_to_stream(&mut self, _: &str, _: &[u8]) -> bool {
+        false
     }
 
     pub fn finish(self) {

@@ -5,16 +5,17 @@
 
 mod checkpoint;
 mod entries;
+mod group;
 
 use std::thread;
 use std::time::{Duration, Instant};
 
 use portent_failure::Failure;
-use portent_live::{Entry, READY, RedisStream, lock};
+use portent_live::{Entry, READY, RedisStream, Refusal, lock};
 
-use self::checkpoint::{Fault, Group};
 use self::entries::Entries;
-use super::Input;
+use self::group::{Fault, Group};
+use super::{Input, InputKind};
 use crate::Shared;
 use crate::metrics::Part;
 use crate::rules::Rules;
@@ -31,7 +32,7 @@ pub struct RedisInput {
 }
 
 impl Input for RedisInput {
-    /// A server that is out of reach is waited for, except at the start.
+    /// A server that is busy is waited for. So is one that is out of reach, except at the start.
     fn read(self: Box<Self>, shared: &Shared) -> Result<(), Failure> {
         let Self { stream, group } = &*self;
         let (mut owner, mut has_started) = (None, false);
@@ -45,23 +46,26 @@ impl Input for RedisInput {
             match ending {
                 Ok(()) => {}
                 Err(Fault::Fatal(failure)) => return Err(failure),
-                Err(Fault::Passing(cause)) if !has_started => {
+                Err(Fault::Passing(cause, None)) if !has_started => {
                     return Err(Failure::run(cause).about(stream));
                 }
-                Err(Fault::Passing(cause)) => {
-                    let trouble = format!("cannot read {stream}: {cause}");
-                    warnings.warn(format_args!("{trouble}; trying again"));
-                    shared.metrics.set_trouble(Part::Input, Some(trouble));
-                    thread::sleep(RETRY_PAUSE);
-                }
+                Err(Fault::Passing(cause, _)) => pause(stream, &cause, shared, &mut warnings),
             }
         }
         Ok(())
     }
 
-    fn is_checkpointed(&self) -> bool {
-        true
+    fn kind(&self) -> InputKind {
+        InputKind::Log
     }
+}
+
+/// Reports the trouble, and lets some time pass before the next try.
+fn pause(stream: &RedisStream, cause: &str, shared: &Shared, warnings: &mut Throttle) {
+    let trouble = format!("cannot read {stream}: {cause}");
+    warnings.warn(format_args!("{trouble}; trying again"));
+    shared.metrics.set_trouble(Part::Input, Some(trouble));
+    thread::sleep(RETRY_PAUSE);
 }
 
 /// From one reading of the checkpoint to the next fault.
@@ -71,6 +75,8 @@ struct Session<'a> {
     entries: Entries,
     unacknowledged: Vec<String>,
     checkpointed: Instant,
+    /// Whether the stored notices are known to be those of the last checkpoint taken here.
+    has_stored_notices: bool,
 }
 
 impl<'a> Session<'a> {
@@ -83,11 +89,7 @@ impl<'a> Session<'a> {
         let service = &mut *lock(&shared.service);
         // A process that only reconnects still has its notices.
         let outbox = service.rules.as_ref().map(Rules::outbox);
-        let stored_outbox = outbox.filter(|_| !has_started);
-        let position = group.restore(&mut service.engine, stored_outbox)?;
-        if let Some(outbox) = outbox {
-            outbox.mark_changed();
-        }
+        let position = group.restore(&mut service.engine, outbox.filter(|_| !has_started))?;
         service.flush(Instant::now()).map_err(Fault::Fatal)?;
         shared.metrics.set_trouble(Part::Input, None);
 
@@ -100,14 +102,18 @@ impl<'a> Session<'a> {
             entries,
             unacknowledged: Vec::new(),
             checkpointed: Instant::now(),
+            has_stored_notices: false,
         })
     }
 
     fn run(mut self) -> Result<(), Fault> {
         let stop = &self.shared.stop;
         while !stop.is_requested() {
-            let entries = self.group.read()?;
-            if !entries.is_empty() {
+            let (entries, missed) = self.group.read()?;
+            if missed > 0 {
+                lock(&self.shared.service).miss(missed, self.group.stream);
+            }
+            if !entries.is_empty() || missed > 0 {
                 self.take(entries).map_err(Fault::Fatal)?;
             }
             let (many, long) = CHECKPOINT;
@@ -132,11 +138,29 @@ impl<'a> Session<'a> {
     fn checkpoint(&mut self) -> Result<(), Fault> {
         let mut service = lock(&self.shared.service);
         let snapshot = service.engine.snapshot();
-        let notices = service.rules.as_ref().and_then(|r| r.outbox().snapshot());
+        let afresh = !std::mem::replace(&mut self.has_stored_notices, true);
+        let notices = service
+            .rules
+            .as_ref()
+            .map(|r| r.outbox().take_changes(afresh));
         drop(service);
-        if !self.unacknowledged.is_empty() || !snapshot.is_empty() || notices.is_some() {
-            let (proof, ids) = (self.entries.take_proof(), &self.unacknowledged);
-            self.group.commit(snapshot, notices, proof, ids)?;
+        let (notices, ids) = (notices.unwrap_or_default(), &self.unacknowledged);
+        if !(ids.is_empty() && snapshot.is_empty() && notices.is_empty()) {
+            let commands =
+                (self.group).checkpoint(snapshot, notices, self.entries.take_proof(), ids);
+            let mut warnings = Throttle::default();
+            // Starting again would repeat these outputs for as long as the server stays full.
+            while let Err(fault) = self.group.transact(&commands) {
+                match fault {
+                    Fault::Passing(cause, Some(Refusal::Full))
+                        if !self.shared.stop.is_requested() =>
+                    {
+                        pause(self.group.stream, &cause, self.shared, &mut warnings);
+                    }
+                    fault => return Err(fault),
+                }
+            }
+            self.shared.metrics.set_trouble(Part::Input, None);
         }
         self.unacknowledged.clear();
         self.checkpointed = Instant::now();
