@@ -26,6 +26,14 @@ pub struct Args {
     #[arg(long)]
     pub(crate) all: bool,
 
+    /// Add these columns or definitions to every output
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub(crate) columns: Vec<String>,
+
+    /// Add to each forecast the three values that moved its probability most
+    #[arg(long)]
+    pub(crate) explain: bool,
+
     /// - for standard output, or redis:STREAM
     #[arg(long, default_value = "-")]
     pub(crate) output: String,
@@ -38,7 +46,8 @@ pub struct Args {
     #[arg(long, value_name = "[HOST:]PORT")]
     pub(crate) metrics: Option<Address>,
 
-    /// Past this many live keys, forget the one that has been silent longest
+    /// Past this many live keys, forget the one that has been silent longest. It also limits the
+    /// groups of each `by`, and the values of `unique`
     #[arg(long, value_name = "N", default_value_t = engine::DEFAULT_MAX_KEYS)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=1_000_000_000))]
     pub(crate) max_keys: u32,

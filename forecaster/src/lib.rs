@@ -8,6 +8,7 @@
 mod arguments;
 mod input;
 mod metrics;
+mod outputs;
 mod reload;
 mod rules;
 mod service;
@@ -20,7 +21,6 @@ use std::time::Duration;
 
 use portent_failure::Failure;
 use portent_live::{Endpoint, lock};
-use portent_model::Deployment;
 use portent_model::engine::{self, Engine};
 
 pub use self::arguments::Args;
@@ -70,8 +70,12 @@ impl Forecaster {
             return Err(Failure::input("--output: it must differ from the input"));
         }
 
-        let watch = Watch::new(&args.model);
-        let deployment = Arc::new(Deployment::open(&args.model)?);
+        let extras = engine::Extras {
+            columns: args.columns.iter().map(|name| name.trim().into()).collect(),
+            explain: args.explain,
+        };
+        let watch = Watch::new(&args.model, extras);
+        let deployment = watch.open()?;
         let start = |path| Rules::start(path, &deployment.model, server.as_ref(), stop);
         let mut rules = args.rules.as_deref().map(start).transpose()?;
         let outbox = rules.as_ref().map(|rules| rules.outbox().clone());

@@ -12,6 +12,7 @@ use std::{fs, thread};
 use portent_failure::Failure;
 use portent_live::lock;
 use portent_model::Deployment;
+use portent_model::engine::Extras;
 
 use crate::Shared;
 
@@ -22,16 +23,23 @@ type Stamp = Option<(u64, u64, i64, i64)>;
 
 pub struct Watch {
     path: PathBuf,
+    extras: Extras,
     stamp: Stamp,
 }
 
 impl Watch {
-    /// Call this before the model is first read, so that no change goes unseen.
-    pub fn new(path: &Path) -> Self {
+    pub fn new(path: &Path, extras: Extras) -> Self {
         Self {
             path: path.to_owned(),
+            extras,
             stamp: stamp(path),
         }
+    }
+
+    pub fn open(&self) -> Result<Arc<Deployment>, Failure> {
+        Deployment::open(&self.path)?
+            .with(self.extras.clone())
+            .map(Arc::new)
     }
 
     pub(crate) fn start(self, shared: &Shared) {
@@ -50,10 +58,7 @@ impl Watch {
         while !shared.stop.is_requested() {
             let changed = self.changed();
             if changed {
-                waiting = Deployment::open(&self.path)
-                    .map(Arc::new)
-                    .map_err(refuse)
-                    .ok();
+                waiting = self.open().map_err(refuse).ok();
             }
             match waiting.as_ref().map(|new| deploy(new, shared)) {
                 Some(Ok(())) => waiting = None,

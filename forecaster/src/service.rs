@@ -1,19 +1,20 @@
 //! What happens to events once they are decoded, whichever input they came from.
 
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::sync::{Arc, Weak};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use portent_events::format_time;
 use portent_events::read::Decoded;
 use portent_failure::Failure;
 use portent_live::Entry;
 use portent_model::Deployment;
-use portent_model::engine::{Engine, LONGEST_KEY, Outcome, Tally};
+use portent_model::engine::{Engine, Tally};
 
 use crate::Args;
 use crate::metrics::{Counts, Metrics};
-use crate::rules::Rules;
+use crate::outputs::{Id, Outputs};
+use crate::rules::{Outbox, Rules};
 use crate::sink::Sink;
 use crate::throttle::Throttle;
 
@@ -24,15 +25,13 @@ const COMMON_UNKNOWN: u64 = 10;
 
 pub struct Service {
     pub engine: Engine,
-    pub rules: Option<Rules>,
-    all: bool,
+    outputs: Outputs,
     pub sparse: bool,
     sink: Box<dyn Sink>,
     metrics: Metrics,
-    /// Output lines that the sink has not had yet.
-    lines: Vec<u8>,
     counts: Counts,
-    skips: Throttle,
+    /// The latest time of each open pipe or client, and when it was heard from.
+    senders: HashMap<String, (i64, Instant)>,
     samples: Vec<Weak<Sample>>,
     /// The counts when the share of unknown symbols was last looked at.
     symbols_checked: Tally,
@@ -58,14 +57,16 @@ impl Service {
     ) -> Self {
         Self {
             engine,
-            rules,
-            all: args.all,
+            outputs: Outputs {
+                rules,
+                all: args.all,
+                ..Outputs::default()
+            },
             sparse: args.sparse,
             sink,
             metrics: metrics.clone(),
-            lines: Vec::new(),
             counts: Counts::default(),
-            skips: Throttle::default(),
+            senders: HashMap::new(),
             samples: Vec::new(),
             symbols_checked: Tally::default(),
             unknown_symbols: Throttle::default(),
@@ -75,7 +76,7 @@ impl Service {
     }
 
     /// Runs the events. An output's id is that of its row in `entries`, or without those
-    /// its event's number since the start.
+    /// its row's number since the start.
     pub fn take(&mut self, Decoded { batch, bad, .. }: Decoded, entries: Option<&[Entry]>) {
         if self.closed {
             return;
@@ -83,45 +84,40 @@ impl Service {
         for error in bad {
             self.skip(error);
         }
-        let mut digits = itoa::Buffer::new();
         for row in 0..batch.len() {
             self.counts.events += 1;
-            match self.engine.step(&batch, row) {
-                Outcome::Output(output, cool_downs) => {
-                    let is_wanted = self.all || output.is_news();
-                    if !is_wanted && self.rules.is_none() {
-                        continue;
-                    }
-                    let id = match entries {
-                        Some(entries) => &entries[row].id,
-                        None => digits.format(self.counts.events),
-                    };
-                    if is_wanted {
-                        output.write(id, &mut self.lines);
-                        self.lines.push(b'\n');
-                    }
-                    if let Some(rules) = &mut self.rules {
-                        rules.apply(&output, id, cool_downs);
-                    }
-                }
-                Outcome::Ignored => {}
-                Outcome::Late => {
-                    self.counts.late += 1;
-                    self.skips.warn(format_args!(
-                        "skipped a late event: key {:?} has had a later one than {}",
-                        batch.key(row),
-                        format_time(batch.times[row])
-                    ));
-                }
-                Outcome::LongKey => self.skip(format_args!("its key is over {LONGEST_KEY} bytes")),
-            }
+            let id = entries.map_or(Id::Number(self.counts.events), |all| {
+                Id::Entry(&all[row].id)
+            });
+            self.engine
+                .step(&batch, row, |outcome| self.outputs.take(outcome, id));
         }
     }
 
     pub fn skip(&mut self, cause: impl Display) {
-        self.counts.bad += 1;
-        self.skips
-            .warn(format_args!("skipped a bad event: {cause}"));
+        self.outputs.skip(cause);
+    }
+
+    pub fn outbox(&self) -> Option<&Outbox> {
+        self.outputs.rules.as_ref().map(Rules::outbox)
+    }
+
+    /// Notes the time that a sender has reached, or None once it has gone. No key expires by a later
+    /// time than that of the slowest, unless it has been silent for as long as a key lives.
+    pub fn follow_sender(&mut self, name: &str, time: Option<i64>) {
+        let (Some(lifetime), now) = (self.engine.key_lifetime(), Instant::now()) else {
+            return;
+        };
+        match time {
+            Some(time) => self.senders.insert(name.to_owned(), (time, now)),
+            None => self.senders.remove(name),
+        };
+        let lifetime = Duration::from_micros(lifetime.unsigned_abs());
+        let awake = self
+            .senders
+            .values()
+            .filter(|(_, heard)| now - *heard < lifetime);
+        self.engine.hold_clock(awake.map(|&(time, _)| time).min());
     }
 
     /// Counts events that the input lost before they could be read.
@@ -135,10 +131,10 @@ impl Service {
         if let Some(failure) = &self.broken {
             return Err(failure.clone());
         }
-        if !self.lines.is_empty() {
+        if !self.outputs.lines.is_empty() {
             self.metrics.start_writing();
-            let written = self.sink.write(&self.lines, &self.metrics);
-            self.lines.clear();
+            let written = self.sink.write(&self.outputs.lines, &self.metrics);
+            self.outputs.lines.clear();
             self.broken = written.clone().err();
             written?;
         }
@@ -147,7 +143,7 @@ impl Service {
             tracing::warn!("past --max-keys {keys}, the oldest keys lose their partial matches");
         }
         self.check_symbols(SYMBOLS_A_CHECK);
-        (self.counts.tally, self.counts.keys) = (tally, keys);
+        (self.counts.tally, self.counts.keys, self.counts.bad) = (tally, keys, self.outputs.bad);
         self.metrics.publish(self.counts, arrived.elapsed());
         Ok(())
     }
@@ -187,24 +183,42 @@ impl Service {
             let sparse = self.sparse || read(self.engine.deployment(), false).is_err();
             read(deployment, sparse)?;
         }
-        if let Some(rules) = &self.rules {
+        if let Some(rules) = &self.outputs.rules {
             rules.check(&deployment.model)?;
         }
         Ok(self.engine.deploy(deployment.clone()))
     }
 
-    /// The end of a file or pipe: no forecast can still come true.
-    pub fn end_input(&mut self, name: &str) -> Result<(), Failure> {
+    /// Answers an event that is waiting for the next to bear out its time, since none will come.
+    pub fn finish(&mut self) -> Result<(), Failure> {
+        let id = Id::Number(self.counts.events);
+        self.engine.finish(|outcome| self.outputs.take(outcome, id));
+        self.flush(Instant::now())
+    }
+
+    /// The end of a file or pipe: no forecast can still come true. `help` is for an input of which
+    /// nothing could be read.
+    pub fn end_input(&mut self, name: &str, help: Option<&str>) -> Result<(), Failure> {
+        self.finish()?;
         self.engine.end_sequences();
-        let Counts { events, late, .. } = self.counts;
+        let (events, late) = (self.counts.events, self.engine.tally().late);
         // A few late events are a fact of life, and a small file says little by its share.
         if late > events / 2 || late > (events / 4).max(10) {
             let cause = format!("{late} of its {events} events are late, and were skipped");
-            let help = "the forecaster takes events as they stand: sort them by time, oldest first";
+            let help = match self.engine.is_ordered() {
+                true => {
+                    "a timer or `by` needs the events of all keys in one order: sort them by time"
+                }
+                false => {
+                    "the forecaster takes events as they stand: sort them by time, oldest first"
+                }
+            };
             return Err(Failure::input(cause).about(name).help(help));
         }
-        if events == 0 && self.counts.bad > 0 {
-            return Err(Failure::input("no event could be read").about(name));
+        if events == 0 && self.outputs.bad > 0 {
+            return Err(Failure::input("no event could be read")
+                .about(name)
+                .help_if_any(help));
         }
         Ok(())
     }
@@ -214,13 +228,11 @@ impl Service {
         if std::mem::replace(&mut self.closed, true) {
             return;
         }
-        if let Some(rules) = &self.rules {
-            rules.outbox().close();
+        if let Some(outbox) = self.outbox() {
+            outbox.close();
         }
         self.check_symbols(COMMON_UNKNOWN);
-        let Counts {
-            events, bad, late, ..
-        } = self.counts;
+        let (events, bad) = (self.counts.events, self.outputs.bad);
         let tally = self.engine.tally();
         if events + bad == 0 {
             return;
@@ -231,7 +243,7 @@ impl Service {
             forecasts = tally.forecasts,
             matches = tally.matches,
             bad,
-            late,
+            late = tally.late,
             expired_keys = tally.expired_keys,
             evicted_keys = tally.evicted_keys,
             tp = confusion.tp,

@@ -20,6 +20,7 @@ def run(bench: Bench) -> None:
     model = tune(bench, cards)
     from_file(bench, "Brest", brest, tune(bench, brest), brest_data, rounds=21)
     from_file(bench, "simulated cards", cards, model, cards_data, rounds=3)
+    boosted(bench, cards)
 
     under_load(bench, "TCP", model, 'input = "tcp"', flood=3_000_000, flags=[])
     bytes_a_key(bench, model)
@@ -52,6 +53,26 @@ def from_file(
     bench.figure(f"{name}, from a file, as a whole process", events / news, "events/s")
     bench.target(f"{name}: its time over detect's on one thread", news / detect, at_most=3)
     bench.target(f"{name}: the same with --all", everything / detect, at_most=3)
+
+
+def boosted(bench: Bench, experiment: Path) -> None:
+    """Trees alone, with the default study. The forecaster reads a file on one thread."""
+    out, data = bench.scratch / "boosted", bench.scratch / "fewer-cards.csv"
+    simulate = ["simulate", "cards", "--events", "300000", "--seed", "2"]
+    bench.measure(bench.program("coordinator"), *simulate, stdout=data)
+    own = bench.scratch / "boosted.toml"
+    tables = experiment.read_text().split("[[study]]")[0]
+    own.write_text(f'{tables}\n[model]\nkind = "boosted"\ninputs = ["amount"]\n')
+    bench.measure(bench.program("coordinator"), "run", own, "--no-report", "--out", out)
+
+    def seconds(*flags: str) -> float:
+        command = [bench.program("forecaster"), "run", out / "model.json", data, *flags]
+        return bench.measure(*command, stdout=Path("/dev/null")).seconds
+
+    news, everything = side_by_side(3, seconds, lambda: seconds("--all"))
+    name = "simulated cards, boosted trees, from a file"
+    bench.target(name, 300_000 / news, at_least=100_000, unit="events/s")
+    bench.figure(f"{name}, with --all and so every ETA", 300_000 / everything, "events/s")
 
 
 def under_load(

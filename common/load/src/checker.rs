@@ -1,6 +1,7 @@
 //! Holds every output against the offline replay, by its id, which names the event behind it.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -34,9 +35,12 @@ pub enum Verdict {
     Wrong,
 }
 
+/// What came of one event. With timers or late columns, several outputs may have its id.
 pub struct Answer {
-    /// A hash of the expected line without its id, which is all that fits for millions.
-    expected: Option<u64>,
+    /// Where its outputs are among all that are expected.
+    expected: Range<u32>,
+    /// How many of those have come, in order.
+    right: u32,
     pub verdict: Verdict,
     pub arrived: Option<Duration>,
     /// Right outputs after the first, which a restart may cause.
@@ -48,27 +52,60 @@ pub struct Checker {
     pub answers: Vec<Answer>,
     /// Outputs that name no event of the test.
     pub strays: u64,
+    /// A hash of each expected line without its id, which is all that fits for millions.
+    expected: Vec<u64>,
     last_expected: Option<usize>,
     /// The number that the target gave the first event.
     first_number: Option<u64>,
     shown_wrong: Vec<(Option<usize>, String)>,
 }
 
+impl Answer {
+    fn among<'a>(&self, all: &'a [u64]) -> &'a [u64] {
+        &all[self.expected.start as usize..self.expected.end as usize]
+    }
+
+    /// Takes a line, by its hash, and returns whether it is one of the event's outputs.
+    fn take(&mut self, content: u64, all: &[u64], arrived: Duration) -> bool {
+        let (come, to_come) = self.among(all).split_at(self.right as usize);
+        if to_come.first() == Some(&content) {
+            (self.right, self.arrived) = (self.right + 1, Some(arrived));
+            if to_come.len() == 1 && self.verdict == Verdict::Lost {
+                self.verdict = Verdict::Right;
+            }
+        } else if come.contains(&content) {
+            self.repeats += 1;
+        } else if !to_come.contains(&content) {
+            self.arrived.get_or_insert(arrived);
+            self.verdict = Verdict::Wrong;
+            return false;
+        }
+        true
+    }
+}
+
 impl Checker {
     pub fn new(events: &Events, deployment: &Arc<Deployment>, all: bool) -> Result<Self, Failure> {
         let silent = |_| Answer {
-            expected: None,
+            expected: 0..0,
+            right: 0,
             verdict: Verdict::Silent,
             arrived: None,
             repeats: 0,
         };
         let mut answers: Vec<_> = (0..events.len()).map(silent).collect();
-        let (mut content, mut last_expected) = (Vec::new(), None);
+        let (mut content, mut expected, mut last_expected) = (Vec::new(), Vec::new(), None);
         events.replay(deployment, |event, output| {
             if all || output.is_news() {
                 content.clear();
                 output.write_content(&mut content);
-                answers[event].expected = Some(hash(&content));
+                let (own, at) = (&mut answers[event].expected, expected.len() as u32);
+                *own = if last_expected == Some(event) {
+                    own.start
+                } else {
+                    at
+                }..at + 1;
+                expected.push(hash(&content));
                 answers[event].verdict = Verdict::Lost;
                 last_expected = Some(event);
             }
@@ -79,6 +116,7 @@ impl Checker {
         }
         Ok(Self {
             answers,
+            expected,
             strays: 0,
             last_expected,
             first_number: None,
@@ -88,26 +126,20 @@ impl Checker {
 
     pub fn has_seen_the_last(&self) -> bool {
         let last = self.last_expected.map(|event| &self.answers[event]);
-        last.is_some_and(|answer| answer.arrived.is_some())
+        last.is_some_and(|answer| answer.verdict != Verdict::Lost)
     }
 
     pub fn check(&mut self, line: &[u8], numbering: Numbering, arrived: Duration) {
         let parts = str::from_utf8(line).ok().and_then(Output::split);
         let content = parts.map(|(content, _)| hash(content.as_bytes()));
         let event = parts.and_then(|(_, id)| self.event(id, numbering, content));
-        match event.map(|event| &mut self.answers[event]) {
-            Some(answer) if answer.expected == content => {
-                answer.repeats += u32::from(answer.arrived.is_some());
-                answer.arrived.get_or_insert(arrived);
-                if answer.verdict == Verdict::Lost {
-                    answer.verdict = Verdict::Right;
-                }
+        match event.zip(content) {
+            Some((event, content))
+                if self.answers[event].take(content, &self.expected, arrived) =>
+            {
                 return;
             }
-            Some(answer) => {
-                answer.arrived.get_or_insert(arrived);
-                answer.verdict = Verdict::Wrong;
-            }
+            Some(_) => {}
             None => self.strays += 1,
         }
         if self.shown_wrong.len() < SHOWN {
@@ -137,7 +169,7 @@ impl Checker {
         let mut shown: Vec<_> = shown.map(|(event, came)| (event, came, None)).collect();
         events.replay(deployment, |event, output| {
             for (.., expected) in shown.iter_mut().filter(|(e, ..)| *e == Some(event)) {
-                if self.answers[event].expected.is_some() {
+                if !self.answers[event].expected.is_empty() {
                     output.write_content(expected.insert(Vec::new()));
                 }
             }
@@ -173,7 +205,9 @@ impl Checker {
                 let number: u64 = id.parse().ok()?;
                 if self.first_number.is_none() {
                     let mut early = self.answers.iter().take(10_000);
-                    let event = early.position(|answer| answer.expected == content)?;
+                    let event = early.position(|answer| {
+                        answer.among(&self.expected).first() == content.as_ref()
+                    })?;
                     self.first_number = number.checked_sub(event as u64);
                 }
                 (number, self.first_number?)

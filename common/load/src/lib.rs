@@ -74,7 +74,7 @@ pub fn run(args: Args, out: impl Write, interrupted: &AtomicBool) -> Result<(), 
     let server = server.map_err(Failure::input)?;
     let plan = LoadPlan::read(&args.plan)?;
     let folder = report::choose_folder(args.out)?;
-    let deployment = Arc::new(Deployment::open(&plan.model)?);
+    let deployment = Arc::new(Deployment::open(&plan.model)?.with(plan.target.extras())?);
     let schedule = Arc::new(Schedule::new(&plan.phases, plan.seed));
     let events = Arc::new(Events::read(&plan, &deployment, schedule.due.len())?);
     let checker = Checker::new(&events, &deployment, plan.target.all)?;

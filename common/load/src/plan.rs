@@ -7,6 +7,7 @@ use portent_events::read::Duration;
 use portent_events::simulate::Scenario;
 use portent_failure::Failure;
 use portent_live::{Address, Endpoint, SettingsFile};
+use portent_model::engine::Extras;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -121,6 +122,19 @@ impl TryFrom<String> for Output {
 }
 
 impl TargetTable {
+    /// What `arguments` add to the outputs.
+    pub fn extras(&self) -> Extras {
+        let words = Vec::from_iter(self.arguments.iter().flat_map(|word| word.splitn(2, '=')));
+        let lists = words.windows(2).filter(|pair| pair[0] == "--columns");
+        Extras {
+            columns: lists
+                .flat_map(|pair| pair[1].split(','))
+                .map(String::from)
+                .collect(),
+            explain: words.contains(&"--explain"),
+        }
+    }
+
     pub fn is_running(&self) -> bool {
         matches!(self.input, Input::RunningTcp(_) | Input::RunningRedis(_))
     }

@@ -121,9 +121,11 @@ impl Events {
             let lines = self.lines(first..self.len().min(first + LINES_AT_ONCE));
             let batch = decoder.decode_lines(lines, 1).decoded.batch;
             for row in 0..batch.len() {
-                if let Outcome::Output(output, _) = engine.step(&batch, row) {
-                    visit(first + row, &output);
-                }
+                engine.step(&batch, row, |outcome| {
+                    if let Outcome::Output(output, _) = outcome {
+                        visit(first + row, output);
+                    }
+                });
             }
         }
         Ok(())

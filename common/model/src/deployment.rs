@@ -1,5 +1,6 @@
 //! A model file made ready to run: its pattern compiled and its forecasts tabulated.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
@@ -8,6 +9,7 @@ use portent_failure::Failure;
 use portent_pattern::nearest;
 use portent_read::{self as read, Feed, Scan, Trained};
 
+use crate::engine::Extras;
 use crate::known_texts::known_texts;
 use crate::{ModelFile, Predictor};
 
@@ -17,6 +19,7 @@ pub struct Deployment {
     pub predictor: Predictor,
     /// The start of the file's BLAKE3 hash, by which logs and metrics tell models apart.
     pub hash: String,
+    pub(crate) extras: Extras,
     known_texts: Vec<Vec<String>>,
 }
 
@@ -43,7 +46,25 @@ impl Deployment {
             recogniser,
             predictor,
             hash: blake3::hash(json).to_hex()[..12].to_owned(),
+            extras: Extras::default(),
         })
+    }
+
+    /// The same model, with more in its outputs.
+    pub fn with(mut self, mut extras: Extras) -> Result<Self, Failure> {
+        let mut seen = HashSet::new();
+        extras.columns.retain(|name| seen.insert(name.clone()));
+        if !extras.columns.is_empty() {
+            self.recogniser = self
+                .recogniser
+                .showing(&extras.columns)
+                .map_err(|problem| {
+                    Failure::input(problem.message)
+                        .about("--columns")
+                        .help_if_any(problem.help)
+                })?;
+        }
+        Ok(Self { extras, ..self })
     }
 
     /// What the model reads, without a path.

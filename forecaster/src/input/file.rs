@@ -34,7 +34,7 @@ impl Input for InputFile {
             written.is_ok() && !shared.stop.is_requested()
         });
         read.map_err(unreadable).and(written)?;
-        shared.stop.request(service.end_input(&name));
+        shared.stop.request(service.end_input(&name, None));
         Ok(())
     }
 

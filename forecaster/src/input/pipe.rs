@@ -44,7 +44,6 @@ impl Pipe {
         let buffers = LongBuffers::default();
         stream::read(name, Lines::new(pipe, &buffers), usize::MAX, shared)?;
         let help = "a pipe takes plain lines of CSV or JSON; give any other form as a file";
-        let ending = lock(&shared.service).end_input(name);
-        ending.map_err(|failure| failure.help(help))
+        lock(&shared.service).end_input(name, Some(help))
     }
 }

@@ -7,7 +7,7 @@ use std::time::Instant;
 use memchr::{memchr_iter, memchr2};
 use portent_failure::Failure;
 use portent_live::lock;
-use portent_read::Feed;
+use portent_read::{Decoded, Feed};
 use serde::de::IgnoredAny;
 
 use super::lines::{Lines, Piece};
@@ -96,7 +96,7 @@ impl Stream<'_> {
             Ok(mut opened) => {
                 let decoded = logged(opened.decoder.decode_lines(line, self.line_number));
                 self.opened = (decoded.batch.len() == 1).then_some(opened);
-                service.take(decoded, None);
+                self.hand_over(decoded, service);
             }
             Err(_) if is_broken_json(line) => service.skip(format_args!(
                 "{}, line {}: it is not a whole JSON object",
@@ -126,8 +126,15 @@ impl Stream<'_> {
         } else {
             self.opened = Some(opened);
         }
-        service.take(decoded, None);
+        self.hand_over(decoded, service);
         Ok(lines)
+    }
+
+    fn hand_over(&self, decoded: Decoded, service: &mut Service) {
+        if let Some(&time) = decoded.batch.times.last() {
+            service.follow_sender(self.name, Some(time));
+        }
+        service.take(decoded, None);
     }
 
     fn open(&self, line: &[u8], service: &mut Service) -> Result<Opened, Failure> {

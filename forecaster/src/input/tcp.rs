@@ -41,7 +41,7 @@ impl Input for TcpInput {
         let ending = shared.stop.wait();
         // This wakes the thread that waits for the next client, and frees the port.
         let _ = SockRef::from(&*listener).shutdown(Shutdown::Both);
-        ending
+        lock(&shared.service).finish().and(ending)
     }
 
     fn kind(&self) -> InputKind {
@@ -102,6 +102,7 @@ impl Server {
         let name = format!("client {address}");
         let lines = Lines::new(client, &self.long_buffers);
         let ending = stream::read(&name, lines, lines::SMALL, &self.shared);
+        lock(&self.shared.service).follow_sender(&name, None);
         let message = ending.as_ref().err().map(|failure| format!("{failure}\n"));
         let _ = client.write_all(message.unwrap_or_default().as_bytes());
         let _ = socket.set_linger(None);

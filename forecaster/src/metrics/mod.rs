@@ -30,7 +30,6 @@ pub struct Counts {
     /// Those that could be read, late ones included.
     pub events: u64,
     pub bad: u64,
-    pub late: u64,
     /// Those that left the input before they were read.
     pub deleted: u64,
     pub keys: usize,

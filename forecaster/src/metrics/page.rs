@@ -56,7 +56,7 @@ impl Page<'_> {
             "reason",
             [
                 ("bad", counts.bad),
-                ("late", counts.late),
+                ("late", tally.late),
                 ("deleted", counts.deleted),
             ],
         );

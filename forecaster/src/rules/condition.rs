@@ -7,14 +7,23 @@ use portent_pattern::{Type, nearest};
 type Getter = fn(&Output, &mut Value);
 
 /// A match has only a kind and a key. Its other fields are missing.
-const FIELDS: [(&str, Type, Getter); 6] = [
+const FIELDS: [(&str, Type, Getter); 9] = [
     ("kind", Type::Text, |output, to| set_text(to, output.kind())),
     ("key", Type::Text, |output, to| set_text(to, output.key)),
     ("probability", Type::Number, |output, to| {
         *to = of_forecast(output, |f| Some(Value::Number(f.probability)));
     }),
     ("expected_events", Type::Number, |output, to| {
-        *to = of_forecast(output, |f| f.expected_events.map(Value::Number));
+        *to = number(output.expected_events());
+    }),
+    ("eta.low", Type::Number, |output, to| {
+        *to = number(output.eta().map(|eta| eta.low));
+    }),
+    ("eta.median", Type::Number, |output, to| {
+        *to = number(output.eta().map(|eta| eta.median));
+    }),
+    ("eta.high", Type::Number, |output, to| {
+        *to = number(output.eta().map(|eta| eta.high));
     }),
     ("positive", Type::Truth, |output, to| {
         *to = of_forecast(output, |f| Some(Value::Truth(f.positive)));
@@ -87,6 +96,10 @@ impl Condition {
         }
         self.test.holds(output.time.unwrap_or(0), &self.values)
     }
+}
+
+fn number(value: Option<f64>) -> Value {
+    value.map_or(Value::Missing, Value::Number)
 }
 
 fn of_forecast(output: &Output, field: fn(Forecast) -> Option<Value>) -> Value {

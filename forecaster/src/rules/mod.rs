@@ -77,7 +77,7 @@ impl Rules {
         cool_downs.max().unwrap_or(0)
     }
 
-    pub fn apply(&mut self, output: &Output, id: &str, cool_downs: &mut CoolDowns) {
+    pub fn apply(&mut self, output: &Output, id: &str, mut cool_downs: CoolDowns) {
         for (rule, lane) in self.rules.iter_mut().zip(&self.outbox.lanes) {
             if !rule.condition.holds(output) {
                 continue;

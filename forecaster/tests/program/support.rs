@@ -14,6 +14,8 @@ use redis::Connection;
 use serde_json::Value;
 use tempfile::{NamedTempFile, TempDir};
 
+use crate::restart::wait_for_checkpoint;
+
 pub const HEADER: &str = "t,id,x,y\n";
 
 /// A match is x = 0, 1, 2 in a row.
@@ -107,10 +109,26 @@ impl Folder {
             .arg("run")
             .arg(experiment)
             .env_remove("PORTENT_REDIS");
-        command.args(["--no-report", "--out"]).arg(self.path("run"));
+        command
+            .args(["--no-report", "--predictions", "--out"])
+            .arg(self.path("run"));
         command.args(settings.iter().flat_map(|setting| ["--set", setting]));
         succeeded(command.output().unwrap());
         self.write("model.json", self.read("run/model.json"));
+    }
+
+    /// The CSV that `coordinator detect` prints for the experiment in this file, below its header.
+    pub fn detect(&self, experiment: &str, columns: &str) -> Vec<String> {
+        let mut command = Command::new(program("coordinator"));
+        command
+            .arg("detect")
+            .arg(self.path(experiment))
+            .args(["--columns", columns]);
+        succeeded(command.output().unwrap())
+            .lines()
+            .skip(1)
+            .map(String::from)
+            .collect()
     }
 
     /// `arguments` are separated by spaces.
@@ -300,6 +318,39 @@ pub fn assert_same(found: &[Value], expected: &[Value]) {
     }
     assert_eq!(found.len(), expected.len());
     assert!(!expected.is_empty());
+}
+
+/// The outputs for rows that go through Redis in so many `parts`, with a `kill -9` after each.
+/// `between` may change the model after the first half of a part, and says whether it did.
+pub fn in_parts(
+    folder: &Folder,
+    rows: &[String],
+    parts: usize,
+    arguments: &str,
+    mut between: impl FnMut(usize) -> bool,
+) -> Vec<Value> {
+    let (redis, mut outputs) = (Redis::start(), Vec::new());
+    for (number, part) in rows.chunks(rows.len().div_ceil(parts)).enumerate() {
+        let running = folder.start(&format!(
+            "redis:events --all --redis {} {arguments}",
+            redis.url()
+        ));
+        let (first, second) = part.split_at(part.len() / 2);
+        wait_for_checkpoint(&redis, &add_rows(&redis, first));
+        if between(number) {
+            running.wait_for_log("the keys carry over");
+        }
+        wait_for_checkpoint(&redis, &add_rows(&redis, second));
+        outputs.extend(running.outputs());
+    }
+    without_ids(outputs)
+}
+
+/// The last log line of a run with `--log-format json`.
+pub fn summary(output: &Output) -> Value {
+    parse(&String::from_utf8_lossy(&output.stderr))
+        .pop()
+        .unwrap()
 }
 
 pub fn connect(redis: &Redis) -> Connection {

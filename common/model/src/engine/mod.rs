@@ -1,31 +1,39 @@
-//! One event in, one output out: the recogniser of training, then a look-up in the model's tables.
+//! Rows in, outputs out: the recogniser of training, then a step of the model for each event.
 //!
-//! The engine reads and writes no stream, so the load driver's offline replay runs it too.
+//! The engine reads and writes no stream. The forecaster drives it, and so does the load driver's
+//! offline replay.
 
-mod awaiting;
 mod clock;
+mod expiry;
 mod key;
 mod output;
 mod recognition;
 mod snapshot;
+mod stray;
 mod table;
+mod truths;
+mod turn;
 mod vocabulary;
 
 use std::sync::Arc;
 
+use portent_events::Symbol;
+use portent_events::internal::{Limits, Stream};
 use portent_events::read::Batch;
-use portent_events::{Recognised, Step, Stepper};
-use portent_forecast::{Confusion, Context};
+use portent_forecast::Confusion;
 
 use self::clock::Clock;
+use self::expiry::Expiry;
 pub use self::key::CoolDowns;
-use self::key::{History, Key};
-pub use self::output::{Forecast, Output};
+use self::key::Key;
+pub use self::output::{Extras, Forecast, Output};
 use self::recognition::Recognition;
 pub use self::snapshot::{Changes, Snapshot};
-use self::table::{Slot, Table};
+use self::table::Table;
+use self::truths::Judge;
+use self::turn::Turn;
 use self::vocabulary::Vocabulary;
-use crate::Deployment;
+use crate::{Deployment, Layout, Present};
 
 pub const DEFAULT_MAX_KEYS: u32 = 2_000_000;
 /// Without this limit, a bound on the number of keys would not bound memory.
@@ -33,6 +41,7 @@ pub const LONGEST_KEY: usize = 1024;
 
 #[derive(Clone, Copy)]
 pub struct Options {
+    /// It also limits the groups of each `by`, and the values of `unique`.
     pub max_keys: u32,
     /// The longest cool-down in microseconds: an idle key is kept at least that long.
     pub cool_down: i64,
@@ -40,10 +49,11 @@ pub struct Options {
     pub checkpointed: bool,
 }
 
-/// Counts since the program started.
+/// Counts since the engine was made.
 #[derive(Default, Clone, Copy)]
 pub struct Tally {
     pub ignored: u64,
+    pub late: u64,
     pub forecasts: u64,
     pub positives: u64,
     pub matches: u64,
@@ -53,208 +63,170 @@ pub struct Tally {
     pub confusion: Confusion,
 }
 
+/// What a row brings about. It may be nothing, or several of these: timers and late values that
+/// are due come before the row's own.
 pub enum Outcome<'a> {
-    Output(Output<'a>, &'a mut CoolDowns),
-    /// Left out as in training: by `filter`, by `every`, or after a match that stops the sequence.
-    Ignored,
-    /// Older than its key's latest event.
-    Late,
+    Output(&'a Output<'a>, CoolDowns<'a>),
+    /// An event was skipped, as its time is out of order.
+    Late {
+        key: &'a str,
+        time: i64,
+    },
     LongKey,
 }
 
 pub struct Engine {
-    deployment: Arc<Deployment>,
-    vocabulary: Vocabulary,
-    stepper: Stepper,
-    keys: Table<Key>,
+    stream: Stream,
+    state: State,
     options: Options,
-    tally: Tally,
-    clock: Clock,
-    /// After how many idle microseconds a key has nothing left to remember.
-    lifetime: Option<i64>,
-    /// The slot that was last checked for expiry.
-    swept: Slot,
+    expiry: Expiry,
     snapshot: snapshot::Progress,
+}
+
+/// What the stream's reports act on.
+struct State {
+    deployment: Arc<Deployment>,
+    judge: Judge,
+    vocabulary: Vocabulary,
+    keys: Table<Key>,
+    present: Present,
+    clock: Clock,
+    tally: Tally,
 }
 
 impl Engine {
     pub fn new(deployment: Arc<Deployment>, options: Options) -> Self {
         let vocabulary = Vocabulary::new(&deployment.model.symbols);
+        let limits = Limits {
+            max_keys: options.max_keys as usize,
+            checkpointed: options.checkpointed,
+        };
         Self {
-            stepper: deployment.recogniser.stepper(vocabulary.symbols()),
-            vocabulary,
-            keys: Table::new(options.checkpointed),
+            stream: Stream::new(&deployment.recogniser, vocabulary.symbols(), limits),
             options,
-            tally: Tally::default(),
-            clock: Clock::default(),
-            lifetime: lifetime(&deployment, options),
-            swept: 0,
+            expiry: Expiry::new(&deployment.recogniser, options.cool_down),
             snapshot: snapshot::Progress::default(),
-            deployment,
+            state: State {
+                judge: Judge::new(&deployment.recogniser),
+                deployment,
+                vocabulary,
+                keys: Table::new(options.checkpointed),
+                present: Present::default(),
+                clock: Clock::default(),
+                tally: Tally::default(),
+            },
         }
     }
 
     pub fn deployment(&self) -> &Arc<Deployment> {
-        &self.deployment
+        &self.state.deployment
     }
 
     pub fn tally(&self) -> Tally {
-        self.tally
+        self.state.tally
     }
 
     pub fn live_keys(&self) -> usize {
-        self.keys.len()
+        self.state.keys.len()
     }
 
-    pub fn step<'a>(&'a mut self, batch: &'a Batch, row: usize) -> Outcome<'a> {
+    /// Whether the events of all keys must come in time order, and not only those of each.
+    pub fn is_ordered(&self) -> bool {
+        self.stream.is_ordered()
+    }
+
+    /// Takes one row of a batch that holds the recogniser's columns.
+    pub fn step(&mut self, batch: &Batch, row: usize, mut listener: impl FnMut(Outcome)) {
         let (name, time) = (batch.key(row), batch.times[row]);
         if name.len() > LONGEST_KEY {
-            return Outcome::LongKey;
+            return listener(Outcome::LongKey);
         }
-        self.expire_idle_keys();
+        self.sweep();
+        let slot = self.state.keys.find(name);
+        if let Some(slot) = slot {
+            self.guard_against_strays(slot, name, time);
+        }
+        let (own, now) = (slot.map(|slot| (name, slot)), self.stream.time());
+        self.stream.push(
+            batch,
+            row,
+            &mut Turn::new(&mut self.state, own, now, listener),
+        );
+        self.evict();
+    }
 
-        let (slot, step) = self.recognise(name, batch, row);
-        match (slot, step) {
-            (Some(slot), Step::Event(event)) => {
-                self.clock.observe(time);
-                let forecast = self.forecast(slot, event);
-                let output = Output {
-                    key: name,
-                    time: self.deployment.model.tables.data.has_time().then_some(time),
-                    forecast,
-                };
-                Outcome::Output(output, &mut self.keys.value(slot).cool_downs)
-            }
-            (_, Step::Late) => Outcome::Late,
-            _ => {
-                self.tally.ignored += 1;
-                Outcome::Ignored
-            }
+    /// Ends the input. That bears out the time of a row that is still waiting for the next.
+    pub fn finish(&mut self, listener: impl FnMut(Outcome)) {
+        self.stream
+            .finish(&mut Turn::new(&mut self.state, None, None, listener));
+    }
+
+    /// Counts the truths that the end of the data decides, as validation does.
+    pub fn end_sequences(&mut self) {
+        let State {
+            keys, judge, tally, ..
+        } = &mut self.state;
+        let last = self.stream.time().unwrap_or(i64::MIN);
+        for key in keys.values() {
+            judge.end(key, last, &mut tally.confusion);
         }
     }
 
     /// Changes the model. Returns whether the keys carry over, or start afresh.
     pub fn deploy(&mut self, deployment: Arc<Deployment>) -> bool {
-        let alike =
-            Recognition::of(&deployment.model).continues(&Recognition::of(&self.deployment.model));
-        self.lifetime = lifetime(&deployment, self.options);
-        self.deployment = deployment;
-        let known = alike.then(|| self.vocabulary.symbols().to_vec());
-        self.adopt(known)
-    }
-
-    /// Ends every sequence, as the end of a block does in validation.
-    pub fn end_sequences(&mut self) {
-        for key in self.keys.values() {
-            key.awaiting.end(&mut self.tally.confusion);
+        let old = self.deployment().clone();
+        let is_alike = Recognition::of(&deployment).continues(&Recognition::of(&old));
+        let known = self.state.vocabulary.symbols().to_vec();
+        if !is_alike || !self.take_over(deployment.clone(), known) {
+            self.start_afresh(deployment);
+            return false;
         }
+        self.fit_keys(&old.predictor.layout());
+        true
     }
 
-    /// Makes the running model take over keys whose histories refer to the symbols `known`.
-    /// Without those it cannot, and all keys are forgotten.
-    fn adopt(&mut self, known: Option<Vec<portent_events::Symbol>>) -> bool {
-        let alphabet = &self.deployment.model.symbols;
-        let extended = known.and_then(|known| Vocabulary::extended(known, alphabet));
-        let carried_over = extended.is_some();
-        self.vocabulary = extended.unwrap_or_else(|| Vocabulary::new(alphabet));
-        self.stepper = (self.deployment.recogniser).stepper(self.vocabulary.symbols());
+    fn start_afresh(&mut self, deployment: Arc<Deployment>) {
+        let tally = self.state.tally;
+        *self = Self::new(deployment, self.options);
+        self.state.tally = tally;
+    }
+
+    /// Runs the model on keys whose histories refer to the symbols `known`, if it can.
+    fn take_over(&mut self, deployment: Arc<Deployment>, known: Vec<Symbol>) -> bool {
+        let Some(vocabulary) = Vocabulary::extended(known, &deployment.model.symbols) else {
+            return false;
+        };
+        self.stream
+            .switch(&deployment.recogniser, vocabulary.symbols());
+        self.expiry = Expiry::new(&deployment.recogniser, self.options.cool_down);
         self.snapshot.header_is_saved = false;
-        if !carried_over {
-            self.keys.clear();
-            self.clock = Clock::default();
-            self.snapshot = snapshot::Progress::default();
-        }
-        for key in self.keys.values() {
-            key.context = self.vocabulary.context(&key.history, &self.deployment);
-        }
-        carried_over
+        self.state.judge = Judge::new(&deployment.recogniser);
+        (self.state.vocabulary, self.state.deployment) = (vocabulary, deployment);
+        true
     }
 
-    /// A key enters the table only with an event that counts: filtered rows take no memory.
-    fn recognise(&mut self, name: &str, batch: &Batch, row: usize) -> (Option<Slot>, Step) {
-        if let Some(slot) = self.keys.find(name) {
-            let state = &mut self.keys.value(slot).recognition;
-            let step = self.stepper.step(batch, row, state);
-            if matches!(step, Step::Event(_) | Step::Stopped) {
-                self.keys.touch(slot);
-            }
-            return (Some(slot), step);
+    /// Brings the keys in line with the running model, from one whose memories had this layout.
+    fn fit_keys(&mut self, layout: &Layout) {
+        let State {
+            deployment,
+            vocabulary,
+            keys,
+            judge,
+            ..
+        } = &mut self.state;
+        let predictor = &deployment.predictor;
+        let adoption = (*layout != predictor.layout()).then(|| predictor.adoption(layout));
+        for key in keys.values() {
+            key.for_each_version(|key| {
+                key.context = vocabulary.context(&key.history, deployment);
+                if let Some((adoption, parts)) = adoption.as_ref().zip(key.more.existing()) {
+                    adoption.apply(&mut parts.memory);
+                }
+                judge.fit(key);
+            });
         }
-        let mut key = Key::default();
-        let step = self.stepper.step(batch, row, &mut key.recognition);
-        let slot = matches!(step, Step::Event(_)).then(|| {
-            self.evict_down_to(self.options.max_keys - 1);
-            self.keys.insert(name, key)
-        });
-        (slot, step)
-    }
-
-    fn forecast(&mut self, slot: Slot, event: Recognised) -> Option<Forecast> {
-        let Deployment {
-            model, predictor, ..
-        } = &*self.deployment;
-        let (key, tally) = (self.keys.value(slot), &mut self.tally);
-        if event.starts_sequence {
-            key.awaiting.end(&mut tally.confusion);
-            (key.history, key.context) = (History::default(), Context::default());
-        }
-        let known = event.symbol.unwrap_or(History::UNKNOWN);
-        let symbol = self.vocabulary.in_model(known);
-        tally.unknown_symbols += u64::from(symbol.is_none());
-        key.history.push(known);
-
-        let (state, is_match) = (event.state, event.is_match);
-        let step = portent_forecast::Step {
-            symbol,
-            state,
-            is_match,
-        };
-        let forecast = predictor.step(&mut key.context, step);
-        let was_positive = key.awaiting.latest_is_positive();
-        let positive = forecast.map(|forecast| forecast.positive);
-        key.awaiting.step(
-            positive,
-            model.tables.pattern.horizon.events().unwrap_or(1),
-            &mut tally.confusion,
-        );
-        tally.matches += u64::from(is_match);
-        tally.forecasts += u64::from(!is_match);
-        tally.positives += u64::from(positive == Some(true));
-        forecast.map(|forecast| Forecast {
-            probability: forecast.probability,
-            positive: forecast.positive,
-            turned_positive: forecast.positive && !was_positive,
-            expected_events: predictor.forecasts().expected_events(key.context, state),
-        })
-    }
-
-    /// Checks two slots an event. That outpaces new keys, and never pauses the stream for a scan.
-    fn expire_idle_keys(&mut self) {
-        let Some(lifetime) = self.lifetime else {
-            return;
-        };
-        let cut_off = self.clock.now().saturating_sub(lifetime);
-        for _ in 0..2 {
-            self.swept = (self.swept.checked_sub(1)).unwrap_or(self.keys.slots() - 1);
-            let key = self.keys.peek(self.swept);
-            if key.is_some_and(|key| key.recognition.latest() < Some(cut_off)) {
-                let mut key = self.keys.remove(self.swept);
-                key.awaiting.end(&mut self.tally.confusion);
-                self.tally.expired_keys += 1;
-            }
+        if adoption.is_some() {
+            keys.mark_all_changed();
         }
     }
-
-    /// The truths that an evicted key awaited stay unknown, so they are not counted.
-    fn evict_down_to(&mut self, keys: u32) {
-        while self.keys.len() > keys as usize {
-            self.keys.remove(self.keys.oldest());
-            self.tally.evicted_keys += 1;
-        }
-    }
-}
-
-/// A silent key is kept for as long as the recogniser needs it, or a rule may be cooling down.
-fn lifetime(deployment: &Deployment, options: Options) -> Option<i64> {
-    Some(deployment.recogniser.key_lifetime()?.max(options.cool_down))
 }

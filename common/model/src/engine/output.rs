@@ -1,14 +1,21 @@
 //! What an event gives: a match or a forecast, and its line of JSON.
 
+use portent_events::internal::Shown;
 use portent_events::write_time;
 use serde::Serialize;
 
+use crate::{Deployment, Eta, Present};
+
+/// The ETA and the reasons take time to compute, so that is left until they are asked for.
 pub struct Output<'a> {
     pub key: &'a str,
     /// None for data without times.
     pub time: Option<i64>,
     /// None for a match.
     pub forecast: Option<Forecast>,
+    pub(super) deployment: &'a Deployment,
+    pub(super) present: &'a Present,
+    pub(super) shown: Shown<'a>,
 }
 
 #[derive(Clone, Copy)]
@@ -17,8 +24,15 @@ pub struct Forecast {
     pub positive: bool,
     /// The key's previous event did not give a positive forecast.
     pub turned_positive: bool,
-    /// The mean number of events until the match, if it comes within the horizon.
-    pub expected_events: Option<f64>,
+}
+
+/// What outputs hold beside their usual fields.
+#[derive(Clone, Default)]
+pub struct Extras {
+    /// Columns or definitions, for every output.
+    pub columns: Vec<String>,
+    /// Whether a forecast has its reasons.
+    pub explain: bool,
 }
 
 impl Output<'_> {
@@ -32,6 +46,17 @@ impl Output<'_> {
     /// Whether it is printed without `--all`.
     pub fn is_news(&self) -> bool {
         self.forecast.is_none_or(|f| f.turned_positive)
+    }
+
+    pub fn eta(&self) -> Option<Eta> {
+        self.forecast
+            .map(|_| self.deployment.predictor.eta(self.present))
+    }
+
+    /// The mean number of events until the match, if it comes within a counted horizon.
+    pub fn expected_events(&self) -> Option<f64> {
+        self.forecast
+            .and_then(|_| self.deployment.predictor.expected_events(self.present))
     }
 
     /// Writes one JSON object, without a line end. The id holds only digits and dashes.
@@ -52,11 +77,31 @@ impl Output<'_> {
             write_time(line, time);
         }
         line.push(b'"');
-        if let Some(forecast) = self.forecast {
+        let Deployment {
+            predictor, extras, ..
+        } = self.deployment;
+        if let Some((forecast, eta)) = self.forecast.zip(self.eta()) {
             field(line, br#","probability":"#, forecast.probability);
             field(line, br#","positive":"#, forecast.positive);
-            field(line, br#","expected_events":"#, forecast.expected_events);
+            field(line, br#","expected_events":"#, self.expected_events());
+            field(line, br#","eta":{"unit":"#, predictor.unit());
+            field(line, br#","low":"#, eta.low);
+            field(line, br#","median":"#, eta.median);
+            field(line, br#","high":"#, eta.high);
+            line.push(b'}');
+            if extras.explain {
+                field(line, br#","reasons":"#, predictor.reasons(self.present));
+            }
         }
+        for (index, name) in extras.columns.iter().enumerate() {
+            field(
+                line,
+                if index == 0 { br#","columns":{"# } else { b"," },
+                name,
+            );
+            field(line, b":", self.shown.column(index));
+        }
+        line.extend((!extras.columns.is_empty()).then_some(b'}'));
     }
 
     /// Cuts a line into its content and its id.

@@ -6,16 +6,17 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::ModelFile;
+use crate::Deployment;
 
 /// These say how the training data was spelt, or how far ahead to look, and not what an event is.
-const IRRELEVANT: [&str; 8] = [
+const IRRELEVANT: [&str; 9] = [
     "columns",
     "decimal",
     "delimiter",
     "encoding",
     "horizon",
     "on_bad_row",
+    "sheet",
     "time",
     "time_format",
 ];
@@ -25,7 +26,8 @@ const IRRELEVANT: [&str; 8] = [
 pub struct Recognition(Map<String, Value>);
 
 impl Recognition {
-    pub fn of(model: &ModelFile) -> Self {
+    pub fn of(deployment: &Deployment) -> Self {
+        let model = &deployment.model;
         let Value::Object(mut settings) = json!(model.tables) else {
             unreachable!("the tables are a struct");
         };
@@ -34,8 +36,18 @@ impl Recognition {
                 settings.extend(table);
             }
         }
+        // The contents of a lookup or of areas are facts that change, as the events' own values do.
+        for (section, contents) in [("lookup", "rows"), ("areas", "features")] {
+            let tables = settings.get_mut(section).and_then(Value::as_object_mut);
+            for table in tables.into_iter().flat_map(Map::values_mut) {
+                table[contents] = Value::Null;
+            }
+        }
         settings.insert("has_time".into(), model.tables.data.has_time().into());
         settings.retain(|name, _| !IRRELEVANT.contains(&name.as_str()));
+        if remembers_for_columns(deployment) {
+            settings.insert("shown".into(), json!(deployment.extras.columns));
+        }
         Self(settings)
     }
 
@@ -51,4 +63,12 @@ impl Recognition {
         };
         earlier.keys().chain(self.0.keys()).all(agrees)
     }
+}
+
+/// Whether the columns that outputs show can be part of the state: those that look back, or any
+/// that must wait with their event for its late values.
+fn remembers_for_columns(Deployment { recogniser, .. }: &Deployment) -> bool {
+    let compiled = recogniser.compiled();
+    let has_late = recogniser.longest_delay().is_some();
+    (compiled.shown.iter()).any(|shown| has_late || compiled.nodes[shown.node].looks_back)
 }

@@ -1,7 +1,10 @@
-//! The engine's state as bytes, for a checkpoint: a header, and a record for each key.
+//! The engine's state as bytes, for a checkpoint: a header, a record for each key, and the
+//! stream's records.
 //!
 //! A snapshot holds only what changed since the last, so its cost follows the traffic and not the
 //! number of keys.
+
+use std::mem;
 
 use compact_str::CompactString;
 use portent_events::Symbol;
@@ -11,6 +14,7 @@ use super::Engine;
 use super::key::Key;
 use super::recognition::Recognition;
 use super::table::Slot;
+use crate::Layout;
 
 pub struct Snapshot {
     /// What the records mean, if that has changed.
@@ -46,6 +50,8 @@ impl Changes {
 struct Header {
     recognition: Recognition,
     symbols: Vec<Symbol>,
+    #[serde(default)]
+    layout: Layout,
 }
 
 /// How much the snapshots so far have covered.
@@ -59,86 +65,94 @@ pub(super) struct Progress {
 
 impl Engine {
     pub fn snapshot(&mut self) -> Snapshot {
-        let progress = &mut self.snapshot;
-        let mut changed = Vec::new();
-        let removed = self.keys.take_changes(|name, key| {
+        let (progress, state) = (&mut self.snapshot, &mut self.state);
+        let afresh = !mem::replace(&mut progress.continues_stored_keys, true);
+        let [mut keys, mut stream] = [(); 2].map(|()| Changes {
+            afresh,
+            ..Changes::default()
+        });
+        keys.removed = state.keys.take_changes(|name, key| {
             progress.records += 1;
             let record = postcard::to_stdvec(&(progress.records, key));
-            changed.push((name.to_owned(), record.expect("a key is plain data")));
+            keys.changed
+                .push((name.to_owned(), record.expect("a key is plain data")));
         });
-        let header = (!progress.header_is_saved).then(|| {
+        self.stream.take_changes(|name, record| match record {
+            Some(record) => stream.changed.push((name.to_owned(), record)),
+            None => stream.removed.push(name.into()),
+        });
+        let header = (!mem::replace(&mut progress.header_is_saved, true)).then(|| {
             let header = Header {
-                recognition: Recognition::of(&self.deployment.model),
-                symbols: self.vocabulary.symbols().to_vec(),
+                recognition: Recognition::of(&state.deployment),
+                symbols: state.vocabulary.symbols().to_vec(),
+                layout: state.deployment.predictor.layout(),
             };
             serde_json::to_string(&header).expect("a header is plain data")
         });
-        let afresh = !progress.continues_stored_keys;
-        (progress.header_is_saved, progress.continues_stored_keys) = (true, true);
         Snapshot {
             header,
-            stream: Changes {
-                afresh,
-                ..Changes::default()
-            },
-            keys: Changes {
-                afresh,
-                removed,
-                changed,
-            },
+            keys,
+            stream,
         }
     }
 
     /// Forgets all keys, to take the stored ones in their place. None if there is no header, or
     /// if the running model recognises other things than the one that stored them.
     pub fn restore(&mut self, header: Option<&str>) -> serde_json::Result<Option<Restoring<'_>>> {
-        self.adopt(None);
-        let header: Option<Header> = header.map(serde_json::from_str).transpose()?;
-        let recognition = Recognition::of(&self.deployment.model);
-        let alike = header.filter(|header| recognition.continues(&header.recognition));
-        let carried_over = self.adopt(alike.map(|header| header.symbols));
-        Ok(carried_over.then_some(Restoring {
+        let deployment = self.deployment().clone();
+        self.start_afresh(deployment.clone());
+        let Some(header) = header.map(serde_json::from_str::<Header>).transpose()? else {
+            return Ok(None);
+        };
+        let carries_over = Recognition::of(&deployment).continues(&header.recognition)
+            && self.take_over(deployment, header.symbols);
+        Ok(carries_over.then_some(Restoring {
             engine: self,
+            layout: header.layout,
             order: Vec::new(),
         }))
     }
 }
 
-/// Takes the stored keys one at a time, in any order.
+/// Takes the stored records one at a time, in any order. One that is given twice counts once.
 pub struct Restoring<'a> {
     engine: &'a mut Engine,
+    layout: Layout,
     order: Vec<(u64, Slot)>,
 }
 
 impl Restoring<'_> {
-    /// Returns whether the record is sound. A key that is given twice counts once.
+    /// Returns whether the record is sound.
     pub fn add_key(&mut self, name: &str, record: &[u8]) -> bool {
-        let engine = &mut *self.engine;
-        let Ok((number, mut key)) = postcard::from_bytes::<(u64, Key)>(record) else {
+        let Engine { stream, state, .. } = &mut *self.engine;
+        let record = [record, &Key::LATER_FIELDS].concat();
+        let Ok((number, mut key)) = postcard::from_bytes::<(u64, Key)>(&record) else {
             return false;
         };
-        let fits = engine.stepper.fits(&key.recognition);
-        if fits && engine.keys.find(name).is_none() {
-            key.context = engine.vocabulary.context(&key.history, &engine.deployment);
-            self.order.push((number, engine.keys.insert(name, key)));
+        let mut fits = true;
+        key.for_each_version(|key| fits &= stream.fits(&key.recognition));
+        if fits && state.keys.find(name).is_none() {
+            self.order.push((number, state.keys.insert(name, key)));
         }
         fits
     }
 
-    pub fn add_to_stream(&mut self, _: &str, _: &[u8]) -> bool {
-        false
+    /// Returns whether the record is sound.
+    pub fn add_to_stream(&mut self, name: &str, record: &[u8]) -> bool {
+        self.engine.stream.restore(name, record)
     }
 
-    pub fn finish(self) {
-        let Self { engine, mut order } = self;
-        order.sort_unstable();
-        for (number, slot) in order {
-            engine.keys.touch(slot);
+    pub fn finish(mut self) {
+        let engine = self.engine;
+        self.order.sort_unstable();
+        for (number, slot) in self.order {
+            engine.state.keys.touch(slot);
             engine.snapshot.records = number;
         }
         // These keys are stored already.
-        engine.keys.take_changes(|_, _| ());
+        engine.state.keys.take_changes(|_, _| ());
         engine.snapshot.continues_stored_keys = true;
-        engine.evict_down_to(engine.options.max_keys);
+        engine.fit_keys(&self.layout);
+        engine.evict();
     }
 }

@@ -50,10 +50,6 @@ impl<T: Default> Table<T> {
         }
     }
 
-    pub fn clear(&mut self) {
-        *self = Self::new(self.removed.is_some());
-    }
-
     pub fn len(&self) -> usize {
         self.index.len()
     }
@@ -70,9 +66,13 @@ impl<T: Default> Table<T> {
     }
 
     /// None if the slot holds no key.
-    pub fn peek(&self, slot: Slot) -> Option<&T> {
-        let entry = self.entries.get(slot as usize)?;
-        (slot != ANCHOR && entry.older != FREE).then_some(&entry.value)
+    pub fn occupied(&mut self, slot: Slot) -> Option<&mut T> {
+        let entry = self.entries.get_mut(slot as usize)?;
+        (slot != ANCHOR && entry.older != FREE).then_some(&mut entry.value)
+    }
+
+    pub fn name(&self, slot: Slot) -> &str {
+        &self.entries[slot as usize].name
     }
 
     /// A change made through this is saved only if the slot is also touched.
@@ -108,6 +108,10 @@ impl<T: Default> Table<T> {
     pub fn touch(&mut self, slot: Slot) {
         self.unlink(slot);
         self.link_as_newest(slot);
+    }
+
+    pub fn mark_all_changed(&mut self) {
+        self.saved = ANCHOR;
     }
 
     pub fn remove(&mut self, slot: Slot) -> T {

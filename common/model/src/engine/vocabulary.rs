@@ -49,8 +49,7 @@ impl Vocabulary {
 
     /// The context that the running model would have reached by reading the history itself.
     pub fn context(&self, history: &History, deployment: &Deployment) -> Context {
-        let forecasts = deployment.predictor.forecasts();
-        let advance = |context, known| forecasts.advance(context, self.in_model(known));
+        let advance = |context, known| deployment.predictor.advance(context, self.in_model(known));
         history.symbols().fold(Context::default(), advance)
     }
 }

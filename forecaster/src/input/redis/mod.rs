@@ -18,7 +18,6 @@ use self::group::{Fault, Group};
 use super::{Input, InputKind};
 use crate::Shared;
 use crate::metrics::Part;
-use crate::rules::Rules;
 use crate::throttle::Throttle;
 
 /// A checkpoint is due after this many entries, or this long.
@@ -88,8 +87,11 @@ impl<'a> Session<'a> {
     ) -> Result<Self, Fault> {
         let service = &mut *lock(&shared.service);
         // A process that only reconnects still has its notices.
-        let outbox = service.rules.as_ref().map(Rules::outbox);
-        let position = group.restore(&mut service.engine, outbox.filter(|_| !has_started))?;
+        let outbox = service.outbox().cloned();
+        let position = group.restore(
+            &mut service.engine,
+            outbox.as_ref().filter(|_| !has_started),
+        )?;
         service.flush(Instant::now()).map_err(Fault::Fatal)?;
         shared.metrics.set_trouble(Part::Input, None);
 
@@ -139,10 +141,7 @@ impl<'a> Session<'a> {
         let mut service = lock(&self.shared.service);
         let snapshot = service.engine.snapshot();
         let afresh = !std::mem::replace(&mut self.has_stored_notices, true);
-        let notices = service
-            .rules
-            .as_ref()
-            .map(|r| r.outbox().take_changes(afresh));
+        let notices = service.outbox().map(|outbox| outbox.take_changes(afresh));
         drop(service);
         let (notices, ids) = (notices.unwrap_or_default(), &self.unacknowledged);
         if !(ids.is_empty() && snapshot.is_empty() && notices.is_empty()) {

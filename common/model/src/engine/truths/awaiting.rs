@@ -1,4 +1,4 @@
-//! A key's forecasts whose truth is not known yet, at one bit each.
+//! A key's open forecasts under a counted horizon, at one bit each.
 
 use portent_forecast::{Confusion, Labeller};
 use serde::{Deserialize, Serialize};
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 const OLDER_WORDS: usize = 15;
 
 /// A shift register: bit i says whether the forecast made i events ago was positive.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Awaiting {
     labeller: Labeller,
     recent: u64,
@@ -20,15 +20,12 @@ impl Awaiting {
         self.labeller.open() > 0 && self.is_positive(0)
     }
 
-    /// Takes an event with its forecast, or None for a match, and counts the truths that it brings.
-    pub fn step(&mut self, positive: Option<bool>, horizon: usize, confusion: &mut Confusion) {
-        let (open, is_match) = (self.labeller.open(), positive.is_none());
-        for age in open - self.labeller.step(is_match, horizon)..open {
-            confusion.record(self.is_positive(age), is_match);
+    /// Adds the forecast of an event that was no match. For the oldest, that was the last chance.
+    pub fn push(&mut self, positive: bool, horizon: usize, confusion: &mut Confusion) {
+        let open = self.labeller.open();
+        for age in open - self.labeller.step(false, horizon)..open {
+            confusion.record(self.is_positive(age), false);
         }
-        let Some(positive) = positive else {
-            return *self = Self::default();
-        };
         let mut carry = self.recent >> 63;
         self.recent = self.recent << 1 | u64::from(positive);
         if self.labeller.open() > 64 && (carry == 1 || self.older.is_some()) {
@@ -38,10 +35,10 @@ impl Awaiting {
         }
     }
 
-    /// Ends the sequence, which makes every open forecast false.
-    pub fn end(&mut self, confusion: &mut Confusion) {
+    /// Counts them all: as true at a match, and as false where the sequence ends.
+    pub fn close(&mut self, truth: bool, confusion: &mut Confusion) {
         for age in 0..self.labeller.end() {
-            confusion.record(self.is_positive(age), false);
+            confusion.record(self.is_positive(age), truth);
         }
         *self = Self::default();
     }
@@ -74,13 +71,16 @@ mod tests {
             let (mut found, mut expected) = (Confusion::default(), Confusion::default());
             let mut awaiting = Awaiting::default();
             for (position, event) in events.iter().enumerate() {
-                awaiting.step(*event, horizon, &mut found);
-                let Some(positive) = *event else { continue };
+                let Some(positive) = *event else {
+                    awaiting.close(true, &mut found);
+                    continue;
+                };
+                awaiting.push(positive, horizon, &mut found);
                 prop_assert_eq!(awaiting.latest_is_positive(), positive);
                 let mut ahead = events[position + 1..].iter().take(horizon);
                 expected.record(positive, ahead.any(Option::is_none));
             }
-            awaiting.end(&mut found);
+            awaiting.close(false, &mut found);
             prop_assert_eq!(found, expected);
         }
     }

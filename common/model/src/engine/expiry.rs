@@ -1,0 +1,108 @@
+//! Keys are forgotten when they have nothing left to remember, or are too many.
+
+use portent_events::Recogniser;
+use portent_events::internal::{Delay, Horizon};
+use portent_events::read::Duration;
+use portent_pattern::AfterMatch;
+
+use super::table::Slot;
+use super::{Engine, State};
+
+pub(super) struct Expiry {
+    /// After how many idle microseconds any key can go.
+    lifetime: Option<i64>,
+    /// The same for a key whose sequence `ends` has closed.
+    lifetime_once_ended: Option<i64>,
+    /// Whether passing time alone can make a truth known.
+    has_timed_truths: bool,
+    /// The slot that was last looked at.
+    swept: Slot,
+}
+
+impl Expiry {
+    pub fn new(recogniser: &Recogniser, cool_down: i64) -> Self {
+        let tables = recogniser.tables();
+        let delay = recogniser
+            .longest_delay()
+            .filter(|&delay| delay != Delay::Never);
+        let horizon = match tables.pattern.horizon {
+            Horizon::Time(horizon) => Some(horizon.microseconds()),
+            Horizon::Events(_) | Horizon::End => None,
+        };
+        let until_truth = horizon
+            .unwrap_or(0)
+            .saturating_add(delay.map_or(0, Delay::microseconds));
+        let thinning = tables.data.every.map_or(0, Duration::microseconds);
+        let least = cool_down.max(until_truth).max(thinning);
+        // A sequence that "stop" has closed must still drop its later events.
+        let can_end = tables.data.ends.is_some() && tables.pattern.after_match != AfterMatch::Stop;
+        Self {
+            lifetime: recogniser
+                .key_lifetime()
+                .map(|lifetime| lifetime.max(least)),
+            lifetime_once_ended: can_end.then_some(least),
+            has_timed_truths: horizon.is_some(),
+            swept: 0,
+        }
+    }
+}
+
+impl Engine {
+    /// Keeps keys from expiring by any later time than this, at which some sender still is.
+    pub fn hold_clock(&mut self, time: Option<i64>) {
+        self.state.clock.held_at = time;
+    }
+
+    /// After how many idle microseconds any key is forgotten.
+    pub fn key_lifetime(&self) -> Option<i64> {
+        self.expiry.lifetime
+    }
+
+    /// Looks at two slots a row. That outpaces new keys, and never pauses the stream for a scan.
+    #[inline]
+    pub(super) fn sweep(&mut self) {
+        let (
+            expiry,
+            State {
+                keys,
+                judge,
+                clock,
+                tally,
+                ..
+            },
+        ) = (&mut self.expiry, &mut self.state);
+        if expiry.lifetime.or(expiry.lifetime_once_ended).is_none() && !expiry.has_timed_truths {
+            return;
+        }
+        let now = clock.now(expiry.lifetime);
+        for _ in 0..2 {
+            expiry.swept = (expiry.swept.checked_sub(1)).unwrap_or(keys.slots() - 1);
+            let Some(key) = keys.occupied(expiry.swept) else {
+                continue;
+            };
+            let ended = expiry
+                .lifetime_once_ended
+                .filter(|_| !key.recognition.is_running());
+            let is_idle = |lifetime| key.recognition.latest() < Some(now.saturating_sub(lifetime));
+            if ended.or(expiry.lifetime).is_some_and(is_idle) {
+                judge.end(key, now, &mut tally.confusion);
+                self.stream.forget(keys.name(expiry.swept));
+                keys.remove(expiry.swept);
+                tally.expired_keys += 1;
+            } else if let (true, Some(time)) = (expiry.has_timed_truths, self.stream.time()) {
+                judge.pass_time(key, clock.frontier(time), &mut tally.confusion);
+            }
+        }
+    }
+
+    /// The truths that an evicted key awaited stay unknown, so they are not counted.
+    #[inline]
+    pub(super) fn evict(&mut self) {
+        let State { keys, tally, .. } = &mut self.state;
+        while keys.len() > self.options.max_keys as usize {
+            self.stream.forget(keys.name(keys.oldest()));
+            keys.remove(keys.oldest());
+            tally.evicted_keys += 1;
+        }
+    }
+}
