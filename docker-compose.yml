@@ -8,8 +8,9 @@ x-portent: &portent
   build:
     context: .
     args:
-      - BUILD_IMAGE
-      - RUNTIME_IMAGE
+      # The Dockerfile's defaults again, since Compose 1.29 passes an unset variable on as blank.
+      BUILD_IMAGE: ${BUILD_IMAGE:-rust:1.95-bookworm}
+      RUNTIME_IMAGE: ${RUNTIME_IMAGE:-debian:bookworm-slim}
   environment:
     PORTENT_REDIS: redis://redis
     PORTENT_REDIS_PASSWORD_FILE: /run/redis/password

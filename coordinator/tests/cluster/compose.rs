@@ -31,6 +31,18 @@ fn works(words: &[&str]) -> bool {
     outcome.is_ok_and(|output| output.status.success())
 }
 
+/// The words that start Compose. Without it, the test skips.
+fn compose_tool() -> Option<&'static [&'static str]> {
+    let tools: [&[&str]; 2] = [&["docker", "compose"], &["docker-compose"]];
+    let is_there = |tool: &&[&str]| works(&[tool, &["version"][..]].concat());
+    let tool = tools.into_iter().find(is_there);
+    let tool = tool.filter(|_| cfg!(target_os = "linux") && works(&["docker", "info"]));
+    if tool.is_none() {
+        skip("Docker and Compose on Linux are needed");
+    }
+    tool
+}
+
 /// A compose project that removes its containers, network, volume and images when dropped.
 struct Project {
     tool: &'static [&'static str],
@@ -40,15 +52,7 @@ struct Project {
 
 impl Project {
     fn new() -> Option<Self> {
-        let tools: [&[&str]; 2] = [&["docker", "compose"], &["docker-compose"]];
-        let tool = tools
-            .into_iter()
-            .find(|tool| works(&[tool, &["version"][..]].concat()));
-        let Some(tool) = tool.filter(|_| cfg!(target_os = "linux") && works(&["docker", "info"]))
-        else {
-            skip("Docker and Compose on Linux are needed");
-            return None;
-        };
+        let tool = compose_tool()?;
         let (name, folder) = (
             format!("portent-test-{}", std::process::id()),
             TempDir::new().unwrap(),
@@ -137,6 +141,20 @@ fn await_health(container: &str) {
     wait_until("a healthy container", || {
         inspect(container, ".State.Health.Status") == "healthy"
     });
+}
+
+#[test]
+fn unset_variables_give_the_dockerfile_s_base_images() {
+    let Some(tool) = compose_tool() else { return };
+    let mut config = Command::new(tool[0]);
+    config.current_dir(root()).args(&tool[1..]).arg("config");
+    let resolved = output(config.env_remove("BUILD_IMAGE").env_remove("RUNTIME_IMAGE"));
+    let dockerfile = fs::read_to_string(root().join("Dockerfile")).unwrap();
+    let defaults = Vec::from_iter(dockerfile.lines().filter_map(|line| line.strip_prefix("ARG ")));
+    assert_eq!(defaults.len(), 2);
+    for default in defaults {
+        assert!(resolved.contains(&default.replace('=', ": ")), "{resolved}");
+    }
 }
 
 /// One test, because the stages share images and containers that are slow to make.
