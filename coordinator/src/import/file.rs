@@ -9,7 +9,7 @@ use portent_failure::Failure;
 use portent_failure::Snippet;
 
 /// The experiment made from a larger file would be too large itself.
-const MOST_BYTES: usize = 1_000_000;
+pub(super) const MOST_BYTES: usize = 1_000_000;
 
 #[derive(Debug)]
 pub struct File {

@@ -44,6 +44,20 @@ pub(super) enum Tree<'a> {
     },
 }
 
+impl Tree<'_> {
+    /// Whether this tests for the event with which Wayeb itself restarts a stream.
+    pub(super) fn is_reset(&self) -> bool {
+        let Tree::Predicate { name, arguments } = self else {
+            return false;
+        };
+        match arguments[..] {
+            [] => name.text == "RESET",
+            [kind] => name.text == "IsEventTypePredicate" && kind.text.trim_matches('"') == "RESET",
+            _ => false,
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Options<'a> {
     pub(super) order: Option<u64>,
@@ -87,6 +101,7 @@ pub(super) fn extras(file: &File) -> Result<Vec<Tree<'_>>, Failure> {
             parser.expect(',')?;
         }
     }
+    extras.retain(|extra| !extra.is_reset());
     Ok(extras)
 }
 
@@ -146,11 +161,14 @@ impl<'a> Parser<'a> {
                 .expected("a predicate, or one of `; + * ! # @ ^ | -`"));
         }
         let has_arguments = self.peek().text == "(";
-        let arguments = if has_arguments {
+        let mut arguments = if has_arguments {
             self.list(|parser| Ok(parser.value()))?
         } else {
             Vec::new()
         };
+        if matches!(arguments[..], [Piece { text: "", .. }]) {
+            arguments.clear();
+        }
         if self.peek().text == "[" {
             let register = self.take_while(|c| !",(){}\n".contains(c));
             return Err(register

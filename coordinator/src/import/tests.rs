@@ -25,8 +25,18 @@ fn parentheses_keep_the_structure() {
         ),
         ("+( ;(A, B) ,\n !(+(A,B)) )", "[A] ; [B] | !([A] | [B])"),
         (
-            "#(+(A,B),@(A,-B)){window:9}",
+            "#(;(+(A,B),@(;(A,-B)))){window:9}",
             "any([A] | [B], next([A], [not B])) within 9 events",
+        ),
+        ("#(;(A,;(A,B)))", "any([A], [A] ; [B])"),
+        ("#(A,B)", "any([A], [B])"),
+        (
+            "#(*(+(A,B)))",
+            "(([A] | [B]) ; ([true]* ; ([A] | [B]))*)?",
+        ),
+        (
+            ";(TruePredicate,TruePredicate(),-IsEventTypePredicate(RESET))",
+            "[true] ; [true] ; [not false]",
         ),
         (
             "^(|(A,B),-(^(A,B)),--A){window:0}",
@@ -60,9 +70,18 @@ fn a_distance_hides_no_attribute() {
 }
 
 #[test]
+fn reset_is_no_feature() {
+    let table = imported("GT(a,1)", "+(IsEventTypePredicate(RESET),LT(a,0))").unwrap();
+    assert_eq!(table["pattern"]["features"].to_string(), r#"["a < 0"]"#);
+}
+
+#[test]
 fn errors_name_their_cause_and_place() {
     let deep = "!".repeat(100_000);
+    let repeats = format!("{}GT(a,1){}", "@(*(".repeat(40), "))".repeat(40));
     for (pattern, declarations, words, place) in [
+        ("#(+(GT(a,1),GT(a,2)))", "", "`#(;(A,B))`", ":1:1"),
+        (&repeats, "", "limit of 1 MB", ":1:"),
         ("", "", "expected a predicate", "some.sre"),
         (
             ";(GT(a,1)[\"x\"],GTAttr(a,\"x\"))",
@@ -153,7 +172,7 @@ proptest! {
 
     #[test]
     fn whatever_is_imported_is_well_formed(
-        pattern in mutated(";(*(-BT(a,1,2)),#(EQStr(name,x y),!|(GT(a,5),WithinCirclePredicate(1,2,3)))){partitionBy:id}{window:9}"),
+        pattern in mutated(";(*(-BT(a,1,2)),#(;(EQStr(name,x y),!|(GT(a,5),WithinCirclePredicate(1,2,3))))){partitionBy:id}{window:9}"),
         declarations in mutated("~(GT(a,1),LT(a,0)),+(IsEventTypePredicate(A))"),
     ) {
         let table = match imported(&pattern, &declarations) {

@@ -5,11 +5,12 @@ use std::collections::{HashMap, HashSet};
 use portent_failure::Failure;
 use portent_pattern::{quote_name, quote_text};
 
-use super::file::{File, Piece};
+use super::file::{File, MOST_BYTES, Piece};
 use super::syntax::{Operator, Tree};
 
 /// Each predicate's name and parameters.
-const PREDICATES: [(&str, &[&str]); 11] = [
+const PREDICATES: [(&str, &[&str]); 12] = [
+    ("TruePredicate", &[]),
     ("IsEventTypePredicate", &["type"]),
     ("GT", &["attribute", "value"]),
     ("GTE", &["attribute", "value"]),
@@ -103,35 +104,69 @@ impl<'a> Translator<'a> {
                 ));
             }
             Tree::Operation {
+                operator: strategy @ (Operator::SkipTillAny | Operator::SkipTillNext),
+                sign,
+                parts,
+            } => return self.selection(*strategy, *sign, parts),
+            Tree::Operation {
                 operator, parts, ..
             } => (operator, parts),
         };
-        let parts = parts.iter().map(|part| self.stretch(part));
-        let mut parts = parts.collect::<Result<Vec<_>, _>>()?;
+        let mut parts = self.stretches(parts)?;
         Ok(match operator {
             Operator::Sequence => Written::joined(parts, " ; ", Binding::Sequence),
             Operator::Choice => Written::joined(parts, " | ", Binding::Choice),
             Operator::Repetition => {
                 Written(parts.remove(0).inside(Binding::Whole) + "*", Binding::Whole)
             }
-            Operator::Complement => Written(
+            _ => Written(
                 format!("!{}", parts.remove(0).inside(Binding::Prefix)),
                 Binding::Prefix,
             ),
-            _ => {
-                let name = if *operator == Operator::SkipTillAny {
-                    "any"
-                } else {
-                    "next"
-                };
-                let parts = Written::joined(parts, ", ", Binding::Choice).0;
-                Written(format!("{name}({parts})"), Binding::Whole)
-            }
         })
+    }
+
+    fn stretches(&mut self, trees: &[Tree]) -> Result<Vec<Written>, Failure> {
+        trees.iter().map(|tree| self.stretch(tree)).collect()
+    }
+
+    /// A selection strategy skips events between the parts of the sequence that it wraps, or between
+    /// the repeats of a repetition.
+    fn selection(&mut self, strategy: Operator, sign: Piece, wrapped: &[Tree]) -> Result<Written, Failure> {
+        let skips_any = strategy == Operator::SkipTillAny;
+        let parts = match wrapped {
+            [Tree::Operation { operator: Operator::Sequence, parts, .. }] => parts,
+            [Tree::Operation { operator: Operator::Repetition, parts, .. }] => {
+                let once = self.stretch(&parts[0])?.inside(Binding::Sequence);
+                let skipped = match skips_any {
+                    true => "[true]*".to_owned(),
+                    false => format!("!([true]* ; {once} ; [true]*)"),
+                };
+                let repeats = format!("({once} ; ({skipped} ; {once})*)?");
+                // Each such repetition inside another multiplies the text.
+                if repeats.len() > MOST_BYTES {
+                    let help = "nest fewer repetitions under `#` and `@`";
+                    return Err(sign.fault("its translation is over the limit of 1 MB").help(help));
+                }
+                return Ok(Written(repeats, Binding::Whole));
+            }
+            [_] => {
+                let text = sign.text;
+                let message = format!("expected a sequence or a repetition inside `{text}`");
+                let help = format!("write `{text}(;(A,B))` or `{text}(*(A))`, or remove the `{text}`");
+                return Err(sign.fault(message).help(help));
+            }
+            // Wayeb rejects this form, but it can only mean the sequence of its parts.
+            parts => parts,
+        };
+        let name = if skips_any { "any" } else { "next" };
+        let parts = Written::joined(self.stretches(parts)?, ", ", Binding::Choice).0;
+        Ok(Written(format!("{name}({parts})"), Binding::Whole))
     }
 
     fn test(&mut self, tree: &Tree) -> Result<Written, Failure> {
         let (operator, sign, parts) = match tree {
+            _ if tree.is_reset() => return Ok(Written("false".into(), Binding::Whole)),
             Tree::Predicate { name, arguments } => return self.predicate(*name, arguments),
             Tree::Operation {
                 operator,
@@ -187,15 +222,16 @@ impl<'a> Translator<'a> {
                 Binding::Whole,
             ))
         };
-        let between = |subject: &str, low: usize| {
+        let between = |subject: &str, above: &str, low: usize| {
             let ends = vec![
-                compare(subject, ">=", low)?,
+                compare(subject, above, low)?,
                 compare(subject, "<", low + 1)?,
             ];
             Ok(Written::joined(ends, " and ", Binding::Sequence))
         };
-        let attribute = quote_name(arguments[0].text);
+        let attribute = quote_name(arguments.first().map_or("", |first| first.text));
         match name.text {
+            "TruePredicate" => Ok(Written("true".into(), Binding::Whole)),
             "IsEventTypePredicate" => Ok(equals("type", arguments[0])),
             "EQStr" => Ok(equals(&attribute, arguments[1])),
             "GT" => compare(&attribute, ">", 1),
@@ -203,10 +239,10 @@ impl<'a> Translator<'a> {
             "LT" => compare(&attribute, "<", 1),
             "LTE" => compare(&attribute, "<=", 1),
             "EQ" => compare(&attribute, "==", 1),
-            "BT" => between(&attribute, 1),
+            "BT" => between(&attribute, ">=", 1),
             "WithinCirclePredicate" => compare(&self.distance(arguments)?, "<", 2),
             "OutsideCirclePredicate" => compare(&self.distance(arguments)?, ">=", 2),
-            _ => between(&self.distance(arguments)?, 2),
+            _ => between(&self.distance(arguments)?, ">", 2),
         }
     }
 

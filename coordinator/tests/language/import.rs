@@ -52,18 +52,46 @@ fn the_port_pattern_finds_the_matches_that_wayeb_finds() {
 }
 
 #[test]
-fn a_time_window_and_a_partition_apply() {
+fn a_time_window_excludes_its_edge_and_a_partition_applies() {
     let folder = Folder::new();
-    let pattern = "@(IsEventTypePredicate(A),IsEventTypePredicate(B)){partitionBy:id}{window:10}{windowType:time}";
+    let pattern = "@(;(IsEventTypePredicate(A),IsEventTypePredicate(B))){partitionBy:id}{window:10}{windowType:time}";
     folder.write("pattern.sre", pattern);
     folder.write(
         "test.toml",
         &folder.run(&["import", "pattern.sre"]).succeeded(),
     );
     let events =
-        "type,timestamp,id\nA,1700000000,p\nA,1700000005,q\nB,1700000011,p\nB,1700000012,q\n";
+        "type,timestamp,id\nA,1700000000,p\nA,1700000005,q\nB,1700000010,p\nB,1700000014,q\n";
     folder.write("events.csv", events);
     assert_eq!(folder.detect("id", &["pattern.horizon=1"]), ["q"]);
+}
+
+#[test]
+fn selection_strategies_skip_between_parts_and_between_repeats() {
+    let events = "A,x,B,x,B,C,A,B,C".split(',').enumerate();
+    let events: String = events.map(|(n, kind)| format!("{kind},{n}\n")).collect();
+    for (wayeb, matches) in [
+        (";(A,B)", &["7"][..]),
+        ("#(;(A,B))", &["2", "4", "7"]),
+        ("@(;(A,B))", &["2", "7"]),
+        (";(x,*(B),C)", &["5"]),
+        (";(A,x,*(B),C)", &[]),
+        (";(A,x,#(*(B)),C)", &["5", "8"]),
+        (";(A,x,@(*(B)),C)", &["5", "8"]),
+        (";(A,#(*(x)),B,C)", &["5", "8"]),
+        (";(A,@(*(;(x,B))),TruePredicate,A)", &["6"]),
+    ] {
+        let folder = Folder::new();
+        let predicate = |c: char| match c {
+            'A'..='C' | 'x' => format!("IsEventTypePredicate({c})"),
+            _ => c.to_string(),
+        };
+        folder.write("p.sre", &wayeb.chars().map(predicate).collect::<String>());
+        folder.write("test.toml", &folder.run(&["import", "p.sre"]).succeeded());
+        folder.write("events.csv", &format!("type,n\n{events}"));
+        let found = folder.detect("n", &["pattern.after_match=continue"]);
+        assert_eq!(found, matches, "{wayeb}");
+    }
 }
 
 #[test]
