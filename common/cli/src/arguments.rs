@@ -3,8 +3,31 @@
 use std::env;
 use std::ffi::OsString;
 
-/// `clap::Parser::parse`, except that a complaint about a misplaced URL leaves its password out.
+use clap::error::ErrorKind;
+
+/// Parses the arguments of one of our programs. Only `--redis` may hold a Redis URL's password:
+/// anywhere else it would become the name of a folder or a stream, or be stored with the results.
 pub fn parse_arguments<T: clap::Parser>() -> T {
+    let parsed = parse_discreetly();
+    let mut arguments = env::args_os().skip(1);
+    while let Some(argument) = arguments.next() {
+        let text = argument.to_string_lossy();
+        if text == "--redis" {
+            arguments.next();
+        } else if !text.starts_with("--redis=") && portent_failure::holds_redis_password(&text) {
+            let shown = portent_failure::printable(&mask(argument).to_string_lossy());
+            let message = format!(
+                "the Redis URL in '{shown}' is in the wrong place\n\n  tip: name the server with \
+                 --redis URL or PORTENT_REDIS, and a stream on it as redis:NAME\n"
+            );
+            clap::Error::raw(ErrorKind::InvalidValue, message).exit();
+        }
+    }
+    parsed
+}
+
+/// `clap::Parser::parse`, except that a complaint about a misplaced URL leaves its password out.
+pub fn parse_discreetly<T: clap::Parser>() -> T {
     T::try_parse().unwrap_or_else(|error| {
         let masked = T::try_parse_from(env::args_os().map(mask));
         masked.err().unwrap_or(error).exit()

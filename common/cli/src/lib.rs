@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use portent_failure::{Cause, Failure};
 
-pub use arguments::parse_arguments;
+pub use arguments::{parse_arguments, parse_discreetly};
 pub use signals::{Signal, on_signals};
 
 /// Prints a failure, in colour where that is wanted, and returns the program's exit code.

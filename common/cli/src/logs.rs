@@ -76,7 +76,8 @@ struct Console;
 impl Write for Console {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
         let mut written = Ok(());
-        let mut print = || written = io::stderr().write_all(line);
+        let masked = portent_failure::without_passwords(&String::from_utf8_lossy(line));
+        let mut print = || written = io::stderr().write_all(masked.as_bytes());
         let hook = HOOK.lock().unwrap_or_else(PoisonError::into_inner).clone();
         match hook {
             Some(hook) => hook(&mut print),

@@ -2,12 +2,16 @@
 //!
 //! A [`Failure`] is a plain value. Printing it and choosing an exit code are left to a program.
 
+mod passwords;
+
 use std::fmt::{self, Display};
 use std::io;
 use std::ops::Range;
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer};
+
+pub use passwords::{holds_redis_password, without_passwords};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Cause {
@@ -116,6 +120,7 @@ impl Failure {
             .snippet
             .as_deref()
             .map(|Snippet { origin, text, span }| {
+                let (text, origin) = (without_passwords(text), without_passwords(origin));
                 let start = text.floor_char_boundary(span.start);
                 let end = text.ceil_char_boundary(span.end.max(start));
                 let source = annotate_snippets::Snippet::source(text).path(origin);
@@ -131,10 +136,12 @@ impl Failure {
     }
 }
 
-/// Messages quote users' text, which must not steer the terminal.
+/// Messages quote users' text, which must not steer the terminal or give a password away.
 pub fn printable(text: &str) -> String {
     let steers = |c: char| c.is_control() && c != '\n';
-    text.replace('\t', " ").replace(steers, "\u{fffd}")
+    without_passwords(text)
+        .replace('\t', " ")
+        .replace(steers, "\u{fffd}")
 }
 
 impl Display for Failure {

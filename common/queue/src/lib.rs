@@ -20,7 +20,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use arguments::RedisArgs;
-pub use portent_cli::{logs, parse_arguments};
+pub use portent_cli::{logs, parse_discreetly as parse_arguments};
 pub use streams::{
     Error, RedisUrl, RunStatus, Status, WorkerSettings, WorkerStatus, ping, serve, status,
 };

@@ -150,7 +150,11 @@ fn unset_variables_give_the_dockerfile_s_base_images() {
     config.current_dir(root()).args(&tool[1..]).arg("config");
     let resolved = output(config.env_remove("BUILD_IMAGE").env_remove("RUNTIME_IMAGE"));
     let dockerfile = fs::read_to_string(root().join("Dockerfile")).unwrap();
-    let defaults = Vec::from_iter(dockerfile.lines().filter_map(|line| line.strip_prefix("ARG ")));
+    let defaults = Vec::from_iter(
+        dockerfile
+            .lines()
+            .filter_map(|line| line.strip_prefix("ARG ")),
+    );
     assert_eq!(defaults.len(), 2);
     for default in defaults {
         assert!(resolved.contains(&default.replace('=', ": ")), "{resolved}");

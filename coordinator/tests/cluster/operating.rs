@@ -2,8 +2,9 @@
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
-use portent_testing::{Redis, installed, root, shared, wait_until};
+use portent_testing::{Redis, free_port, installed, program, root, shared, wait_until};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -115,6 +116,58 @@ fn a_server_that_cannot_be_used_is_said_plainly_and_without_the_password() {
             Logged::spawn(coordinator(&arguments).env("PORTENT_REDIS", &url)).await_exit(code);
         assert!(!log.contains(SECRET), "{log}");
     }
+}
+
+#[test]
+fn a_url_in_the_wrong_place_is_refused_without_its_password() {
+    let folder = TempDir::new().unwrap();
+    let address = format!("127.0.0.1:{}", free_port());
+    let url = format!("redis://me:{SECRET}@{address}");
+    let usual = fs::read_to_string(experiment()).unwrap();
+    let rest = "[pattern]\nmatch = '[true]'\nhorizon = 1";
+    for (name, text) in [
+        ("e.toml", usual),
+        (
+            "path.toml",
+            format!("name = 'e'\n[data]\npath = '{url}'\n{rest}"),
+        ),
+        ("key.toml", format!("name = 'e'\nredis = \"{url}\"\n")),
+    ] {
+        fs::write(folder.path().join(name), text).unwrap();
+    }
+    for line in [
+        "coordinator run URL",
+        "coordinator run e.toml --out URL",
+        "coordinator run e.toml --data=URL",
+        "coordinator run e.toml --study URL",
+        "coordinator check e.toml --set redis=URL",
+        "coordinator check e.toml --set name=URL",
+        "coordinator check path.toml",
+        "coordinator check key.toml",
+        "coordinator resume URL",
+        "coordinator init URL",
+        "coordinator compare URL URL",
+        "forecaster run URL",
+        "forecaster run model.json URL",
+        "forecaster run model.json redis:URL",
+        "forecaster run model.json --output redis:URL",
+        "forecaster run redis:LOGIN",
+        "forecaster load key.toml",
+        "worker --name URL",
+    ] {
+        let line = line
+            .replace("URL", &url)
+            .replace("LOGIN", &url["redis://".len()..]);
+        let mut words = line.split(' ');
+        let mut command = Command::new(program(words.next().unwrap()));
+        command.env_clear().current_dir(&folder).args(words);
+        let log = Logged::spawn(&mut command).await_exit(2);
+        assert!(
+            log.contains("***") && !log.contains(SECRET),
+            "{line}: {log}"
+        );
+    }
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 3);
 }
 
 #[test]
