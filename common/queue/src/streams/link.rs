@@ -21,6 +21,17 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 /// How often a trouble that lasts is logged again.
 pub(super) const REMINDER: Duration = Duration::from_secs(60);
 
+/// What a server answers while it loads, fails over, or lacks memory or disk.
+const NOT_READY: [&str; 7] = [
+    "LOADING",
+    "BUSY",
+    "READONLY",
+    "MASTERDOWN",
+    "NOREPLICAS",
+    "OOM",
+    "MISCONF",
+];
+
 /// Why a server cannot be used. It never holds a password.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
@@ -63,7 +74,9 @@ impl Error {
                     "Redis at {url} needs a password: put it in the URL, or use --redis-password-file"
                 ),
             ),
-            Some("LOADING" | "BUSY") => (true, format!("Redis at {url} is not ready: {detail}")),
+            Some(code) if NOT_READY.contains(&code) => {
+                (true, format!("Redis at {url} is not ready: {detail}"))
+            }
             Some(_) => (false, format!("Redis at {url} refused a command: {detail}")),
             None if detail.contains("certificate") => (
                 false,
@@ -115,7 +128,11 @@ pub(super) async fn inspect(url: &RedisUrl) -> Result<(), Error> {
 async fn describe(url: &RedisUrl) -> Result<InfoDict, Error> {
     let ask = async {
         let mut connection = connect(url).await?;
-        redis::cmd("PING").exec_async(&mut connection).await?;
+        // A server that is not ready has the right address, and the commands that follow wait for it.
+        match redis::cmd("PING").exec_async(&mut connection).await {
+            Err(error) if error.code().is_some_and(|code| NOT_READY.contains(&code)) => {}
+            answer => answer?,
+        }
         // A user without the right to INFO can still do everything that matters.
         let info = redis::cmd("INFO").query_async(&mut connection).await;
         Ok(info.unwrap_or_else(|_| InfoDict::new("")))

@@ -277,3 +277,16 @@ fn a_worker_waits_for_a_server_that_is_not_up_yet() {
     worker.await_exit();
     assert_eq!(keys(&redis, "*"), [""; 0]);
 }
+
+#[test]
+fn a_server_that_takes_no_writes_at_the_start_is_waited_for() {
+    for setting in ["min-replicas-to-write", "maxmemory"] {
+        let redis = Redis::start();
+        command::<()>(&redis, &["CONFIG", "SET", setting, "1"]);
+        let _worker = Worker::start(&redis, "worker", 1);
+        let run = Run::on(&redis, &[]);
+        run.submit(0, Job::Add(7));
+        command::<()>(&redis, &["CONFIG", "SET", setting, "0"]);
+        assert_eq!(run.finished().reply, 7);
+    }
+}
