@@ -59,7 +59,9 @@ pub fn experiment(pattern: &File, declarations: Option<&File>) -> Result<String,
     }
     text += &format!("\n[pattern]\nmatch = {}\n", string(matching));
     if let Some(Window::Seconds(seconds)) = options.window {
-        text += &format!("# Wayeb's window of {seconds} excludes its edge. This takes it to be in seconds.\n");
+        text += &format!(
+            "# Wayeb's window of {seconds} excludes its edge. This takes it to be in seconds.\n"
+        );
         text += &format!("window = \"{}.999999s\"\n", seconds - 1);
     }
     if !features.is_empty() {

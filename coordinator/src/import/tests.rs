@@ -30,10 +30,7 @@ fn parentheses_keep_the_structure() {
         ),
         ("#(;(A,;(A,B)))", "any([A], [A] ; [B])"),
         ("#(A,B)", "any([A], [B])"),
-        (
-            "#(*(+(A,B)))",
-            "(([A] | [B]) ; ([true]* ; ([A] | [B]))*)?",
-        ),
+        ("#(*(+(A,B)))", "(([A] | [B]) ; ([true]* ; ([A] | [B]))*)?"),
         (
             ";(TruePredicate,TruePredicate(),-IsEventTypePredicate(RESET))",
             "[true] ; [true] ; [not false]",

@@ -132,11 +132,28 @@ impl<'a> Translator<'a> {
 
     /// A selection strategy skips events between the parts of the sequence that it wraps, or between
     /// the repeats of a repetition.
-    fn selection(&mut self, strategy: Operator, sign: Piece, wrapped: &[Tree]) -> Result<Written, Failure> {
+    fn selection(
+        &mut self,
+        strategy: Operator,
+        sign: Piece,
+        wrapped: &[Tree],
+    ) -> Result<Written, Failure> {
         let skips_any = strategy == Operator::SkipTillAny;
         let parts = match wrapped {
-            [Tree::Operation { operator: Operator::Sequence, parts, .. }] => parts,
-            [Tree::Operation { operator: Operator::Repetition, parts, .. }] => {
+            [
+                Tree::Operation {
+                    operator: Operator::Sequence,
+                    parts,
+                    ..
+                },
+            ] => parts,
+            [
+                Tree::Operation {
+                    operator: Operator::Repetition,
+                    parts,
+                    ..
+                },
+            ] => {
                 let once = self.stretch(&parts[0])?.inside(Binding::Sequence);
                 let skipped = match skips_any {
                     true => "[true]*".to_owned(),
@@ -146,14 +163,17 @@ impl<'a> Translator<'a> {
                 // Each such repetition inside another multiplies the text.
                 if repeats.len() > MOST_BYTES {
                     let help = "nest fewer repetitions under `#` and `@`";
-                    return Err(sign.fault("its translation is over the limit of 1 MB").help(help));
+                    return Err(sign
+                        .fault("its translation is over the limit of 1 MB")
+                        .help(help));
                 }
                 return Ok(Written(repeats, Binding::Whole));
             }
             [_] => {
                 let text = sign.text;
                 let message = format!("expected a sequence or a repetition inside `{text}`");
-                let help = format!("write `{text}(;(A,B))` or `{text}(*(A))`, or remove the `{text}`");
+                let help =
+                    format!("write `{text}(;(A,B))` or `{text}(*(A))`, or remove the `{text}`");
                 return Err(sign.fault(message).help(help));
             }
             // Wayeb rejects this form, but it can only mean the sequence of its parts.

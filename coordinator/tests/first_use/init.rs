@@ -18,11 +18,10 @@ fn columns(starter: &toml::Table, setting: &str) -> String {
     }
 }
 
-/// A few trials are as much proof as many.
 #[track_caller]
 fn assert_runs(desk: &Desk, more: &[&str]) {
     let arguments = ["run", "e.toml", "--out", "out", "--no-report"];
-    desk.run(&[&arguments, &["--set", "study.auto.budget=2"][..], more].concat());
+    desk.run(&[&arguments[..], more].concat());
     assert!(desk.0.path().join("out/model.json").is_file());
 }
 
@@ -55,7 +54,7 @@ fn every_public_file_gets_an_experiment_that_runs() {
         assert_eq!(columns(&starter, "key"), key, "{name}");
         assert_eq!(columns(&starter, "time"), time, "{name}");
         assert_eq!(starter["validation"]["holdout"].as_float(), Some(0.2));
-        assert_eq!(starter["score"]["cost_weight"].as_integer(), Some(0));
+        assert!(starter["model"]["inputs"].is_array());
         assert_holds(&starter["pattern"]["features"].to_string(), &["bins("]);
         if name == "dma_aisdk_header" {
             assert_holds(&errors, &["time_format"]);
@@ -183,6 +182,145 @@ fn keys_and_times_are_guessed_from_names_and_values() {
         assert_eq!(errors, "", "{header}");
         assert_runs(&desk, &[]);
     }
+}
+
+#[test]
+fn split_times_server_logs_and_files_without_a_header_are_read() {
+    type Row = fn(u32) -> String;
+    fn request(n: u32) -> String {
+        let time = format!("[13/Mar/2024:10:{n:02}:00 +0100]");
+        format!(
+            "192.0.2.{} - - {time} \"GET /{} HTTP/1.1\" 200 {}",
+            n % 3,
+            n % 2,
+            n % 7 * 100
+        )
+    }
+    const NAMES: [&str; 4] = ["ann", "bob", "cy", "di"];
+    let cases: [(&str, Row, &str, &str); 10] = [
+        (
+            "Date,Time,v",
+            |n| format!("20240313,09{n:02}00,{}", n % 7),
+            "",
+            "Date,Time",
+        ),
+        (
+            "Date,Time,v",
+            |n| format!("2024-03-13,09{n:02},{}", n % 7),
+            "",
+            "Date,Time",
+        ),
+        (
+            "Date,Time,v",
+            |n| format!("2024-03-13,1899-12-30 09:{n:02}:00,{}", n % 7),
+            "",
+            "Date,Time",
+        ),
+        (
+            "Lap,Date,Time,v",
+            |n| format!("0:{n:02},13/03/2024,9:{n:02},{}", n % 7),
+            "",
+            "Date,Time",
+        ),
+        (
+            "ip,time,v",
+            |n| {
+                format!(
+                    "192.0.2.{},[13/Mar/2024:09:{n:02}:00 +0000],{}",
+                    n % 3,
+                    n % 7
+                )
+            },
+            "ip",
+            "time",
+        ),
+        ("", request, "c1", "c4,c5"),
+        (
+            "",
+            |n| request(n) + " \"-\" \"Mozilla/5.0 (X11; Linux)\"",
+            "c1",
+            "c4,c5",
+        ),
+        (
+            "",
+            |n| format!("{},2024-03-13 09:{n:02},{}.5", n / 20 + 11, n % 7),
+            "c1",
+            "c2",
+        ),
+        (
+            "",
+            |n| format!("2024-03-13 09:{n:02},{},{}.5", NAMES[n as usize % 4], n % 7),
+            "c2",
+            "c1",
+        ),
+        (
+            "",
+            |n| format!("2024-03-13 09:{n:02},{},{}.5", n % 9 + 15, n % 7),
+            "",
+            "c1",
+        ),
+    ];
+    for (header, row, key, time) in cases {
+        let desk = Desk::new();
+        desk.write("data.csv", file(header, row).trim_start());
+        let (starter, errors) = init(&desk, "data.csv");
+        let guessed = [columns(&starter, "key"), columns(&starter, "time"), errors];
+        assert_eq!(guessed, [key, time, ""], "{}", row(0));
+        let checked = desk.run(&["check", "e.toml"]).out;
+        assert_holds(&checked, &["2024-03-13T09:00:00Z to 2024-03-13T09:59:00Z"]);
+    }
+}
+
+#[test]
+fn inputs_leave_out_what_may_tell_the_future() {
+    let desk = Desk::new();
+    let header = "Case ID,Activity,Complete Timestamp,Variant index,agent_id,row,due,cost,TX_FRAUD";
+    let row = |n: u32| {
+        let activity = ["Open", "Wait", "Wait", "Close"][n as usize % 4];
+        let time = format!("2024-03-13 09:{n:02}");
+        let others = format!("{},{},{n},2024-04-{:02}", n / 4 % 5, n % 3, n % 9 + 1);
+        format!(
+            "{},{activity},{time},{others},{}.5,{}",
+            n / 4,
+            n % 7,
+            n % 11 / 10
+        )
+    };
+    desk.write("d.csv", &file(header, row));
+    let (starter, errors) = init(&desk, "d.csv");
+    assert_eq!(errors, "");
+    assert_holds(&starter["pattern"]["match"].to_string(), &["Activity =="]);
+    assert_eq!(
+        starter["model"]["inputs"].to_string(),
+        r#"["Activity", "cost"]"#
+    );
+    let text = desk.run(&["init", "d.csv"]).out;
+    assert_holds(
+        &text,
+        &[
+            "# \"text(`Variant index`)\", # never changes within a key",
+            "# \"text(agent_id)\", # an identifier",
+            "# \"row\", # only rises",
+            "# \"due\", # a time",
+            "# \"TX_FRAUD\", # a label",
+        ],
+    );
+    // What is commented out must work once it is put in.
+    desk.write(
+        "e.toml",
+        &text.replace("# late", "late").replace("    # \"", "    \""),
+    );
+    desk.run(&["check", "e.toml"]);
+}
+
+#[test]
+fn thousands_of_columns_give_a_short_experiment() {
+    let desk = Desk::new();
+    let fields = |n: u32| (0..5000).map(move |field| format!("\"f{field}\":{}", (n + field) % 7));
+    let lines = (0..30).map(|n| format!("{{{}}}\n", Vec::from_iter(fields(n)).join(",")));
+    desk.write("wide.jsonl", &String::from_iter(lines));
+    let printed = desk.run(&["init", "wide.jsonl"]).out;
+    assert!(printed.lines().count() < 500 && printed.contains("and 4,800 more"));
 }
 
 #[test]

@@ -1,14 +1,19 @@
 //! `coordinator init`: a first experiment for a file that Portent has never seen.
 //!
-//! It guesses the key and the time ([`roles`]), makes up patterns ([`patterns`]), and prints the
-//! first experiment that it has seen to work ([`starter`]).
+//! From the first rows ([`sample`]) it guesses the key and the time ([`roles`]), chooses what the
+//! model sees ([`inputs`]), makes up patterns ([`patterns`]), and prints the first experiment that
+//! it has seen to work ([`starter`]).
 
+mod column;
+mod inputs;
 mod patterns;
 mod roles;
+mod sample;
 mod starter;
+mod time;
 
 use std::io::{self, Write};
-use std::path::{self, Path, PathBuf};
+use std::path::{self, PathBuf};
 
 use portent_events::internal::{DataSettings, Tables};
 use portent_events::read::{self, DataError, DataTable, Names, OnBadRow, TimeFormat};
@@ -16,6 +21,7 @@ use portent_events::{Dataset, Error, Options};
 use portent_failure::Failure;
 use portent_tuning::{Experiment, Prepared};
 use roles::Roles;
+use sample::Sample;
 use starter::Starter;
 
 const EXAMPLES: &str = "\
@@ -38,27 +44,24 @@ pub fn run(args: Args) -> Result<(), Failure> {
         Failure::input(format_args!("the path {path:?} is not UTF-8"))
             .help("rename it, so that an experiment file can name it")
     })?;
-    let table = DataTable {
+    let mut table = DataTable {
         path: Names(vec![path.clone()]),
         on_bad_row: OnBadRow::Skip,
         ..DataTable::default()
     };
-    let description = read::describe(&table, Path::new("")).map_err(|error| match error {
-        read::Error::Data(error) => failure(&error),
-        read::Error::Setting(problem) => Failure::input(problem.message).help_if_any(problem.help),
-        error => Failure::input(error),
-    })?;
-    if description.rows == 0 {
-        return Err(Failure::input(format_args!(
-            "{path}: there are no events: the data has no rows"
-        )));
+    let mut sample = read_sample(&table)?;
+    if time::is_inside_a_cell(&sample) {
+        table.delimiter = " ".parse().ok();
+        sample = read_sample(&table)?;
     }
 
-    let roles = Roles::guess(&description);
+    let roles = Roles::guess(&sample);
     let mut starter = Starter {
         path: &path,
-        description: &description,
+        description: &sample.description,
         roles: &roles,
+        inputs: &inputs::choose(&sample, &roles),
+        splits_at_spaces: table.delimiter.is_some(),
         fault: None,
     };
     let (text, refusal) = first_that_runs(&mut starter)?;
@@ -73,10 +76,24 @@ pub fn run(args: Args) -> Result<(), Failure> {
     Ok(())
 }
 
+fn read_sample(table: &DataTable) -> Result<Sample, Failure> {
+    let sample = Sample::read(table).map_err(|error| match error {
+        read::Error::Data(error) => failure(&error),
+        read::Error::Setting(problem) => Failure::input(problem.message).help_if_any(problem.help),
+        error => Failure::input(error),
+    })?;
+    if sample.description.rows == 0 {
+        return Err(
+            Failure::input("there are no events: the data has no rows").about(&table.path[0])
+        );
+    }
+    Ok(sample)
+}
+
 /// The experiment with the first pattern that `run` accepts. If it accepts none: the first
 /// experiment, and why it does not.
 fn first_that_runs(starter: &mut Starter) -> Result<(String, Option<Failure>), Failure> {
-    let patterns = patterns::candidates(starter.description, starter.roles);
+    let patterns = patterns::candidates(starter.inputs, starter.description.rows);
     let mut first_refusal = None;
     for pattern in &patterns {
         let experiment = Experiment::from_text("init", &starter.text(pattern), PathBuf::new())?;

@@ -2,10 +2,11 @@
 
 use std::cmp::Reverse;
 
-use portent_events::read::{Description, Profile};
+use portent_events::read::Profile;
 use portent_pattern::{Type, quote_name, quote_text};
 
-use super::roles::{Roles, is_identifier, is_whole, mentions};
+use super::column::{is_whole, mentions};
+use super::inputs::{Doubt, Input};
 
 /// Words for what people most often watch, the likeliest first.
 const MEASUREMENTS: &[&str] = &[
@@ -21,7 +22,10 @@ const MEASUREMENTS: &[&str] = &[
     "level",
     "load",
 ];
-const KINDS_OF_EVENT: &[&str] = &["activity", "event", "action", "status", "state", "type"];
+/// The first two name the activity of a process log; in XES it is `concept:name`.
+const KINDS_OF_EVENT: &[&str] = &[
+    "activity", "concept", "event", "action", "status", "state", "type",
+];
 const MOST_KINDS: u64 = 50;
 
 pub struct Pattern {
@@ -31,25 +35,46 @@ pub struct Pattern {
 }
 
 /// The most telling first. The last matches in any data.
-pub fn candidates(description: &Description, roles: &Roles) -> Vec<Pattern> {
-    let rows = description.rows;
-    let columns = (description.columns.iter()).filter(|c| !roles.has(c) && c.distinct > 1);
+pub fn candidates(inputs: &[Input], rows: u64) -> Vec<Pattern> {
+    let inputs = inputs.iter().filter(|input| input.column.distinct > 1);
+    let is_doubtful = |input: &Input| input.doubt.is_some_and(|doubt| doubt != Doubt::Surplus);
     let is_sparse = |column: &Profile| column.missing * 2 > rows;
-    let named = |column, words| mentions(column, words).unwrap_or(usize::MAX);
+    let named = |column: &Profile, words: &[&str]| mentions(column, words).unwrap_or(usize::MAX);
+    let is_activity =
+        |input: &&Input| named(input.column, KINDS_OF_EVENT) < 2 && !is_doubtful(input);
 
-    let measurement = (columns.clone())
-        .filter(|column| !column.numbers.is_empty())
-        .min_by_key(|&column| {
-            let name = named(column, MEASUREMENTS);
-            let is_counter = is_whole(column) && column.distinct == rows && name == usize::MAX;
-            let is_label = is_counter || is_identifier(column);
-            (is_label, is_sparse(column), name, is_whole(column))
+    let numbers = inputs
+        .clone()
+        .filter(|input| !input.column.numbers.is_empty());
+    let measurement = numbers.min_by_key(|&input @ &Input { column, .. }| {
+        let name = named(column, MEASUREMENTS);
+        (
+            is_doubtful(input),
+            is_sparse(column),
+            name,
+            is_whole(column),
+        )
+    });
+    let kind = inputs
+        .filter(|input| input.column.kind != Type::Number)
+        .filter(|input| input.column.distinct <= MOST_KINDS || is_activity(input))
+        .min_by_key(|&input @ &Input { column, .. }| {
+            let name = named(column, KINDS_OF_EVENT);
+            (
+                is_doubtful(input),
+                is_sparse(column),
+                name,
+                Reverse(column.distinct),
+            )
         });
-    let kind = columns
-        .filter(|column| column.kind != Type::Number && column.distinct <= MOST_KINDS)
-        .min_by_key(|&c| (is_sparse(c), named(c, KINDS_OF_EVENT), Reverse(c.distinct)));
+    // A process log is about its activities, whatever numbers it also has.
+    let prefers_kind = kind.is_some_and(|kind| is_activity(&kind))
+        || measurement.is_some_and(|input| is_doubtful(input) || is_sparse(input.column));
+    // The model sees a feature, so a doubtful column must not become one.
+    let sound = measurement.filter(|input| !is_doubtful(input));
+    let [measurement, kind] = [measurement, kind].map(|input| input.map(|input| input.column));
 
-    let features: Vec<String> = measurement.map(bins).into_iter().collect();
+    let features: Vec<String> = sound.map(|input| bins(input.column)).into_iter().collect();
     let [rises, is_high] =
         measurement.map_or([None, None], |column| high(column, &features).map(Some));
     let is_rare = kind.and_then(|column| rare(column, &features));
@@ -58,7 +83,7 @@ pub fn candidates(description: &Description, roles: &Roles) -> Vec<Pattern> {
         r#match: "[true]".to_owned(),
         features,
     };
-    let ranked = match measurement.is_some_and(|c| is_sparse(c) || is_identifier(c)) {
+    let ranked = match prefers_kind {
         true => [is_rare, rises, is_high],
         false => [rises, is_high, is_rare],
     };

@@ -8,17 +8,24 @@ use portent_events::format_time;
 use portent_events::read::{DataError, Description, Profile, printable};
 use portent_pattern::{Type, quote_name, quote_text};
 
+use super::column::is_identifier;
+use super::inputs::{Doubt, Input};
 use super::patterns::{Pattern, quantile};
-use super::roles::{Roles, is_identifier};
+use super::roles::Roles;
 
 const MOST_VALUES_LISTED: usize = 5;
 const LONGEST_VALUE: usize = 30;
 const WIDEST_NAME: usize = 28;
+/// Thousands of comments would take the experiment past its limit on size.
+const MOST_COLUMNS_LISTED: usize = 200;
 
 pub struct Starter<'a> {
     pub path: &'a str,
     pub description: &'a Description,
     pub roles: &'a Roles,
+    pub inputs: &'a [Input<'a>],
+    /// Whether the delimiter must be given as a space.
+    pub splits_at_spaces: bool,
     /// What stops the data from being read until the user adds a setting.
     pub fault: Option<DataError>,
 }
@@ -38,20 +45,19 @@ name = {name}
 [pattern]
 # Each bracket is one event. This is only an example: {explanation}.
 match = {source}
-# Forecast a match within this many events.
+# Forecast a match within this many events. \"30min\" is a time, and \"end\" is the rest of the sequence.
 horizon = 5
-# What else the model sees of each event. Numbers are cut at their quartiles.
+# What the suffix tree sees of each event, beside the brackets. Numbers are cut at their quartiles.
 features = {features}
 
+[model]
+# What the boosted trees see, beside the columns of the pattern. Portent derives lags, means and
+# trends from these. Put in only what is known when the event happens.
+inputs = [
+{inputs}]
+
 [validation]
-holdout = 0.2   # the latest fifth is kept from the search, for an honest last test
-
-[score]
-cost_weight = 0   # accuracy alone counts, however large the model
-
-[[study]]
-name = \"auto\"
-strategy = \"auto\"
+holdout = 0.2   # the latest fifth is kept from training, for an honest last test
 ",
             columns = self.columns(),
             name = string(&self.name()),
@@ -59,7 +65,26 @@ strategy = \"auto\"
             explanation = pattern.explanation,
             source = string(&pattern.r#match),
             features = list(&pattern.features),
+            inputs = self.inputs(),
         )
+    }
+
+    fn inputs(&self) -> String {
+        let line = |input: &Input| {
+            let expression = string(&input.expression());
+            match input.doubt {
+                None => format!("    {expression},\n"),
+                Some(doubt) => format!("    # {expression},   # {}\n", doubt.reason()),
+            }
+        };
+        let (sound, doubtful): (Vec<_>, Vec<_>) =
+            self.inputs.iter().partition(|input| input.doubt.is_none());
+        sound
+            .into_iter()
+            .chain(doubtful)
+            .take(MOST_COLUMNS_LISTED)
+            .map(line)
+            .collect()
     }
 
     /// The file's name, made safe for a folder.
@@ -76,6 +101,9 @@ strategy = \"auto\"
 
     fn data(&self) -> String {
         let mut text = format!("path = {}\n", string(self.path));
+        if self.splits_at_spaces {
+            text += "delimiter = \" \"\n";
+        }
         if !self.description.has_header {
             let columns = self.description.columns.iter();
             let names: Vec<String> = columns.map(|column| column.name.clone()).collect();
@@ -101,6 +129,24 @@ strategy = \"auto\"
                 [column] => format!("{setting} = {}   # a guess: {meaning}\n", string(column)),
                 _ => format!("{setting} = {}   # a guess: {meaning}\n", list(columns)),
             };
+        }
+        if let Some(format) = self.roles.time_format {
+            text += &format!("time_format = {}\n", string(format));
+        }
+        let labels = self
+            .inputs
+            .iter()
+            .filter(|input| input.doubt == Some(Doubt::Label));
+        let delay = if self.roles.time.is_empty() {
+            "never"
+        } else {
+            "7d"
+        };
+        let labels = labels.map(|input| format!("{} = \"{delay}\"", string(&input.column.name)));
+        let labels = Vec::from_iter(labels.take(MOST_COLUMNS_LISTED));
+        if !labels.is_empty() {
+            text += "# The live feed may lack a label. Before you use one, say how late it comes, or \"never\".\n";
+            text += &format!("# late = {{ {} }}\n", labels.join(", "));
         }
         let unknowns: Vec<String> = (self.description.columns.iter())
             .filter(|column| !column.unknowns.is_empty() && !self.roles.key.contains(&column.name))
@@ -129,6 +175,7 @@ strategy = \"auto\"
             "The columns, as an expression names them, over {which} {} rows:",
             HumanCount(*rows)
         ));
+        let (columns, unlisted) = columns.split_at(columns.len().min(MOST_COLUMNS_LISTED));
         let names: Vec<String> = columns.iter().map(|c| quote_name(&c.name)).collect();
         let width = names.iter().map(|name| name.chars().count()).max();
         let width = width.unwrap_or(0).min(WIDEST_NAME);
@@ -142,6 +189,9 @@ strategy = \"auto\"
                 "  {name:width$}  {}{missing}",
                 self.values(column)
             ));
+        }
+        if !unlisted.is_empty() {
+            text += &comment(&format!("  and {} more", HumanCount(unlisted.len() as u64)));
         }
         text
     }
