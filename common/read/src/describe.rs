@@ -72,6 +72,11 @@ pub struct Times {
 impl Scan<'_> {
     /// Looks at the first rows of the files. The key, the time and the wanted columns play no part.
     pub fn describe(&self) -> Result<Description, Error> {
+        self.sample().map(|(description, _)| description)
+    }
+
+    /// As [`Scan::describe`], and also gives the cells of each column that is described.
+    pub fn sample(&self) -> Result<(Description, Vec<Texts>), Error> {
         let (files, _) = InputFile::list(self)?;
         let mut table = self.table.clone();
         (table.key, table.time) = Default::default();
@@ -109,17 +114,18 @@ impl Scan<'_> {
             None if has_commas => [Comma, Point],
             None => [Point, Comma],
         };
-        let profile = |((wanted, texts), unknowns): ((Wanted, Texts), _)| Profile {
+        let profile = |((wanted, texts), unknowns): ((Wanted, &Texts), _)| Profile {
             unknowns,
-            ..Profile::of(wanted.name, &texts, marks, &table)
+            ..Profile::of(wanted.name, texts, marks, &table)
         };
-        let columns = wanted.into_iter().zip(columns).zip(unknowns);
-        Ok(Description {
+        let profiles = wanted.into_iter().zip(&columns).zip(unknowns);
+        let description = Description {
             has_header: !layout.lacks_names,
             rows: rows as u64,
             complete,
-            columns: columns.map(profile).collect(),
-        })
+            columns: profiles.map(profile).collect(),
+        };
+        Ok((description, columns))
     }
 }
 

@@ -44,7 +44,7 @@ pub use feed::{Decoded, Feed, Received, Trained};
 pub use header::loosely;
 pub use reading::Reading;
 pub use released::{Decoder, Reader, describe};
-pub use scan::{OnProgress, RowFilter, Scan};
+pub use scan::{OnProgress, Places, RowFilter, Scan};
 pub use settings::{
     DataTable, DecimalMark, Delimiter, Duration, Encoding, Form, Format, Moment, Names, OnBadRow,
     Placeholder, TimeFormat, Zone,

@@ -47,7 +47,13 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    pub fn add(&mut self, origin: &Origin, first_line: u64, mut part: Part) -> Result<(), Stop> {
+    /// Gives back the lines of the part's rows.
+    pub fn add(
+        &mut self,
+        origin: &Origin,
+        first_line: u64,
+        mut part: Part,
+    ) -> Result<Vec<u32>, Stop> {
         if origin.starts_file {
             self.start_file(&origin.parser)?;
         }
@@ -62,7 +68,7 @@ impl<'a> Recorder<'a> {
         part.notes.retain(|note| !self.reading.notes.contains(note));
         self.reading.notes.append(&mut part.notes);
         (self.absent).retain(|column| part.absent.binary_search(column).is_ok());
-        Ok(())
+        Ok(part.lines)
     }
 
     fn start_file(&mut self, parser: &Parser) -> Result<(), Stop> {

@@ -40,6 +40,23 @@ pub struct Scan<'a> {
     pub filter: Option<RowFilter>,
 }
 
+/// Where the rows of a batch are.
+pub struct Places<'a> {
+    /// The file that has them.
+    pub file: &'a str,
+    first_line: u64,
+    lines: Vec<u32>,
+}
+
+impl Places<'_> {
+    /// The line of each row, as an error would give it.
+    pub fn lines(&self) -> impl Iterator<Item = u64> {
+        self.lines
+            .iter()
+            .map(|&line| self.first_line + u64::from(line))
+    }
+}
+
 /// What is known of how the files are written.
 enum Knowledge {
     /// Only what each file's first rows suggest.
@@ -71,12 +88,24 @@ impl<'a> Scan<'a> {
         map: impl Fn(Batch) -> Result<T, Error> + Sync,
         fold: impl Fn(&mut S, T) -> Result<(), Error> + Sync,
     ) -> Result<(S, Reading), Error> {
+        self.read_placed(start, map, |state, mapped, _| fold(state, mapped))
+    }
+
+    /// As [`Scan::read`], and also tells `fold` where the batch's rows are.
+    pub fn read_placed<S: Send, T: Send>(
+        &self,
+        start: impl Fn() -> S,
+        map: impl Fn(Batch) -> Result<T, Error> + Sync,
+        fold: impl Fn(&mut S, T, Places) -> Result<(), Error> + Sync,
+    ) -> Result<(S, Reading), Error> {
         let (files, notes) = InputFile::list(self)?;
         let request = Arc::new(Request::new(self, None));
         let mut knowledge = Knowledge::FirstRows;
         loop {
             let (pass, mut state) = (self.pass(&request, &files), start());
-            match try_read(&pass, &knowledge, &map, |part| fold(&mut state, part)) {
+            match try_read(&pass, &knowledge, &map, |part, places| {
+                fold(&mut state, part, places)
+            }) {
                 Ok(mut reading) => {
                     let notes = reading.notes.iter().chain(&notes);
                     reading.notes = notes.map(|note| printable(note)).collect();
@@ -105,7 +134,7 @@ fn try_read<T: Send>(
     pass: &Pass,
     knowledge: &Knowledge,
     map: &(impl Fn(Batch) -> Result<T, Error> + Sync),
-    mut fold: impl FnMut(T) -> Result<(), Error> + Send,
+    mut fold: impl FnMut(T, Places) -> Result<(), Error> + Send,
 ) -> Result<Reading, Stop> {
     let chunks = pass.chunks(
         |file| match knowledge {
@@ -137,8 +166,16 @@ fn try_read<T: Send>(
                 repeated_hour.resolve(&mut part);
                 map(std::mem::take(&mut part.batch))
             });
-            recorder.add(origin, first_line, part)?;
-            Ok::<_, Stop>(fold(mapped?)?)
+            let lines = recorder.add(origin, first_line, part)?;
+            let file = &origin.parser.layout.file;
+            Ok::<_, Stop>(fold(
+                mapped?,
+                Places {
+                    file,
+                    first_line,
+                    lines,
+                },
+            )?)
         },
     )?;
     Ok(recorder.finish(pass)?)
