@@ -5,8 +5,11 @@
 
 #![warn(missing_docs)]
 
+mod areas;
+mod attached;
 mod dataset;
 mod error;
+mod lookup;
 pub mod model;
 pub mod read;
 mod recognise;
@@ -31,7 +34,9 @@ pub use timestamp::{format_time, write_time};
 pub mod internal {
     pub use portent_pattern::internal::{Compiled, Input};
 
+    pub use crate::areas::AreaTable;
     pub use crate::dataset::{Holdout, InputColumn, ReadOptions};
+    pub use crate::lookup::LookupTable;
     pub use crate::recognise::{Seen, end_of_period};
     pub use crate::stream::{Keys, Limits, Report, Shown, Stream};
     pub use crate::tables::{

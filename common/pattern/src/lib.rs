@@ -51,7 +51,7 @@ pub use syntax::{quote_name, quote_text};
 pub mod internal {
     pub use crate::compiled::Compiled;
     pub use crate::expression::operation::{
-        Extent, NEVER, Node, Operation, Span, Statistic, reached_from,
+        AreaQuestion, Extent, NEVER, Node, Operation, Span, Statistic, reached_from,
     };
     pub use crate::expression::{Input, is_same_name};
     pub use crate::settings::{Bound, ListedInput, Settings};

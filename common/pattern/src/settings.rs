@@ -19,6 +19,10 @@ pub struct Settings<'a> {
     pub unique: Vec<&'a str>,
     /// Each late column, with its delay in microseconds.
     pub late: Vec<(&'a str, i64)>,
+    /// The names under `[areas]`.
+    pub areas: Vec<&'a str>,
+    /// Each lookup's name, with the event's columns that name a row of it.
+    pub lookups: Vec<(&'a str, Vec<&'a str>)>,
     pub has_time: bool,
     /// Whether a match drops the rest of its sequence.
     pub stops: bool,

@@ -1,5 +1,6 @@
 //! The pattern language and `import`, through the real program.
 
+mod attached;
 mod documentation;
 mod forecasts;
 mod import;

@@ -49,6 +49,7 @@ impl Watch {
                 Operation::DistanceKm(points) | Operation::Bearing(points) => {
                     ([points[0], points[2]], false)
                 }
+                Operation::Area { lon, .. } => ([*lon; 2], false),
                 Operation::InPolygon { lon, corners, .. } => {
                     // A polygon on another plane than the globe's may have any coordinates.
                     if corners

@@ -12,7 +12,7 @@ use super::reduce::Reducer;
 use super::rows::Rows;
 use super::{Dataset, Options, ReadOptions, events, order, refusal};
 use crate::read::Reading;
-use crate::{Error, Recogniser};
+use crate::{Error, Recogniser, attached};
 
 impl Dataset {
     /// Reads the data, with paths relative to `folder`, on the threads of rayon's current pool.
@@ -36,9 +36,20 @@ impl Dataset {
         folder: &Path,
         options: ReadOptions,
     ) -> Result<Self, Error> {
-        let recogniser = recogniser.showing(options.shown)?;
+        let mut recogniser = recogniser.showing(options.shown)?;
+        let readings = attached::load(&mut recogniser, folder, options.shown)?;
+        let mut dataset = Self::read_loaded(&recogniser, folder, options)?;
+        attached::account(&recogniser, readings, &mut dataset.reading);
+        Ok(dataset)
+    }
+
+    fn read_loaded(
+        recogniser: &Recogniser,
+        folder: &Path,
+        options: ReadOptions,
+    ) -> Result<Self, Error> {
         if !options.inputs {
-            return read_all(&recogniser, folder, &options);
+            return read_all(recogniser, folder, &options);
         }
         let typed = |numbers: &Numbers| {
             let mut tables = recogniser.tables().clone();

@@ -17,8 +17,16 @@ pub(super) fn haversine([lon, lat, lon0, lat0]: [f64; 4]) -> f64 {
 }
 
 #[inline(always)]
-fn on_globe(lon: f64, lat: f64) -> bool {
+pub(crate) fn on_globe(lon: f64, lat: f64) -> bool {
     (lon.abs() <= 180.0) & (lat.abs() <= 90.0)
+}
+
+/// A longitude and a latitude as a point on the unit sphere.
+#[inline]
+pub(crate) fn unit_vector([lon, lat]: [f64; 2]) -> [f64; 3] {
+    let cosine = |degrees: f64| sine(90.0 - degrees.abs());
+    let east = sine(lon.abs().min(180.0 - lon.abs())).copysign(lon);
+    [cosine(lat) * cosine(lon), cosine(lat) * east, sine(lat)]
 }
 
 /// The initial great-circle course from the first point to the second, in degrees east of north.
@@ -36,7 +44,7 @@ pub(super) fn bearing([lon, lat, lon0, lat0]: [f64; 4]) -> f64 {
 }
 
 #[inline]
-pub(super) fn arc_km(haversine: f64) -> f64 {
+pub(crate) fn arc_km(haversine: f64) -> f64 {
     // Rounding can take opposite points just past 1.
     2.0 * EARTH_RADIUS_KM * libm::asin(haversine.sqrt().clamp(0.0, 1.0))
 }
@@ -65,7 +73,7 @@ fn sine(degrees: f64) -> f64 {
 }
 
 /// Whether a ray eastwards from the point crosses an odd number of edges.
-pub(super) fn in_polygon(x: f64, y: f64, corners: &[(f64, f64)]) -> Option<bool> {
+pub(crate) fn in_polygon(x: f64, y: f64, corners: &[(f64, f64)]) -> Option<bool> {
     if x.is_nan() || y.is_nan() {
         return None;
     }

@@ -34,7 +34,11 @@ impl Test {
             column.setting.clone_from(&setting);
         }
         let zone = Zone::default();
-        let plan = Arc::new(EvaluationPlan::new(Graph { compiled, zone }));
+        let plan = Arc::new(EvaluationPlan::new(Graph {
+            attached: Default::default(),
+            compiled,
+            zone,
+        }));
         Ok(Self {
             evaluator: Evaluator::new(&plan),
             plan,

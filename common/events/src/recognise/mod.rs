@@ -13,7 +13,7 @@
 
 mod calendar;
 mod evaluator;
-mod geometry;
+pub(crate) mod geometry;
 mod lanes;
 mod ledger;
 mod lone_condition;
@@ -56,6 +56,7 @@ pub(crate) use timers::Timers;
 pub(crate) use values::Values;
 
 use crate::Error;
+use crate::attached::Attached;
 use crate::read::{self, Duration, Wanted};
 use crate::tables::{Delay, Reset, Tables};
 
@@ -87,14 +88,19 @@ impl Recogniser {
         }
     }
 
-    fn with_shown(tables: Arc<Tables>, shown: &[String]) -> Result<Self, Problem> {
+    pub(crate) fn with_shown(tables: Arc<Tables>, shown: &[String]) -> Result<Self, Problem> {
         tables.check()?;
         let mut compiled = Compiled::new(&tables.settings(shown))?;
         compiled.warnings.extend(tables.warning());
         let zone = tables.data.time_zone.clone();
+        let attached = Attached::new(&tables, &compiled)?;
         Ok(Self {
             sequencer: Sequencer::new(&tables, compiled.automaton.clone()),
-            plan: Arc::new(EvaluationPlan::new(Graph { compiled, zone })),
+            plan: Arc::new(EvaluationPlan::new(Graph {
+                compiled,
+                zone,
+                attached,
+            })),
             period: tables.data.period()?,
             released: Arc::default(),
             tables,

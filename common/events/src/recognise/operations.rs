@@ -3,13 +3,15 @@
 use std::cmp::Ordering::{Equal, Greater, Less};
 
 use portent_pattern::internal::duration::DAY;
-use portent_pattern::internal::{Compiled, Operation};
+use portent_pattern::internal::{AreaQuestion, Compiled, Operation};
 use portent_pattern::{Comparison, NodeId, Type};
 use portent_read::{is_missing, number_or_missing};
 
-use super::geometry::{arc_km, bearing, haversine, in_polygon};
+use super::geometry::{arc_km, bearing, haversine, in_polygon, on_globe};
 use super::values::{MISSING, Store, Values};
-use crate::read::{DecimalMark, Zone};
+use crate::areas::Areas;
+use crate::attached::Attached;
+use crate::read::{Column, DecimalMark, Zone};
 
 const HOUR: i64 = DAY / 24;
 
@@ -18,6 +20,7 @@ const HOUR: i64 = DAY / 24;
 pub(crate) struct Graph {
     pub compiled: Compiled,
     pub zone: Zone,
+    pub attached: Attached,
 }
 
 /// Sets a node from its operands, at each event that the store holds.
@@ -50,6 +53,35 @@ pub(super) fn evaluate(graph: &Graph, node: NodeId, store: &mut impl Store) {
         Operation::InPolygon { lon, lat, corners } => store.fill(node, |at| {
             truth(in_polygon(at.number(*lon), at.number(*lat), corners))
         }),
+        &Operation::Area {
+            question,
+            areas,
+            lon,
+            lat,
+        } => {
+            ask(
+                &graph.attached.areas[areas],
+                question,
+                [lon, lat],
+                node,
+                store,
+            );
+        }
+        Operation::LookupRow { lookup, key } => store.fill(node, |at| {
+            let cells = key.iter().map(|&cell| at.text(cell).unwrap_or_default());
+            graph.attached.lookups[*lookup]
+                .row(cells)
+                .map_or(MISSING, f64::from)
+        }),
+        Operation::LookupCell {
+            lookup,
+            row,
+            column,
+            ..
+        } => {
+            let column = graph.attached.lookups[*lookup].column(column, nodes[node].kind);
+            look_up(column, *row, node, store);
+        }
         &Operation::Compare(comparison, x, y) if nodes[x].kind != Type::Text => {
             let [less, equal, greater] = [Less, Equal, Greater].map(|o| comparison.holds(o));
             store.fill(node, |at| {
@@ -117,6 +149,57 @@ pub(super) fn evaluate(graph: &Graph, node: NodeId, store: &mut impl Store) {
         // These have it from memory.
         Operation::Prev(..) | Operation::Last(_) | Operation::First(_) | Operation::Known(_) => {}
         Operation::Elapsed | Operation::Duration(_) | Operation::Since(_) | Operation::Span(_) => {}
+    }
+}
+
+/// Every answer is missing for a point that is missing or off the globe.
+fn ask(
+    areas: &Areas,
+    question: AreaQuestion,
+    [lon, lat]: [NodeId; 2],
+    node: NodeId,
+    store: &mut impl Store,
+) {
+    match question {
+        AreaQuestion::HolderName => store.fill_text(node, |at, name| {
+            name.extend(
+                areas
+                    .find(at.number(lon), at.number(lat))
+                    .map(|found| areas.name(found)),
+            );
+        }),
+        AreaQuestion::IsInside => store.fill(node, |at| match (at.number(lon), at.number(lat)) {
+            (lon, lat) if on_globe(lon, lat) => f64::from(areas.find(lon, lat).is_some()),
+            _ => MISSING,
+        }),
+        AreaQuestion::NearestName => store.fill_text(node, |at, name| {
+            name.extend(
+                areas
+                    .nearest(at.number(lon), at.number(lat))
+                    .map(|(found, _)| areas.name(found)),
+            );
+        }),
+        AreaQuestion::Kilometres => store.fill(node, |at| {
+            areas
+                .nearest(at.number(lon), at.number(lat))
+                .map_or(MISSING, |(_, km)| km)
+        }),
+    }
+}
+
+/// Sets a node to a lookup's cell, in the row whose number the node `row` has.
+fn look_up(column: Option<&Column>, row: NodeId, node: NodeId, store: &mut impl Store) {
+    let index = |row: f64| (!row.is_nan()).then_some(row as usize);
+    match column {
+        Some(Column::Numbers(numbers)) => {
+            store.fill(node, |at| {
+                index(at.number(row)).map_or(MISSING, |row| numbers[row])
+            });
+        }
+        Some(Column::Texts(texts)) => store.fill_text(node, |at, text| {
+            text.extend(index(at.number(row)).map(|row| texts.get(row)));
+        }),
+        None => {}
     }
 }
 

@@ -18,6 +18,8 @@ pub use lengths::{Delay, Horizon, Reset};
 pub use pattern::PatternSettings;
 pub use timer::TimerTable;
 
+use crate::areas::AreaTable;
+use crate::lookup::LookupTable;
 use crate::read::{DecimalMark, Names, Zone};
 
 /// Named expressions. They may use each other, in any order, and hide columns of the same name.
@@ -30,6 +32,10 @@ pub struct Tables {
     #[serde(default)]
     pub define: DefineTable,
     pub pattern: PatternSettings,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub lookup: BTreeMap<String, LookupTable>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub areas: BTreeMap<String, AreaTable>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timer: Option<TimerTable>,
     /// An experiment has inputs if it has a `[model]`.
@@ -74,6 +80,21 @@ impl Tables {
         (data.from, data.until) = (None, None);
         (data.order, data.newest_first) = (None, false);
         tables
+    }
+
+    /// The paths of the lookups and the areas, each with its table's section and name.
+    pub fn attached_paths(&mut self) -> impl Iterator<Item = ([&str; 2], &mut String)> {
+        let lookups = self.lookup.iter_mut().flat_map(|(name, table)| {
+            table
+                .path
+                .0
+                .iter_mut()
+                .map(move |path| (["lookup", &**name], path))
+        });
+        let areas = self.areas.iter_mut();
+        lookups.chain(
+            areas.filter_map(|(name, table)| Some((["areas", &**name], table.path.as_mut()?))),
+        )
     }
 
     pub(crate) fn check(&self) -> Result<(), Problem> {
@@ -122,6 +143,10 @@ impl Tables {
                 .iter()
                 .map(|(n, delay)| (&**n, delay.microseconds())))
             .collect(),
+            areas: self.areas.keys().map(String::as_str).collect(),
+            lookups: (self.lookup.iter())
+                .map(|(name, table)| (&**name, table.on.keys().map(String::as_str).collect()))
+                .collect(),
             has_time: data.has_time(),
             stops: pattern.after_match == AfterMatch::Stop,
             max_gap: data.max_gap.map(|gap| Bound {

@@ -123,7 +123,11 @@ impl<'a> Call<'_, 'a> {
 
     pub(super) fn column_as_text(&mut self) -> Result<Operation, Problem> {
         let (node, excerpt) = (self.any(0)?, self.arguments[0].excerpt);
-        let Operation::Column(column) = *self.checker.operation(node) else {
+        let (Operation::Column(column)
+        | Operation::LookupCell {
+            typed_as: column, ..
+        }) = *self.checker.operation(node)
+        else {
             let message = format!("expected a column, found {}", excerpt.quoted());
             return Err(excerpt
                 .problem(message)

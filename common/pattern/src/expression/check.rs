@@ -177,14 +177,12 @@ impl<'a> Checker<'a> {
         if let Some(&node) = self.definitions.get(name) {
             return node;
         }
-        let column = self.columns.named(name, None, excerpt);
-        self.add(Operation::Column(column), excerpt)
+        self.column_or_cell(name, None, excerpt)
     }
 
     /// A column read as this type, whatever its other uses make it.
     pub(crate) fn column_as(&mut self, name: &str, kind: Type, excerpt: Excerpt<'a>) -> NodeId {
-        let column = self.columns.named(name, Some(kind), excerpt);
-        self.add(Operation::Column(column), excerpt)
+        self.column_or_cell(name, Some(kind), excerpt)
     }
 
     pub(crate) fn operation(&self, node: NodeId) -> &Operation {

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::Checker;
 use super::arguments::Call;
-use super::operation::{Operation, Statistic};
+use super::operation::{AreaQuestion, Operation, Statistic};
 use crate::syntax::{Excerpt, Form, Tree};
 use crate::{Problem, Type, nearest};
 
@@ -93,6 +93,18 @@ static FUNCTIONS: &[Function] = &[
     }),
     function("bearing(lon, lat, lon0, lat0)", 4..=4, |call| {
         Ok(Operation::Bearing(call.points()?))
+    }),
+    function("area(lon, lat, 'ports')", 3..=3, |call| {
+        call.area(AreaQuestion::HolderName)
+    }),
+    function("in_area(lon, lat, 'ports')", 3..=3, |call| {
+        call.area(AreaQuestion::IsInside)
+    }),
+    function("nearest_area(lon, lat, 'ports')", 3..=3, |call| {
+        call.area(AreaQuestion::NearestName)
+    }),
+    function("km_to_area(lon, lat, 'ports')", 3..=3, |call| {
+        call.area(AreaQuestion::Kilometres)
     }),
     function("bins(x, edge1, edge2, …)", 2..=MANY, |call| {
         Ok(Operation::Bins(call.number(0)?, call.edges()?))

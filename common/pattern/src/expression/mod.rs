@@ -1,6 +1,7 @@
 //! From the trees of expressions to one typed graph, with definitions inlined.
 
 mod arguments;
+mod attached;
 mod check;
 mod columns;
 mod definitions;

@@ -55,6 +55,28 @@ pub enum Operation {
     },
     DistanceKm([NodeId; 4]),
     Bearing([NodeId; 4]),
+    Area {
+        question: AreaQuestion,
+        /// An index into the settings' areas.
+        areas: usize,
+        lon: NodeId,
+        lat: NodeId,
+    },
+
+    /// The number of the row that has these texts as its key.
+    LookupRow {
+        /// An index into the settings' lookups.
+        lookup: usize,
+        key: Vec<NodeId>,
+    },
+    LookupCell {
+        lookup: usize,
+        row: NodeId,
+        /// The name that the lookup's file has for it.
+        column: String,
+        /// The checker's entry for it, through which its uses decide its type.
+        typed_as: usize,
+    },
 
     Lower(NodeId),
     Contains(NodeId, NodeId),
@@ -76,6 +98,15 @@ pub enum Operation {
     Span(Span),
     /// A late value as the model may see it: at the sequence's latest event whose delay has passed.
     Known(NodeId),
+}
+
+/// What is asked about a point and some areas.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum AreaQuestion {
+    HolderName,
+    IsInside,
+    NearestName,
+    Kilometres,
 }
 
 /// A statistic of the values at some recent events.
@@ -143,7 +174,9 @@ impl Operation {
             If(condition, then, otherwise) => {
                 [condition, then].into_iter().chain(otherwise).collect()
             }
-            InPolygon { lon, lat, .. } => vec![lon, lat],
+            InPolygon { lon, lat, .. } | Area { lon, lat, .. } => vec![lon, lat],
+            LookupRow { key, .. } => key.iter_mut().collect(),
+            LookupCell { row, .. } => vec![row],
             DistanceKm(points) | Bearing(points) => points.iter_mut().collect(),
             Span(span) => [&mut span.of].into_iter().chain(&mut span.by).collect(),
         }

@@ -1,7 +1,7 @@
 //! The type of each node, and the errors for one that has the wrong type.
 
 use super::Checker;
-use super::operation::Operation;
+use super::operation::{AreaQuestion, Operation};
 use crate::syntax::{Excerpt, Form, Tree};
 use crate::{NodeId, Problem, Type};
 
@@ -101,11 +101,20 @@ impl<'a> Checker<'a> {
     pub(super) fn result_type(&self, operation: &Operation) -> Inferred {
         use Operation::*;
         Inferred::Known(match *operation {
-            Column(column) => return Inferred::OfColumn(column),
+            Column(column)
+            | LookupCell {
+                typed_as: column, ..
+            } => return Inferred::OfColumn(column),
             Prev(x, _) | Last(x) | First(x) | Known(x) | If(_, x, _) => {
                 return self.drafts[x].inferred;
             }
             Coalesce(ref list) => return self.drafts[list[0]].inferred,
+            Area { question, .. } => match question {
+                AreaQuestion::HolderName | AreaQuestion::NearestName => Type::Text,
+                AreaQuestion::IsInside => Type::Truth,
+                AreaQuestion::Kilometres => Type::Number,
+            },
+            LookupRow { .. } => Type::Number,
             Text(_) | Lower(_) => Type::Text,
             Truth(_) | Compare(..) | In(..) | And(_) | Or(_) | Not(_) | Missing(_) => Type::Truth,
             InPolygon { .. } | Contains(..) | StartsWith(..) | Matches(..) | Timer => Type::Truth,

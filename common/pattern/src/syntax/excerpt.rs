@@ -16,6 +16,8 @@ pub(crate) enum Setting<'a> {
     Order,
     Unique,
     Late(&'a str),
+    /// The `on` of this lookup.
+    On(&'a str),
     /// The command line's `--columns`.
     Columns,
 }
@@ -34,6 +36,7 @@ impl Setting<'_> {
             Setting::Order => owned(&["data", "order"]),
             Setting::Unique => owned(&["data", "unique"]),
             Setting::Late(name) => owned(&["data", "late", name]),
+            Setting::On(lookup) => owned(&["lookup", lookup, "on"]),
             Setting::Columns => owned(&["--columns"]),
         }
     }

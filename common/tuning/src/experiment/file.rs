@@ -1,7 +1,9 @@
 //! The experiment file's tables as they are written, and plain words for what does not fit them.
 
+use std::collections::BTreeMap;
+
 use portent_events::DefineTable;
-use portent_events::internal::{DataSettings, Horizon, PatternSettings, TimerTable};
+use portent_events::internal::{AreaTable, DataSettings, Horizon, LookupTable, PatternSettings, TimerTable};
 use portent_pattern::Problem;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -25,6 +27,12 @@ pub struct File {
     #[serde(default)]
     pub(super) define: DefineTable,
     pub(super) pattern: PatternSettings,
+    /// Tables that lend their columns to events.
+    #[serde(default)]
+    pub(super) lookup: BTreeMap<String, LookupTable>,
+    /// Named outlines from GeoJSON files.
+    #[serde(default)]
+    pub(super) areas: BTreeMap<String, AreaTable>,
     pub(super) timer: Option<TimerTable>,
     pub(super) model: Option<ModelTable>,
     #[serde(default)]

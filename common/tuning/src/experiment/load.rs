@@ -4,6 +4,7 @@ use std::io::Read;
 use std::path::{self, Path};
 use std::{env, fs};
 
+use portent_events::Recogniser;
 use portent_failure::Failure;
 
 use super::Experiment;
@@ -21,14 +22,32 @@ impl Experiment {
         if !data.is_empty() {
             overrides.push(Override::data(data));
         }
-        let folder = if overrides.iter().any(Override::sets_data_path) {
-            env::current_dir()?
-        } else {
-            let file = path::absolute(file)?;
-            file.parent().unwrap_or(&file).to_owned()
+        let (name, absolute) = (file.display().to_string(), path::absolute(file)?);
+        let (beside_file, working) = (absolute.parent().unwrap_or(&absolute), env::current_dir());
+        let overridden = Vec::from_iter(overrides.iter().filter_map(Override::sets_path_of));
+        let folder_of = |table: &[&str]| match overridden.iter().any(|set| set == table) {
+            true => working.as_deref().unwrap_or(Path::new("")),
+            false => beside_file,
         };
-        let name = file.display().to_string();
-        Self::from_source(Source::new(&name, text, overrides), folder)
+        let folder = folder_of(&["data"]).to_owned();
+        let mut experiment = Self::from_source(Source::new(&name, text, overrides), folder)?;
+        experiment.anchor_attached(|table, _| folder_of(table));
+        Ok(experiment)
+    }
+
+    /// Makes the path of a lookup or of areas absolute where its folder is not the data's.
+    /// `folder_of` is given its table and the path.
+    pub(crate) fn anchor_attached<'a>(&mut self, folder_of: impl Fn(&[&str], &str) -> &'a Path) {
+        for (table, path) in self.tables.attached_paths() {
+            let folder = folder_of(&table, path);
+            if folder != self.folder {
+                *path = folder.join(&*path).to_string_lossy().into_owned();
+            }
+        }
+        if self.tables != *self.recogniser.tables() {
+            let moved = Recogniser::new(self.tables.clone());
+            self.recogniser = moved.expect("a path has no bearing on what compiles");
+        }
     }
 }
 

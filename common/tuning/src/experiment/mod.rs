@@ -95,6 +95,8 @@ impl Experiment {
             data: file.data,
             define: file.define,
             pattern: file.pattern,
+            lookup: file.lookup,
+            areas: file.areas,
             timer: file.timer,
             ..Tables::default()
         };

@@ -57,13 +57,13 @@ impl Override {
         }
     }
 
-    pub fn sets_data_path(&self) -> bool {
-        let in_table = || {
-            self.value
-                .as_ref()
-                .is_some_and(|table| table.get("path").is_some())
-        };
-        self.path == ["data", "path"] || (self.path == ["data"] && in_table())
+    /// The table whose `path` this sets, if any, such as `["data"]` or `["areas", "ports"]`.
+    pub fn sets_path_of(&self) -> Option<Vec<String>> {
+        let in_table = || self.value.as_ref()?.get("path").map(|_| self.path.clone());
+        match self.path.split_last() {
+            Some((key, table)) if key == "path" => Some(table.to_vec()),
+            _ => in_table(),
+        }
     }
 
     /// Takes the value as bare text from now on, and says whether that changes it.

@@ -140,7 +140,9 @@ struct Run<'a> {
 impl Run<'_> {
     fn manifest(&self, started_at: Timestamp) -> Manifest {
         let (experiment, dataset) = (self.experiment, &self.prepared.dataset);
-        let has_files = experiment.tables.data.simulate.is_none();
+        let tables = &experiment.tables;
+        let has_files =
+            tables.data.simulate.is_none() || tables.lookup.len() + tables.areas.len() > 0;
         Manifest {
             format: Manifest::FORMAT,
             status: Status::Running,

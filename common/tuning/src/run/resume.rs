@@ -4,7 +4,7 @@
 //! journalled trials alike, and have every guided search propose the trials that it did.
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use portent_failure::Failure;
 use portent_results::Manifest;
@@ -45,15 +45,25 @@ pub fn resume(
 
 fn stored_experiment(manifest: &Manifest, data: &[String]) -> Result<Experiment, Failure> {
     let mut resolved = manifest.experiment.clone();
+    let first = PathBuf::from(manifest.experiment_folder.clone().unwrap_or_default());
     if data.is_empty() {
-        let folder = manifest.experiment_folder.clone().unwrap_or_default();
-        return Experiment::from_resolved(resolved, folder.into());
+        return Experiment::from_resolved(resolved, first);
     }
     let Some(path) = resolved.pointer_mut("/data/path") else {
         return Err(Failure::input("this run's data is simulated").help("leave out --data"));
     };
     *path = data.into();
-    Experiment::from_resolved(resolved, env::current_dir()?)
+    let working = env::current_dir()?;
+    let mut experiment = Experiment::from_resolved(resolved, working.clone())?;
+    // Lookups and areas have moved with the data, unless they are still where they were.
+    experiment.anchor_attached(|_, path| {
+        if first.join(path).exists() {
+            &first
+        } else {
+            &working
+        }
+    });
+    Ok(experiment)
 }
 
 fn prepare(
@@ -67,7 +77,15 @@ fn prepare(
         .dataset(observer)
         .map_err(|failure| failure.help(way_out))?;
     if dataset.reading.hash != manifest.data_hash {
-        let files = dataset.reading.files.join(", ");
+        let mut files = dataset.reading.files.clone();
+        files.extend(
+            experiment
+                .tables
+                .clone()
+                .attached_paths()
+                .map(|(_, path)| path.clone()),
+        );
+        let files = files.join(", ");
         let cause = format!("the data has changed since this run began: {files}");
         return Err(Failure::input(cause).help(way_out));
     }
