@@ -34,9 +34,10 @@ class Case:
     quantile: float | None = None
 
 
+PLAIN = Case("plain", 50_000, 200)
 CASES = [
     Case("small", 10_000, 50),
-    Case("plain", 50_000, 200),
+    PLAIN,
     Case("extra-trees", 50_000, 600, leaves=24, bins=32, column_share=0.2, random_thresholds=True),
     Case("median", 10_000, 200, quantile=0.5),
     Case("long", 500_000, 100, trees=50, leaves=24),
@@ -135,7 +136,7 @@ def compare(bench: Bench, case: Case) -> None:
     )
 
     def ratio(side: dict[str, float], name: str) -> float:
-        return side[name] / theirs[name]
+        return float(side[name] / theirs[name])
 
     shape = f"{case.rows:,} x {case.columns}, {case.trees} trees of {case.leaves} leaves"
     bench.figure(f"{case.name} (simulated, {shape}): a fit", ours["fitting"], "s")
