@@ -62,6 +62,11 @@ pub fn print(outcome: Outcome) -> Result<(), Failure> {
         let is_counted = manifest.experiment["pattern"]["horizon"].is_number();
         text += &format!("{}\n\n", evaluation(figures, is_counted));
     }
+    if outcome.failure.is_none()
+        && let Some(verdict) = portent_report::verdict(&outcome.folder)?
+    {
+        text += &format!("{verdict}\n\n");
+    }
     for warning in &manifest.warnings {
         text += &format!("warning: {warning}\n");
     }

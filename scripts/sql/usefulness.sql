@@ -5,7 +5,6 @@ WITH model AS (
         tp / nullif(tp + fp, 0) AS precision, tp / nullif(tp + fn, 0) AS recall
     FROM confusions() WHERE judge = 'model'
 ),
-baseline AS (SELECT part, mcc_of(tp, fp, tn, fn) AS rule_mcc FROM confusions() WHERE judge = 'rule'),
 totals AS (SELECT part, sum(COLUMNS('matches|alarms')) FROM blocks() GROUP BY part),
 warnings AS (
     SELECT part, count(*) AS warned, median(COLUMNS('lead_'))
@@ -13,7 +12,7 @@ warnings AS (
 ),
 measures AS (
     SELECT * REPLACE (coalesce(warned, 0) AS warned), coalesce(warned, 0) / nullif(matches, 0) AS warned_share
-    FROM totals JOIN model USING (part) JOIN baseline USING (part) LEFT JOIN warnings USING (part)
+    FROM totals JOIN model USING (part)  LEFT JOIN warnings USING (part)
 )
 SELECT replace(part, 'cross-', '') || '_' || name AS fact, value
 FROM (UNPIVOT (SELECT part, COLUMNS(* EXCLUDE part)::DOUBLE FROM measures) ON COLUMNS(* EXCLUDE part))

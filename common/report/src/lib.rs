@@ -8,6 +8,7 @@ mod draw;
 mod numbers;
 mod sections;
 mod text;
+mod verdict;
 
 use std::path::{Path, PathBuf};
 
@@ -20,4 +21,12 @@ pub fn render(folder: &Path) -> Result<PathBuf, Failure> {
     let path = folder.join(REPORT);
     replace(&path, page.0.as_bytes())?;
     Ok(path)
+}
+
+/// How good the forecaster is, in the page's own sentences, a line each. It is `None` if the run
+/// kept no record of its forecasts.
+pub fn verdict(folder: &Path) -> Result<Option<String>, Failure> {
+    let run = numbers::Run::without_tables(folder)?;
+    let verdict = |(_, usefulness): &(_, _)| verdict::Verdict::of(usefulness, run.min_precision());
+    Ok(run.forecaster.as_ref().map(|found| verdict(found).text()))
 }

@@ -55,11 +55,22 @@ pub fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }
 
-pub fn duration(seconds: f64) -> String {
+/// The name and the seconds of the unit that suits a duration.
+pub fn time_unit(seconds: f64) -> (&'static str, f64) {
     let units = [("days", 86_400.0), ("h", 3_600.0), ("min", 60.0)];
     let fitting = units.into_iter().find(|(_, size)| seconds >= 2.0 * size);
-    let (unit, size) = fitting.unwrap_or(("s", 1.0));
+    fitting.unwrap_or(("s", 1.0))
+}
+
+pub fn duration(seconds: f64) -> String {
+    let (unit, size) = time_unit(seconds);
     format!("{} {unit}", significant(seconds / size, 3))
+}
+
+pub fn capitalised(words: &str) -> String {
+    let (before, rest) = words.split_at(words.find(|c: char| c.is_ascii_lowercase()).unwrap_or(0));
+    let (first, rest) = rest.split_at_checked(1).unwrap_or(("", rest));
+    format!("{before}{}{rest}", first.to_uppercase())
 }
 
 /// A number in prose or in a table, under the name that it has in `scripts/sql/`.

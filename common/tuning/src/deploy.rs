@@ -168,7 +168,7 @@ impl Prepared {
         .into_iter();
         let (mut alike, mut each) = (Vec::new(), Vec::new());
         let mut indices: HashMap<Situation, usize> = HashMap::default();
-        self.replay(experiment, part, |sequence| {
+        self.replay(experiment, part, |_, sequence| {
             let waits = waits(sequence.iter().map(|event| event.step.is_match), horizon);
             // Most forecasts are like the one before, and a run of them needs only one look-up.
             let (mut context, mut latest, mut index) = (Context::default(), None, 0);

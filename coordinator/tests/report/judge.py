@@ -17,11 +17,12 @@ import duckdb
 from playwright.sync_api import Page, sync_playwright
 
 SQL = Path(__file__).resolve().parents[3] / "scripts" / "sql"
-SECONDS = {"s": 1, "min": 60, "h": 3600, "days": 86400}
+SECONDS = {"s": 1, "min": 60, "h": 3600, "days": 86400, "events": 1}
 VERDICTS = {"Holds": 1, "Does not hold": 0}
 
 READ_PAGE = """() => ({
   text: document.body.innerText,
+  verdict: [...document.querySelectorAll("#verdict :is(p, li)")].map(node => node.textContent),
   elements: [...new Set([...document.querySelectorAll("*")].map(node => node.localName))],
   facts: [...document.querySelectorAll("[data-fact]")].map(node => [node.dataset.fact, node.textContent]),
   hovers: [...document.querySelectorAll("figure")].map(figure =>
@@ -77,7 +78,8 @@ def agrees(shown: str, value: Any) -> bool:
 
 def compare_figure(name: str, hovers: list[str]) -> Iterator[str]:
     """Every mark must be a row of the figure's query, and every row a mark."""
-    rows = query(name)
+    file, _, which = name.partition("-")
+    rows = [row for row in query(file) if row.get("figure", "") == which]
     marks = [
         {key.replace(" ", "_"): text for key, text in (line.split(": ", 1) for line in lines)}
         for lines in (hover.split("\n") for hover in set(hovers))
@@ -96,7 +98,8 @@ def compare_figure(name: str, hovers: list[str]) -> Iterator[str]:
 
 def compare_facts(facts: list[list[str]]) -> Iterator[str]:
     queries = ["searches", "claims"] if Path("searches.parquet").exists() else []
-    queries += ["usefulness"] if Path("report/forecasts.parquet").exists() else []
+    if Path("report/forecasts.parquet").exists():
+        queries += ["usefulness", "baselines", "evaluation"]
     values = {row["fact"]: row["value"] for name in queries for row in query(name)}
     for name, text in facts:
         value = values.get(name)

@@ -1,5 +1,7 @@
 //! The report of real runs, in a real browser, against the SQL that real DuckDB runs.
 
+mod verdicts;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
@@ -9,6 +11,7 @@ use portent_testing::{Process, python, root, shared, wait_until};
 use serde::Deserialize;
 use tempfile::TempDir;
 
+const TIMELINES: [&str; 3] = ["timeline-hit", "timeline-miss", "timeline-false_alarm"];
 const FORECASTER: [&str; 7] = [
     "precision_recall",
     "calibration",
@@ -54,6 +57,8 @@ step = { max_order = 1, threshold = 0.25, p_min = 0.0099, gamma = 0.00495 }
 #[derive(Deserialize)]
 struct Page {
     text: String,
+    /// A sentence each.
+    verdict: Vec<String>,
     elements: Vec<String>,
     figures: Vec<String>,
     facts: BTreeMap<String, String>,
@@ -64,6 +69,15 @@ impl Page {
     #[track_caller]
     fn says(&self, words: &str) {
         assert!(self.text.contains(words), "no {words:?} in:\n{}", self.text);
+    }
+
+    /// Which timelines there are depends on how the model fares.
+    fn constant_figures(&self) -> Vec<&str> {
+        self.figures
+            .iter()
+            .map(String::as_str)
+            .filter(|name| !TIMELINES.contains(name))
+            .collect()
     }
 
     fn claims(&self) -> Vec<&str> {
@@ -152,7 +166,10 @@ fn a_run_of_every_study_has_every_figure_and_claim() {
     let place = Place::new(&format!("{PORT}{SMALL_SWEEP}{}", studies(5, 10, "[4, 8]")));
     place.run("--set validation.holdout=0.2");
     let page = place.sound_page();
-    assert_eq!(page.figures, [&FORECASTER[..], &SEARCHES].concat());
+    assert_eq!(
+        page.constant_figures(),
+        [&FORECASTER[..], &SEARCHES].concat()
+    );
     assert_eq!(page.claims(), CLAIMS);
     assert!(
         page.facts.contains_key("holdout_lead_seconds")
@@ -193,7 +210,10 @@ fn many_seeds_become_bands_and_a_large_sweep_shares_cells() {
     ));
     place.run("--set score.cost=time --set score.cost_target=1ms --set score.min_precision=0.6 --set space.max_order=3");
     let page = place.sound_page();
-    assert_eq!(page.figures, [&FORECASTER[..], &SEARCHES].concat());
+    assert_eq!(
+        page.constant_figures(),
+        [&FORECASTER[..], &SEARCHES].concat()
+    );
     page.says("the median of 12 seeds");
     page.says("Neighbouring values share a cell");
     assert!(!page.claims().contains(&"max_order"));
@@ -251,7 +271,7 @@ fn a_model_that_cannot_beat_the_present_symbol_is_called_no_better() {
     let page = place.sound_page();
     assert_eq!(
         page.facts["validation_mcc"],
-        page.facts["validation_rule_mcc"]
+        page.facts["validation_symbol_mcc"]
     );
     page.says("no better");
 }
@@ -348,6 +368,7 @@ fn a_folder_that_is_not_whole_is_refused_by_name() {
     for file in [
         "report/evidence.json",
         "report/leads.parquet",
+        "report/baselines.parquet",
         "trials.parquet",
     ] {
         let path = place.path("out").join(file);

@@ -13,6 +13,7 @@ use crate::text::clip;
 const TOP: f64 = 10.0;
 const BOTTOM: f64 = 240.0;
 const RIGHT: f64 = WIDTH - 14.0;
+const BEAD: f64 = 2.6;
 const DASHES: Option<&str> = Some("5 4");
 
 pub type Point = (f64, f64);
@@ -22,6 +23,8 @@ pub enum Key {
     Marker(Style),
     Line(&'static str),
     Dashes,
+    Bead(&'static str),
+    Upright(&'static str),
     Patch(&'static str),
 }
 
@@ -122,6 +125,24 @@ impl Chart {
         );
     }
 
+    /// A line from the bottom to the top, for something that happens at `x`.
+    pub fn upright(&mut self, x: f64, colour: &str, hover: Hover) {
+        let left = self.place((x, 0.0)).0 - 1.0;
+        self.drawing
+            .rectangle((left, TOP), (2.0, BOTTOM - TOP), colour, Some(hover));
+    }
+
+    /// Fills the whole height between two values of x.
+    pub fn shade(&mut self, from: f64, to: f64, colour: &str) {
+        let [left, right] = [from, to].map(|x| self.place((x, 0.0)).0);
+        self.drawing.rectangle(
+            (left, TOP),
+            (right - left, BOTTOM - TOP - 0.5),
+            colour,
+            None,
+        );
+    }
+
     /// Fills between a low and a high value at each x.
     pub fn band(&mut self, spans: &[(f64, f64, f64)], colour: &str) {
         let lower = spans.iter().map(|&(x, low, _)| (x, low));
@@ -139,9 +160,18 @@ impl Chart {
 
     /// A small point on a line, with a wider rim for the pointer to find.
     pub fn dot(&mut self, point: Point, colour: &str, hover: Hover) {
+        self.circle(point, 1.7, colour, hover);
+    }
+
+    /// A dot that is large enough for its colour to show.
+    pub fn bead(&mut self, point: Point, colour: &str, hover: Hover) {
+        self.circle(point, BEAD, colour, hover);
+    }
+
+    fn circle(&mut self, point: Point, radius: f64, colour: &str, hover: Hover) {
         let (x, y) = self.place(point);
         self.drawing.add(html! {
-            circle cx=(px(x)) cy=(px(y)) r="1.7" fill=(colour) stroke=(colour) stroke-width="7" stroke-opacity="0" { (hover) }
+            circle cx=(px(x)) cy=(px(y)) r=(radius) fill=(colour) stroke=(colour) stroke-width="7" stroke-opacity="0" { (hover) }
         });
     }
 
@@ -189,6 +219,11 @@ impl Chart {
                     .add(html! { path d=(style.marker((x + 8.0, y))) fill=(style.colour) {} }),
                 Key::Line(colour) => drawing.stroke(ends, colour, 2.2, None),
                 Key::Dashes => drawing.stroke(ends, INK, 1.0, DASHES),
+                Key::Bead(colour) => drawing
+                    .add(html! { circle cx=(px(x + 8.0)) cy=(px(y)) r=(BEAD) fill=(colour) {} }),
+                Key::Upright(colour) => {
+                    drawing.rectangle((x + 7.0, y - 6.0), (2.0, 12.0), colour, None)
+                }
                 Key::Patch(colour) => {
                     drawing.rectangle((x + 3.0, y - 5.0), (10.0, 10.0), colour, None)
                 }

@@ -7,6 +7,10 @@ pub const GREY: &str = "#6a737d";
 pub const LIGHT: &str = "#c4cad1";
 pub const FAINT: &str = "#e9ecef";
 
+/// Pale fills, to lie behind marks.
+pub const WASH: &str = "#fbeccb";
+pub const SKY: &str = "#cce3f0";
+
 /// Okabe and Ito's palette, less its yellow, which is too pale for a line.
 pub const COLOURS: [&str; 7] = [
     "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000",

@@ -18,8 +18,8 @@ pub struct Search {
     pub seed: i64,
     pub trials: u64,
     pub is_finished: bool,
-    /// The best trial's score, and its configuration.
-    pub best: Option<(f64, Coordinates)>,
+    /// The best trial's score, and its settings of the paper's model if it has one.
+    pub best: Option<(f64, Option<Coordinates>)>,
     pub estimated_score: Option<f64>,
 }
 
@@ -79,7 +79,7 @@ impl Searches {
                     seed: cell(seed, row).unwrap_or(0),
                     trials: trials.value(row) as u64,
                     is_finished: cell(stop_reason, row).is_some(),
-                    best: finite(score, row).zip(place(row)),
+                    best: finite(score, row).map(|score| (score, place(row))),
                     estimated_score: finite(estimated_score, row),
                 };
                 if strategy.value(row) == "sweep" {

@@ -1,4 +1,9 @@
-//! Summaries over seeds, and how sure they are.
+//! Summaries over seeds and over groups of forecasts, and how sure they are.
+
+use portent_forecast::Confusion;
+
+/// The normal distribution holds 95% within this many deviations.
+const Z: f64 = 1.959_964;
 
 /// Some values, in rising order.
 pub struct Sample(Vec<f64>);
@@ -78,7 +83,6 @@ pub fn median_of_repeats(repeats: impl Iterator<Item = (f64, u64)>) -> Option<f6
 
 /// Wilson's score interval for a share.
 pub fn share_interval(hits: u64, tries: u64) -> Option<Interval> {
-    const Z: f64 = 1.959_964;
     let (hits, size) = (hits as f64, tries as f64);
     let middle = (hits + Z * Z / 2.0) / (size + Z * Z);
     let reach = Z / (size + Z * Z) * (hits * (size - hits) / size + Z * Z / 4.0).sqrt();
@@ -90,9 +94,56 @@ pub fn share_interval(hits: u64, tries: u64) -> Option<Interval> {
     })
 }
 
+/// The 95% interval of an estimate, from its values without each of some independent groups. With
+/// few groups this is safer than a bootstrap, whose intervals then run short.
+pub fn jackknife(estimate: f64, without_each: &[f64]) -> Option<Interval> {
+    let groups = without_each.len() as f64;
+    let mean = without_each.iter().sum::<f64>() / groups;
+    let squares: f64 = without_each
+        .iter()
+        .map(|value| (value - mean) * (value - mean))
+        .sum();
+    // Student's t, by the first terms of its Cornish-Fisher expansion.
+    let freedom = groups - 1.0;
+    let t = Z + 2.372 / freedom + 2.823 / (freedom * freedom);
+    let reach = t * (squares * freedom / groups).sqrt();
+    (without_each.len() >= FEWEST_FOR_AN_INTERVAL).then_some(Interval {
+        low: estimate - reach,
+        high: estimate + reach,
+        confidence: 0.95,
+    })
+}
+
+/// The counts as one group of forecasts after another turns positive. Each group, like `all`, is how
+/// many of its forecasts a match followed, and how many not.
+pub fn turning_positive(
+    groups: impl IntoIterator<Item = [u64; 2]>,
+    all: [u64; 2],
+) -> impl Iterator<Item = Confusion> {
+    let (mut tp, mut fp) = (0, 0);
+    groups.into_iter().map(move |[followed, not_followed]| {
+        (tp, fp) = (tp + followed, fp + not_followed);
+        Confusion {
+            tp,
+            fp,
+            tn: all[1].saturating_sub(fp),
+            fn_: all[0].saturating_sub(tp),
+        }
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_jackknife_of_a_mean_is_students_interval() {
+        // The numbers 1 to 10 have a standard error of 0.9574, and t is 2.262 at 9 degrees.
+        let means = Vec::from_iter((1..=10).map(|left_out| f64::from(55 - left_out) / 9.0));
+        let interval = jackknife(5.5, &means).unwrap();
+        assert!((interval.high - 5.5 - 2.262 * 0.9574).abs() < 0.005);
+        assert!(jackknife(5.5, &means[..4]).is_none());
+    }
 
     #[test]
     fn the_median_lies_between_the_ranks_of_the_binomial_tables() {

@@ -2,14 +2,18 @@
 
 use std::path::Path;
 
+use arrow_array::RecordBatch;
 use foldhash::{HashMap, HashSet};
 use portent_failure::Failure;
 use portent_forecast::is_precise_enough;
 use portent_results::Table;
-use portent_results::parquet::{Numbers, Texts, Wholes, columns, finite};
+use portent_results::parquet::{Numbers, Texts, Wholes, cell, columns, finite};
 
 use super::grid::{Coordinates, Grid, PARAMETERS, places};
 use super::searches::{Group, Searches};
+
+/// A run without boosted trees has nulls in these columns, or was stored without them.
+pub const TREE_SETTINGS: [&str; 4] = ["leaves", "rate", "rows_per_leaf", "input_share"];
 
 const MOST_CHECKPOINTS: u64 = 50;
 
@@ -18,6 +22,8 @@ pub struct Trials {
     pub sweep: Option<Grid>,
     pub regions: Vec<Region>,
     pub trade_off: TradeOff,
+    /// For each setting of the trees, its values to two digits, rising, each with its highest score.
+    pub by_tree_setting: [Vec<(f64, f64)>; 4],
     /// By search, for the studies that are shown and for the optimiser.
     pub progress: HashMap<String, Progress>,
 }
@@ -28,9 +34,15 @@ impl Trials {
         searches: &Searches,
         cost: &str,
         min_precision: Option<f64>,
+        has_trees: bool,
     ) -> Result<Self, Failure> {
         let mut trials = Self::default();
-        let sweep = searches.sweep.as_ref().map(|sweep| sweep.name.as_str());
+        // The heat maps have no axes for the trees' settings.
+        let sweep = searches
+            .sweep
+            .as_ref()
+            .filter(|_| !has_trees)
+            .map(|sweep| sweep.name.as_str());
         if let Some(sweep) = sweep {
             trials.sweep = Grid::over(Table::Trials, folder, sweep)?;
             trials.regions = trials.sweep.iter().flat_map(Region::of_the_paper).collect();
@@ -50,9 +62,10 @@ impl Trials {
             "best_so_far",
             "estimated_score",
         ];
+        let of_trees = if has_trees { &TREE_SETTINGS[..] } else { &[] };
         for batch in Table::Trials.read(
             folder,
-            &[&["search", "trial"][..], &numbers, &PARAMETERS].concat(),
+            &[&["search", "trial"][..], &numbers, &PARAMETERS, of_trees].concat(),
         )? {
             let batch = batch?;
             let [search]: [Texts; 1] = columns(&batch, ["search"])?;
@@ -60,6 +73,7 @@ impl Trials {
             let [score, mcc, precision, cost, best, estimated]: [Numbers; 6] =
                 columns(&batch, numbers)?;
             let place = places(&batch)?;
+            let trees = has_trees.then(|| tree_settings(&batch)).transpose()?;
             for row in 0..batch.num_rows() {
                 let search = search.value(row);
                 if let Some(progress) = trials.progress.get_mut(search) {
@@ -68,13 +82,32 @@ impl Trials {
                         [finite(best, row), finite(estimated, row)],
                     );
                 }
-                let Some((score, place)) = finite(score, row).zip(place(row)) else {
+                let Some(score) = finite(score, row) else {
                     continue;
                 };
+                let (place, trees) = (place(row), trees.as_ref().and_then(|trees| trees(row)));
                 if let Some((cost, mcc)) = finite(cost, row).zip(finite(mcc, row)) {
-                    trials.trade_off.add(Compromise { cost, mcc, place });
+                    trials.trade_off.add(Compromise {
+                        cost,
+                        mcc,
+                        score,
+                        place,
+                        trees,
+                    });
                 }
-                if let Some(grid) = trials.sweep.as_mut().filter(|_| sweep == Some(search)) {
+                for (scores, value) in trials
+                    .by_tree_setting
+                    .iter_mut()
+                    .zip(trees.into_iter().flatten())
+                {
+                    keep_highest(scores, two_digits(value), score);
+                }
+                if let Some((grid, place)) = trials
+                    .sweep
+                    .as_mut()
+                    .filter(|_| sweep == Some(search))
+                    .zip(place)
+                {
                     grid.add(place, score);
                     let qualifies = is_precise_enough(finite(precision, row), min_precision);
                     let score = if qualifies { score } else { f64::NEG_INFINITY };
@@ -86,6 +119,31 @@ impl Trials {
             }
         }
         Ok(trials)
+    }
+}
+
+fn tree_settings(batch: &RecordBatch) -> Result<impl Fn(usize) -> Option<[f64; 4]>, Failure> {
+    let [leaves, rate, rows, share] = TREE_SETTINGS;
+    let [leaves, rows]: [Wholes; 2] = columns(batch, [leaves, rows])?;
+    let [rate, share]: [Numbers; 2] = columns(batch, [rate, share])?;
+    Ok(move |row| {
+        Some([
+            cell(leaves, row)? as f64,
+            finite(rate, row)?,
+            cell(rows, row)? as f64,
+            finite(share, row)?,
+        ])
+    })
+}
+
+fn two_digits(value: f64) -> f64 {
+    format!("{value:.1e}").parse().unwrap_or(value)
+}
+
+fn keep_highest(scores: &mut Vec<(f64, f64)>, value: f64, score: f64) {
+    match scores.binary_search_by(|held| held.0.total_cmp(&value)) {
+        Ok(at) => scores[at].1 = scores[at].1.max(score),
+        Err(at) => scores.insert(at, (value, score)),
     }
 }
 
@@ -131,7 +189,10 @@ impl Region {
 pub struct Compromise {
     pub cost: f64,
     pub mcc: f64,
-    pub place: Coordinates,
+    pub score: f64,
+    /// The settings of the paper's model and of the trees, for those that the trial has.
+    pub place: Option<Coordinates>,
+    pub trees: Option<[f64; 4]>,
 }
 
 #[derive(Default)]

@@ -6,94 +6,82 @@ use maud::{Markup, html};
 use portent_forecast::Confusion;
 use portent_results::evidence::{Fold, Forecaster};
 
-use super::{figure, figures};
+use super::{baselines, figure, figures};
 use crate::draw::Hover;
 use crate::draw::axis::{Axis, extent};
 use crate::draw::chart::{Chart, Key};
-use crate::draw::style::{COLOURS, INK, LIGHT, Style};
+use crate::draw::style::{COLOURS, GREY, INK, LIGHT, Style};
 use crate::numbers::Run;
 use crate::numbers::usefulness::{Performance, Tenth, Usefulness};
-use crate::text::{count, counted, duration, fact, number, percent, score};
+use crate::text::{count, duration, fact, number, percent, score, time_unit};
+use crate::verdict::baseline_name;
 
 pub fn section(run: &Run) -> Markup {
     let Some((forecaster, usefulness)) = &run.forecaster else {
         return html! {};
     };
     html! {
-        p {
-            "These figures are for the best configuration. In cross-validation, each fold’s model forecasts on events that it was not trained on, and a match that spans two folds is in neither. "
-            "A match is " em { "warned of" } " if a positive forecast came at most " (counted(run.horizon(), "event"))
-            " before it, and after the previous match; the first such forecast gives the " em { "lead" } ". An "
-            em { "alarm" } " is an unbroken run of positive forecasts, and it is false if none of them came true."
-        }
         div.figures {
-            div { (measures(usefulness)) }
-            div { @for part in usefulness.parts() { (confusion(part)) } (rule(forecaster, usefulness)) }
+            div { (measures(run, usefulness)) }
+            div { @for part in usefulness.parts() { (confusion(part)) } (terms(run)) }
         }
         (figures([
             precision_recall(run, usefulness),
             Some(calibration(run, usefulness)),
             Some(folds(run, forecaster)),
-            leads(run, forecaster),
+            leads(run, forecaster, usefulness.leading()),
         ]))
+        (baselines::explained(forecaster, &usefulness.rules))
     }
 }
 
-fn title(performance: &Performance) -> &'static str {
-    if performance.part == "holdout" {
-        "holdout"
-    } else {
-        "cross-validation"
-    }
-}
-
-fn measures(usefulness: &Usefulness) -> Markup {
-    type Measure = fn(&Performance) -> Option<String>;
-    let measures: [(&str, &str, Measure); 12] = [
-        ("MCC", "mcc", |part| Some(score(part.confusion.mcc()))),
-        ("MCC of the present symbol alone", "rule_mcc", |part| {
-            Some(score(part.rule.mcc()))
-        }),
-        ("Precision", "precision", |part| {
-            part.confusion.precision().map(percent)
-        }),
-        ("Recall", "recall", |part| {
-            part.confusion.recall().map(percent)
-        }),
-        ("Matches", "matches", |part| Some(count(part.matches))),
-        (
-            "… with no forecast before them",
-            "sudden_matches",
-            |part| (part.sudden_matches > 0).then(|| count(part.sudden_matches)),
-        ),
-        ("… warned of", "warned", |part| Some(count(part.warned))),
-        ("… as a share", "warned_share", |part| {
-            (part.matches > 0).then(|| percent(part.warned as f64 / part.matches as f64))
-        }),
-        ("Median lead, in events", "lead_events", |part| {
-            Some(number(part.lead_events?))
-        }),
-        ("Median lead, in time", "lead_seconds", |part| {
-            Some(duration(part.lead_seconds?))
-        }),
-        ("Alarms", "alarms", |part| Some(count(part.alarms))),
-        ("… false", "false_alarms", |part| {
-            Some(count(part.false_alarms))
-        }),
-    ];
+fn terms(run: &Run) -> Markup {
     html! {
-        table {
-            tr { td {} @for part in usefulness.parts() { th scope="col" { (title(part)) } } }
-            @for (label, name, measure) in measures {
-                @if usefulness.parts().any(|part| measure(part).is_some()) {
-                    tr {
-                        th scope="row" { (label) }
-                        @for part in usefulness.parts() {
-                            td { @if let Some(text) = measure(part) { (fact(&format!("{}_{name}", part.part), text)) } @else { "–" } }
-                        }
+        p.quiet {
+            "In cross-validation, each fold’s model forecasts on events that it was not trained on"
+            @if !run.has_model() { ", and a match that spans two folds is in neither" } ". "
+            "A match is " em { "warned of" } " if a positive forecast came within the horizon before it, and after the previous match; the first such forecast gives the "
+            em { "lead" } ". An " em { "alarm" } " is an unbroken run of positive forecasts, and it is false if none of them came true."
+        }
+    }
+}
+
+fn measures(run: &Run, usefulness: &Usefulness) -> Markup {
+    let row = |label: &str, name: &str, measure: &dyn Fn(&Performance) -> Option<String>| {
+        html! {
+            @if usefulness.parts().any(|part| measure(part).is_some()) {
+                tr {
+                    th scope="row" { (label) }
+                    @for part in usefulness.parts() {
+                        td { @if let Some(text) = measure(part) { (fact(&format!("{}_{name}", part.part), text)) } @else { "–" } }
                     }
                 }
             }
+        }
+    };
+    let mcc =
+        |part: &Performance, counts: Confusion| (part.matches > 0).then(|| score(counts.mcc()));
+    html! {
+        table {
+            tr { td {} @for part in usefulness.parts() { th scope="col" { (part.title()) } } }
+            (row("MCC", "mcc", &|part| mcc(part, part.confusion)))
+            @for (index, rule) in usefulness.rules.iter().enumerate() {
+                @let (label, name) = (format!("… of {}", baseline_name(rule.judge)), format!("{}_mcc", rule.judge.name()));
+                (row(&label, &name, &|part| mcc(part, part.comparisons[index].confusion)))
+            }
+            (row("Precision", "precision", &|part| part.confusion.precision().map(percent)))
+            (row("Recall", "recall", &|part| part.confusion.recall().map(percent)))
+            (row("Average precision", "average_precision", &|part| run.figures(part)?.average_precision.map(score)))
+            (row("Area under the ROC curve", "auc", &|part| run.figures(part)?.auc.map(score)))
+            (row("Brier score", "brier", &|part| run.figures(part)?.brier.map(score)))
+            (row("Matches", "matches", &|part| Some(count(part.matches))))
+            (row("… with no forecast before them", "sudden_matches", &|part| (part.sudden_matches > 0).then(|| count(part.sudden_matches))))
+            (row("… warned of", "warned", &|part| Some(count(part.warned))))
+            (row("… as a share", "warned_share", &|part| (part.matches > 0).then(|| percent(part.warned as f64 / part.matches as f64))))
+            (row("Median lead, in events", "lead_events", &|part| part.lead_events.map(number)))
+            (row("Median lead, in time", "lead_seconds", &|part| part.lead_seconds.map(duration)))
+            (row("Alarms", "alarms", &|part| Some(count(part.alarms))))
+            (row("… false", "false_alarms", &|part| Some(count(part.false_alarms))))
         }
     }
 }
@@ -103,28 +91,9 @@ fn confusion(performance: &Performance) -> Markup {
     let cell = |name, value| html! { td { (fact(&format!("{}_{name}", performance.part), count(value))) " " small { (name) } } };
     html! {
         table {
-            tr { th { (title(performance)) } th scope="col" { "a match came" } th scope="col" { "none came" } }
+            tr { th { (performance.title()) } th scope="col" { "a match came" } th scope="col" { "none came" } }
             tr { th scope="row" { "Positive forecast" } (cell("tp", tp)) (cell("fp", fp)) }
             tr { th scope="row" { "Negative forecast" } (cell("fn", fn_)) (cell("tn", tn)) }
-        }
-    }
-}
-
-fn rule(forecaster: &Forecaster, usefulness: &Usefulness) -> Markup {
-    const MOST: usize = 5;
-    let meanings = usefulness
-        .rule
-        .iter()
-        .filter_map(|&symbol| forecaster.symbols.get(usize::from(symbol)));
-    html! {
-        @if usefulness.rule.is_empty() {
-            p.quiet { "No rule on the present symbol alone does better than guessing." }
-        } @else {
-            p.quiet { "The best rule on the present symbol alone, chosen on the folds, forecasts a match after:" }
-            ul.quiet {
-                @for meaning in meanings.take(MOST) { li { code { (meaning) } } }
-                @if usefulness.rule.len() > MOST { li { "and " (usefulness.rule.len() - MOST) " more" } }
-            }
         }
     }
 }
@@ -153,31 +122,43 @@ fn precision_recall(run: &Run, usefulness: &Usefulness) -> Option<Markup> {
             chart.dot(
                 point,
                 colour,
-                hover(title(part), point).number("least probability", probability),
+                hover(part.title(), point).number("least probability", probability),
             );
         }
-        chart.key(Key::Line(colour), title(part));
+        chart.key(Key::Line(colour), part.title());
     }
-    let validation = &usefulness.validation;
-    for (label, counts, style) in [
-        ("present symbol alone", validation.rule, Style::nth(2)),
+    let leading = usefulness.leading();
+    let baselines = leading.comparisons.iter().map(|with| {
         (
-            "chosen threshold",
-            validation.confusion,
-            Style::nth(3).coloured(INK),
-        ),
-    ] {
+            baseline_name(with.judge),
+            with.confusion,
+            Style::nth(1 + with.judge as usize).coloured(GREY),
+        )
+    });
+    let chosen = (
+        "chosen threshold",
+        leading.confusion,
+        Style::nth(0).coloured(INK),
+    );
+    for (label, counts, style) in baselines.chain([chosen]) {
         if let Some(point) = place(&counts) {
             chart.marker(point, style, hover(label, point));
             chart.key(Key::Marker(style), label);
         }
     }
-    let caption = "A lower threshold moves along the curve to the right: more of the forecasts that should be positive are, and more positive ones are wrong. Both markers are from cross-validation.";
+    let caption = format!(
+        "A lower threshold moves along the curve to the right: more of the forecasts that should be positive are, and more positive ones are wrong. The markers are from {}.",
+        if leading.is_holdout() {
+            "the holdout"
+        } else {
+            "cross-validation"
+        }
+    );
     Some(figure(
         run,
         "precision_recall",
         "Precision and recall",
-        caption,
+        &caption,
         chart.finish(),
     ))
 }
@@ -199,7 +180,7 @@ fn calibration(run: &Run, usefulness: &Usefulness) -> Markup {
         for tenth in &part.calibration {
             let point = place(tenth);
             let hover = Hover::default()
-                .text("series", title(part))
+                .text("series", part.title())
                 .number("probability", point.0);
             chart.marker(
                 point,
@@ -209,7 +190,7 @@ fn calibration(run: &Run, usefulness: &Usefulness) -> Markup {
                     .number("forecasts", tenth.forecasts as f64),
             );
         }
-        chart.key(Key::Marker(style), title(part));
+        chart.key(Key::Marker(style), part.title());
     }
     chart.key(Key::Dashes, "perfect calibration");
     let caption = "Forecasts are grouped by tenths of probability. Below the diagonal the model promises more than comes true, and above it less.";
@@ -252,16 +233,33 @@ fn folds(run: &Run, forecaster: &Forecaster) -> Markup {
     figure(run, "folds", "Matches per fold", caption, chart.finish())
 }
 
-fn leads(run: &Run, forecaster: &Forecaster) -> Option<Markup> {
-    let width = run.horizon().div_ceil(25).max(1) as i64;
-    let mut bars: BTreeMap<i64, f64> = BTreeMap::new();
-    for lead in forecaster.leads.iter().filter(|lead| lead.fold.is_some()) {
-        *bars
-            .entry(lead.events - (lead.events - 1) % width)
-            .or_default() += lead.matches as f64;
+fn leads(run: &Run, forecaster: &Forecaster, part: &Performance) -> Option<Markup> {
+    let of_part = forecaster
+        .leads
+        .iter()
+        .filter(|lead| lead.fold.is_none() == part.is_holdout());
+    let longest = extent(of_part.clone().filter_map(|lead| lead.seconds)).1;
+    let (unit, size) = if run.waits_in_seconds() {
+        time_unit(longest / 3.0)
+    } else {
+        ("events", 1.0)
+    };
+    let wholes = of_part.map(
+        |lead| match lead.seconds.filter(|_| run.waits_in_seconds()) {
+            Some(seconds) => ((seconds / size).ceil().max(1.0) as u64, lead.matches),
+            None => (lead.events.unsigned_abs().max(1), lead.matches),
+        },
+    );
+    let most = run
+        .counted_horizon()
+        .or(wholes.clone().map(|lead| lead.0).max())?;
+    let width = most.div_ceil(25).max(1);
+    let mut bars: BTreeMap<u64, f64> = BTreeMap::new();
+    for (lead, matches) in wholes {
+        *bars.entry(lead - (lead - 1) % width).or_default() += matches as f64;
     }
-    let last = (run.horizon() as i64).max(bars.last_key_value()?.0 + width - 1);
-    let x = Axis::wholes("lead, in events", 1.0, last as f64);
+    let last = most.max(bars.last_key_value()?.0 + width - 1);
+    let x = Axis::wholes(&format!("lead, in {unit}"), 1.0, last as f64);
     let mut chart = Chart::new(x, Axis::counts("matches", extent(bars.values().copied()).1));
     for (first, matches) in bars {
         let mut hover = Hover::default().number("lead", first as f64);
@@ -276,7 +274,10 @@ fn leads(run: &Run, forecaster: &Forecaster) -> Option<Markup> {
             hover.number("matches", matches),
         );
     }
-    chart.key(Key::Patch(COLOURS[0]), "warned of, in cross-validation");
-    let caption = "How many events before each match its first true warning came. The horizon is the most that can count.";
+    chart.key(
+        Key::Patch(COLOURS[0]),
+        &format!("warned of, {}", part.place()),
+    );
+    let caption = "How long before each match its first true warning came, rounded up. The horizon is the most that can count.";
     Some(figure(run, "leads", "Lead", caption, chart.finish()))
 }

@@ -25,6 +25,10 @@ pub struct Claim {
 }
 
 pub fn assess(run: &Run) -> Vec<Claim> {
+    // The paper claims nothing of boosted trees.
+    if run.has_trees() {
+        return Vec::new();
+    }
     let regions = run
         .trials
         .regions
@@ -185,7 +189,7 @@ fn best_region(run: &Run, region: &Region) -> Option<Claim> {
         .filter(|sweep| sweep.is_finished)?
         .best?;
     let (inside, outside) = region.inside.zip(region.outside)?;
-    let name = PARAMETERS[region.axis];
+    let (name, best) = (PARAMETERS[region.axis], best?[region.axis]);
     let (statement, place) = match name {
         "max_order" => ("The best order is 3.", "at order 3".into()),
         "threshold" => (
@@ -205,13 +209,17 @@ fn best_region(run: &Run, region: &Region) -> Option<Claim> {
         .searches
         .optimiser()
         .map_or(&[][..], |group| &group.searches);
-    let agrees = |search: &&Search| search.best.is_some_and(|(_, place)| region.contains(place));
+    let agrees = |search: &&Search| {
+        search
+            .best
+            .is_some_and(|(_, place)| place.is_some_and(|place| region.contains(place)))
+    };
     Some(Claim {
         name,
         statement: statement.into(),
         holds: inside > outside,
         evidence: html! {
-            "The sweep’s best has " code { (name) } " = " (fact(&format!("{name}_best"), number(best[region.axis])))
+            "The sweep’s best has " code { (name) } " = " (fact(&format!("{name}_best"), number(best)))
             ". Its highest score " (place) " is " (side("inside", inside))
             ", and elsewhere " (side("outside", outside)) "."
             @if !guided.is_empty() {

@@ -1,11 +1,17 @@
 //! The page, section by section. A section or figure that the run has nothing for is left out.
 
 mod analyst;
+mod baselines;
 mod claims;
+mod eta;
+mod experiment;
+mod inputs;
 mod model;
 mod search;
 mod space;
 mod summary;
+mod timelines;
+mod trees;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
@@ -24,6 +30,9 @@ pub fn page(run: &Run) -> Markup {
             "Is the forecaster any use?",
             analyst::section(run),
         ),
+        ("timelines", "What it looks like", timelines::section(run)),
+        ("when", "When will it happen?", eta::section(run)),
+        ("inputs", "Which inputs matter", inputs::section(run)),
         ("model", "The model", model::section(run)),
         (
             "searches",
@@ -70,7 +79,8 @@ pub fn page(run: &Run) -> Markup {
     }
 }
 
-/// `name` is also that of the figure's query in `scripts/sql/`, and of its saved file.
+/// `name` is also that of the figure's query in `scripts/sql/`, and of its saved file. Figures that
+/// share a query have a hyphen after its name.
 fn figure(run: &Run, name: &str, title: &str, caption: &str, drawing: Drawing) -> Markup {
     html! {
         figure id=(name) .wide[drawing.is_wide()] {

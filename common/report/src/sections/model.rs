@@ -16,7 +16,9 @@ pub fn section(run: &Run) -> Markup {
     let forecaster = run.forecaster.as_ref().map(|(forecaster, _)| forecaster);
     figures([
         run.automaton.as_ref().map(|sketch| automaton(run, sketch)),
-        forecaster.map(|forecaster| tree(run, forecaster)),
+        forecaster
+            .filter(|forecaster| !forecaster.tree.is_empty())
+            .map(|forecaster| tree(run, forecaster)),
         forecaster.and_then(|forecaster| waiting_times(run, forecaster)),
     ])
 }
@@ -65,7 +67,11 @@ fn waiting_times(run: &Run, forecaster: &Forecaster) -> Option<Markup> {
         .waits
         .iter()
         .flat_map(|wait| wait.probabilities.iter().copied());
-    let x = Axis::wholes("events until the next match", 1.0, run.horizon() as f64);
+    let x = Axis::wholes(
+        "events until the next match",
+        1.0,
+        run.counted_horizon()? as f64,
+    );
     let mut chart = Chart::new(x, Axis::linear("probability", all.chain([0.0])));
     for (wait, colour) in forecaster.waits.iter().zip(COLOURS) {
         let history = letters(&wait.context);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 
-use super::{figure, figures, space};
+use super::{figure, figures, space, trees};
 use crate::draw::Hover;
 use crate::draw::axis::{Axis, extent};
 use crate::draw::chart::{Chart, Key};
@@ -20,6 +20,9 @@ const MOST_ROWS: usize = 60;
 const SWEEP: &str = "the sweep’s best";
 
 pub fn section(run: &Run) -> Markup {
+    if run.manifest.trials == 1 {
+        return html! {};
+    }
     html! {
         (figures([
             space::sweep(run),
@@ -30,7 +33,7 @@ pub fn section(run: &Run) -> Markup {
             convergence(run),
             best_so_far(run),
             space::trade_off(run),
-        ]))
+        ].into_iter().chain(trees::settings(run))))
         @if !run.searches.groups.is_empty() { (table(run)) }
     }
 }

@@ -11,7 +11,7 @@ use crate::draw::style::{INK, LIGHT, Style};
 use crate::numbers::Run;
 use crate::numbers::grid::Grid;
 use crate::numbers::grid::PARAMETERS;
-use crate::numbers::trials::Compromise;
+use crate::numbers::trials::{Compromise, TREE_SETTINGS};
 use crate::text::counted;
 
 const MOST_ON_THE_FRONT: usize = 500;
@@ -93,20 +93,12 @@ pub fn trade_off(run: &Run) -> Option<Markup> {
         .manifest
         .best
         .as_ref()
-        .and_then(|best| best.configuration.markov());
-    let best = best.map(|best| {
-        [
-            best.max_order.into(),
-            best.threshold,
-            best.p_min,
-            best.gamma,
-        ]
-    });
+        .map(|best| (best.score, best.mcc));
     let every = front.len().div_ceil(MOST_ON_THE_FRONT).max(1);
     let (chosen, others): (Vec<&Compromise>, Vec<_>) = front
         .iter()
         .step_by(every)
-        .partition(|trial| Some(trial.place) == best);
+        .partition(|trial| Some((trial.score, trial.mcc)) == best);
     chart.key(Key::Marker(style.coloured(LIGHT)), "trial");
     for (label, style, trials) in [
         ("Pareto front", style, others),
@@ -119,10 +111,10 @@ pub fn trade_off(run: &Run) -> Option<Markup> {
             let hover = Hover::default()
                 .number("cost", trial.cost)
                 .number("mcc", trial.mcc);
-            let hover = PARAMETERS
-                .iter()
-                .zip(trial.place)
-                .fold(hover, |hover, (name, value)| hover.number(name, value));
+            let of_paper = PARAMETERS.iter().zip(trial.place.into_iter().flatten());
+            let settings =
+                of_paper.chain(TREE_SETTINGS.iter().zip(trial.trees.into_iter().flatten()));
+            let hover = settings.fold(hover, |hover, (name, value)| hover.number(name, value));
             chart.marker((trial.cost, trial.mcc), style, hover);
         }
     }

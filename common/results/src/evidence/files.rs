@@ -1,4 +1,4 @@
-//! The evidence on disk: `evidence.json`, `forecasts.parquet` and `leads.parquet`.
+//! The evidence on disk: `evidence.json`, and three Parquet tables beside it.
 
 use std::fs;
 use std::path::Path;
@@ -7,14 +7,15 @@ use arrow_array::RecordBatch;
 use portent_failure::Failure;
 use serde::{Deserialize, Serialize};
 
-use super::{Alike, Evidence, Lead};
+use super::{Alike, Evidence, Group, Judge, Lead, Level};
 use crate::folder::{self, replace};
-use crate::parquet::{self, Columns, Numbers, Reader, Row, Wholes, cell, columns, finite};
+use crate::parquet::{self, Columns, Numbers, Reader, Row, Texts, Wholes, cell, columns, finite};
 
 const FORMAT: u32 = 1;
 const EVIDENCE: &str = "evidence.json";
 const FORECASTS: &str = "forecasts.parquet";
 const LEADS: &str = "leads.parquet";
+const LEVELS: &str = "baselines.parquet";
 const HELP: &str = "move the folder `report` away, for a page without the forecaster's sections";
 
 #[derive(Serialize, Deserialize)]
@@ -31,6 +32,7 @@ impl Evidence {
         if let Some(forecaster) = &self.forecaster {
             parquet::write(&folder.join(FORECASTS), &forecaster.forecasts)?;
             parquet::write(&folder.join(LEADS), &forecaster.leads)?;
+            parquet::write(&folder.join(LEVELS), &forecaster.levels)?;
         }
         // This file comes last, because its presence vouches for the tables.
         let stored = Stored {
@@ -63,6 +65,9 @@ impl Evidence {
         if let Some(forecaster) = &mut evidence.forecaster {
             forecaster.forecasts = read_forecasts(&folder.join(FORECASTS))?;
             forecaster.leads = read_leads(&folder.join(LEADS))?;
+            if folder.join(LEVELS).exists() {
+                forecaster.levels = read_levels(&folder.join(LEVELS))?;
+            }
         }
         Ok(Some(evidence))
     }
@@ -84,6 +89,24 @@ impl Row for &Lead {
         table.add("lead_events", |row| row.events);
         table.add("lead_seconds", |row| row.seconds);
         table.add("matches", |row| row.matches);
+    }
+}
+
+impl Row for &Level {
+    fn columns(table: &mut Columns<'_, Self>) {
+        table.add("fold", |row| row.fold);
+        table.add("keys", |row| match row.group {
+            Group::Keys(keys) => Some(i64::from(keys)),
+            Group::Stretch(_) => None,
+        });
+        table.add("stretch", |row| match row.group {
+            Group::Keys(_) => None,
+            Group::Stretch(stretch) => Some(i64::from(stretch)),
+        });
+        table.add("judge", |row| row.judge.name());
+        table.add("level", |row| i64::from(row.level));
+        table.add("followed", |row| row.followed);
+        table.add("not_followed", |row| row.not_followed);
     }
 }
 
@@ -119,6 +142,38 @@ fn read_leads(path: &Path) -> Result<Vec<Lead>, Failure> {
         }));
     }
     Ok(leads)
+}
+
+fn read_levels(path: &Path) -> Result<Vec<Level>, Failure> {
+    let mut levels = Vec::new();
+    for batch in read_table(path)? {
+        let [fold, keys, stretch, level, followed, not_followed]: [Wholes; 6] = columns(
+            &batch,
+            [
+                "fold",
+                "keys",
+                "stretch",
+                "level",
+                "followed",
+                "not_followed",
+            ],
+        )?;
+        let [judge]: [Texts; 1] = columns(&batch, ["judge"])?;
+        levels.extend((0..batch.num_rows()).filter_map(|row| {
+            let stretch = Group::Stretch(stretch.value(row) as u32);
+            Some(Level {
+                fold: cell(fold, row),
+                group: cell(keys, row).map_or(stretch, |keys| Group::Keys(keys as u32)),
+                judge: Judge::ALL
+                    .into_iter()
+                    .find(|known| known.name() == judge.value(row))?,
+                level: level.value(row) as u32,
+                followed: followed.value(row).unsigned_abs(),
+                not_followed: not_followed.value(row).unsigned_abs(),
+            })
+        }));
+    }
+    Ok(levels)
 }
 
 fn read_table(path: &Path) -> Result<Vec<RecordBatch>, Failure> {

@@ -1,11 +1,15 @@
 //! What the report needs from the data, kept in the results folder's `report/` so that the page
 //! can be made again without the data.
 
+mod comparison;
 mod files;
+mod insight;
 
 use portent_forecast::Symbol;
 use serde::{Deserialize, Serialize};
 
+pub use self::comparison::{Group, Judge, Level};
+pub use self::insight::{EtaBand, Etas, Importance, Point, Sampled, Story, Timeline};
 use crate::Configuration;
 
 /// A fold's test block, or with `None` the holdout.
@@ -19,20 +23,33 @@ pub struct Evidence {
 }
 
 /// The best configuration at work: each fold's model on its test block, and the final model.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Forecaster {
     pub configuration: Configuration,
     /// What each of the model's symbols stands for.
     pub symbols: Vec<String>,
+    /// This and the next two are of the paper's model, and empty without it.
     pub nodes: u64,
     pub tree: Vec<Branch>,
     pub waits: Vec<Wait>,
     pub blocks: Vec<Block>,
-    // These two grow with the data, and have Parquet files of their own.
+    #[serde(default)]
+    pub has_time: bool,
+    #[serde(default)]
+    pub timelines: Vec<Timeline>,
+    /// The largest first. Only boosted trees have them.
+    #[serde(default)]
+    pub importances: Vec<Importance>,
+    pub sampled: Option<Sampled>,
+    pub etas: Option<Etas>,
+    // These three grow with the data, and have Parquet files of their own.
     #[serde(skip)]
     pub forecasts: Vec<Alike>,
     #[serde(skip)]
     pub leads: Vec<Lead>,
+    /// Version 0.1.0 stored none.
+    #[serde(skip)]
+    pub levels: Vec<Level>,
 }
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,19 +1,28 @@
 //! Gathers what the report needs from the data, so that the page can be made without the data.
+//!
+//! Forecasts come from `replayed` without a `[model]`, and from `trained` with one. Either way they
+//! go through a `tally`, which keeps `counts` and `stories`. A `sketch` shows the model itself.
 
+mod counts;
+mod replayed;
 mod sketch;
+mod stories;
 mod tally;
+mod trained;
 
+use portent_events::internal::Delay;
 use portent_failure::Failure;
-use portent_forecast::Tree;
-use portent_model::Markov;
 use portent_results::Configuration;
-use portent_results::evidence::{Evidence, Forecaster, clip};
-use rayon::prelude::*;
+use portent_results::evidence::{Evidence, Forecaster, Importance, Sampled, clip};
 
-use self::tally::Tally;
-use crate::Experiment;
+use self::stories::Stories;
+use self::tally::Setup;
 use crate::deploy::Finished;
-use crate::prepare::{Counted, Part, Prepared};
+use crate::{Experiment, Prepared};
+
+/// Where keys cannot be resampled, the folds together and the holdout each have about this many
+/// stretches. Fewer would widen the interval, and more would be less independent.
+const STRETCHES: u64 = 20;
 
 /// The evidence on the run's best configuration, or without one just the automaton.
 pub fn gather(
@@ -21,13 +30,7 @@ pub fn gather(
     prepared: &Prepared,
     best: Option<(Configuration, &Finished)>,
 ) -> Result<Evidence, Failure> {
-    let counted = prepared
-        .markov
-        .as_ref()
-        .filter(|_| experiment.model.is_none());
-    let forecaster = best
-        .zip(counted)
-        .map(|((best, _), counted)| examine(experiment, prepared, counted, best));
+    let forecaster = best.map(|(best, finished)| examine(experiment, prepared, best, finished));
     Ok(Evidence {
         automaton: sketch::automaton(experiment),
         forecaster: forecaster.transpose()?,
@@ -37,63 +40,70 @@ pub fn gather(
 fn examine(
     experiment: &Experiment,
     prepared: &Prepared,
-    counted: &Counted,
     configuration: Configuration,
+    finished: &Finished,
 ) -> Result<Forecaster, Failure> {
-    let best = configuration
-        .markov()
-        .expect("a best trial has a threshold");
-    let train = |fold| -> Result<(Tree, Markov), Failure> {
-        let tree = counted.validator.tree(fold, best.training());
-        let model = Markov::new(
-            &tree,
-            &counted.transitions,
-            counted.horizon,
-            experiment.interval(),
-        );
-        Ok((tree, model.map_err(Failure::run)?))
-    };
-    let describe = |&symbol: &u16| {
-        let symbol = &prepared.dataset.symbols[usize::from(symbol)];
-        clip(&experiment.recogniser.describe(symbol), 400)
-    };
-    let tally = |part, fold, model: &Markov| {
-        let mut tally = Tally::new(fold, counted.horizon, prepared.dataset.has_time);
-        prepared.replay(experiment, part, |sequence| {
-            tally.add(sequence, tally::forecasts(model, best.threshold))
-        });
-        tally
-    };
-    let tally_fold = |fold: usize| -> Result<Tally, Failure> {
-        Ok(tally(
-            Part::Fold(fold),
-            Some(fold as i64),
-            &train(Some(fold))?.1,
-        ))
-    };
-    let (mut blocks, mut forecasts, mut leads) = (Vec::new(), Vec::new(), Vec::new());
-    let (tree, model) = train(None)?;
-    // A replay copies its block, so all folds at once would double the run's memory.
-    let folds = counted.validator.folds();
-    let in_turns = (0..folds).into_par_iter().with_min_len(folds.div_ceil(3));
-    let (tallies, waits): (Vec<_>, _) = rayon::join(
-        || in_turns.map(tally_fold).collect(),
-        || sketch::waits(experiment, prepared, &model.forecasts),
+    let (dataset, evaluation, tree) = (
+        &prepared.dataset,
+        &finished.evaluation,
+        &finished.model.tree,
     );
-    for tally in tallies {
-        blocks.push(tally?.finish(&mut forecasts, &mut leads));
-    }
-    if prepared.holdout_matches.is_some() {
-        blocks.push(tally(Part::Holdout, None, &model).finish(&mut forecasts, &mut leads));
-    }
-    Ok(Forecaster {
+    let describe = |&symbol: &u16| {
+        clip(
+            &dataset
+                .recogniser()
+                .describe(&dataset.symbols[usize::from(symbol)]),
+            400,
+        )
+    };
+    let importance = |(input, share): &(String, f64)| Importance {
+        input: clip(input, 300),
+        share: *share,
+    };
+    let mut forecaster = Forecaster {
         configuration,
+        has_time: dataset.has_time,
         symbols: prepared.alphabet.iter().map(describe).collect(),
-        nodes: tree.nodes.len() as u64,
-        tree: sketch::branches(&tree),
-        waits,
-        blocks,
-        forecasts,
-        leads,
-    })
+        nodes: tree.as_ref().map_or(0, |tree| tree.nodes.len() as u64),
+        tree: tree.iter().flat_map(sketch::branches).collect(),
+        importances: finished.importances.iter().map(importance).collect(),
+        sampled: finished.sampled.map(|sampled| Sampled {
+            rows: sampled.rows,
+            of: sampled.of,
+        }),
+        ..Forecaster::default()
+    };
+    let setups = [
+        Some(&evaluation.cross_validation),
+        evaluation.holdout.as_ref(),
+    ]
+    .map(|figures| Setup {
+        threshold: finished.model.threshold,
+        has_time: dataset.has_time,
+        delay: match dataset.recogniser().match_delay() {
+            Some(Delay::Never) => None,
+            delay => Some(delay.map_or(0, Delay::microseconds)),
+        },
+        // A little more keeps a fold that is slightly too long from ending in a sliver.
+        stretch_length: figures.map_or(0, |figures| figures.forecasts) * 21 / 20 / STRETCHES + 1,
+    });
+
+    let has_holdout = evaluation.holdout.is_some();
+    let mut tallies;
+    if let Some((_, task)) = prepared.task(experiment) {
+        let is_blend = tree.is_some() && configuration.leaves.is_some();
+        tallies = trained::tallies(&task, &finished.predictions, is_blend, setups);
+        forecaster.etas = trained::etas(&finished.predictions, has_holdout, task.interval);
+    } else {
+        (tallies, forecaster.waits) =
+            replayed::tallies(experiment, prepared, configuration, setups)?;
+    }
+    let holdout = tallies.pop_if(|_| has_holdout);
+    let mut stories = Stories::default();
+    for tally in tallies {
+        stories.add_later(tally.finish(&mut forecaster));
+    }
+    let stories = holdout.map_or(stories, |tally| tally.finish(&mut forecaster));
+    forecaster.timelines = stories.timelines(dataset);
+    Ok(forecaster)
 }

@@ -75,7 +75,7 @@ pub fn waits(experiment: &Experiment, prepared: &Prepared, model: &Forecasts) ->
         .max_by_key(|&fold| matches[fold])
         .unwrap_or(0);
     let mut seen: HashMap<(Context, u32), (u64, usize)> = HashMap::default();
-    prepared.replay(experiment, Part::Fold(fold), |sequence| {
+    prepared.replay(experiment, Part::Fold(fold), |_, sequence| {
         let mut context = Context::default();
         let mut rest = sequence;
         while let [Observed { step: event, .. }, after @ ..] = rest {

@@ -48,8 +48,8 @@ impl BySequence {
         self.symbols.len()
     }
 
-    /// Each sequence's symbols and times. Times that were not asked for are 0.
-    pub fn sequences(&self) -> impl Iterator<Item = impl Iterator<Item = (u16, i64)>> {
+    /// Each sequence's number, symbols and times. Times that were not asked for are 0.
+    pub fn sequences(&self) -> impl Iterator<Item = (usize, impl Iterator<Item = (u16, i64)>)> {
         let event = |place: usize| {
             (
                 self.symbols[place],
@@ -60,7 +60,8 @@ impl BySequence {
         let all = starts
             .zip(&self.ends)
             .map(|(start, &end)| start as usize..end as usize);
-        all.filter(|places| !Range::is_empty(places))
-            .map(move |places| places.map(event))
+        all.enumerate()
+            .filter(|(_, places)| !Range::is_empty(places))
+            .map(move |(number, places)| (number, places.map(event)))
     }
 }

@@ -222,23 +222,23 @@ impl Prepared {
         (time(kept.clone().next()), time(kept.next_back()))
     }
 
-    /// Visits each sequence of a part, as the paper's model is tested on it.
+    /// Visits each sequence of a part, with its key's number, as the paper's model is tested on it.
     pub(crate) fn replay(
         &self,
         experiment: &Experiment,
         part: Part,
-        mut visit: impl FnMut(&[Observed]),
+        mut visit: impl FnMut(u32, &[Observed]),
     ) {
         let replay = Replay::new(experiment, &self.dataset, &self.alphabet);
         let mut observed = Vec::new();
-        for sequence in self
+        for (number, sequence) in self
             .blocks
             .events(&self.dataset, self.block(part), true)
             .sequences()
         {
             observed.clear();
             observed.extend(replay.observe(sequence));
-            visit(&observed);
+            visit(self.dataset.key_of_sequence[number], &observed);
         }
     }
 

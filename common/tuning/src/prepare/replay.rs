@@ -59,7 +59,7 @@ impl<'a> Replay<'a> {
 
     pub fn pack(&self, events: &BySequence, horizon: usize) -> Block {
         let mut block = Block::with_capacity(events.len());
-        for sequence in events.sequences() {
+        for (_, sequence) in events.sequences() {
             block.push_sequence(self.observe(sequence).map(|event| event.step), horizon);
         }
         block

@@ -66,7 +66,7 @@ fn prepare(events: &str, validation: &str) -> Result<(Experiment, Prepared), Fai
 /// A part's sequences, as the places of their events in the file, with `!` after a match.
 fn tested((experiment, prepared): &(Experiment, Prepared), part: Part) -> String {
     let mut sequences = Vec::new();
-    prepared.replay(experiment, part, |sequence| {
+    prepared.replay(experiment, part, |_, sequence| {
         let place = |event: &Observed| {
             let mark = if event.step.is_match { "!" } else { "" };
             format!("{}{mark}", event.time / 1_000_000 - 1_700_000_000)
