@@ -142,12 +142,8 @@ fn first_extensions(prefixes: impl Iterator<Item = u32>, strings: usize) -> Vec<
     let mut prefixes = prefixes.peekable();
     let mut next = 1;
     let first_of = |string| {
-        while prefixes
-            .next_if(|&prefix| (prefix as usize) < string)
-            .is_some()
-        {
-            next += 1;
-        }
+        let earlier = || prefixes.next_if(|&prefix| (prefix as usize) < string);
+        next += std::iter::from_fn(earlier).count() as u32;
         next
     };
     (0..=strings).map(first_of).collect()

@@ -12,7 +12,7 @@ use crate::checker::{Answer, Checker, Verdict};
 use crate::plan::{LoadPlan, Phase};
 use crate::schedule::{Schedule, Stretch};
 
-/// Each with its share in thousandths.
+/// Each percentile's name, and its share in thousandths.
 const PERCENTILES: [(&str, usize); 5] = [
     ("p50", 500),
     ("p90", 900),
@@ -40,13 +40,13 @@ struct PhaseRow {
     repeated: usize,
     /// Events a second, until the last was sent and answered.
     throughput: f64,
-    /// None without outputs.
+    /// The response times in seconds, which a phase without outputs does not have.
     percentiles: [Option<f64>; PERCENTILES.len()],
     /// The longest that an event left after it was due.
     behind_seconds: Option<f64>,
 }
 
-/// Checked before the test, so that a long one is not run in vain.
+/// The folder is checked before the test, so that a long one is not run in vain.
 pub fn choose_folder(given: Option<PathBuf>) -> Result<PathBuf, Failure> {
     let now = jiff::Timestamp::now().strftime("%Y-%m-%dT%H-%M-%S%.3fZ");
     let folder = given.unwrap_or_else(|| format!("results/load/{now}").into());
@@ -80,14 +80,12 @@ impl<'a> Report<'a> {
     }
 
     fn row(&self, name: String, source: &str, phase: &Phase, stretch: &Stretch) -> PhaseRow {
-        let (events, answers) = (
-            stretch.events.clone(),
-            &self.answers[stretch.events.clone()],
-        );
+        let events = stretch.events.clone();
+        let answers = &self.answers[events.clone()];
         let count = |verdict| answers.iter().filter(|a| a.verdict == verdict).count();
         let mut responses: Vec<f64> = events.clone().filter_map(|e| self.response(e)).collect();
         responses.sort_unstable_by(f64::total_cmp);
-        // By nearest rank, so that each is a time that was measured.
+        // Percentiles go by nearest rank, so that each is a time that was measured.
         let rank = |share: usize| (responses.len() * share).div_ceil(1000).checked_sub(1);
         let sent = events
             .clone()

@@ -9,7 +9,7 @@ use rand_chacha::rand_core::{RngCore, SeedableRng};
 use crate::plan::{Phase, Rate};
 
 pub struct Schedule {
-    /// For each event, since the start. Never falling.
+    /// When each event is due, counted from the start. The times never fall.
     pub due: Vec<Duration>,
     pub phases: Vec<Stretch>,
 }
@@ -46,7 +46,7 @@ impl Schedule {
     }
 }
 
-/// In seconds since the start of the phase.
+/// When the events of a phase are due, in seconds since its start.
 fn offsets(phase: &Phase, random: &mut ChaCha8Rng) -> Vec<f64> {
     let seconds = phase.duration.seconds();
     if let Rate::Poisson { poisson: rate } = phase.rate {

@@ -9,7 +9,7 @@ use std::path::{self, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 use std::{env, process, thread};
 
 use portent_failure::Failure;
@@ -35,7 +35,7 @@ pub struct Target {
 
 pub enum Sender {
     Bytes(Box<dyn Write + Send>),
-    /// With the first part of every entry's id.
+    /// The number is the first part of every entry's id.
     Entries(Box<(RedisStream, Connection)>, u64),
 }
 
@@ -46,7 +46,7 @@ pub struct Receiver {
 
 enum Outputs {
     Printed(ChildStdout),
-    /// With the id that the test's entries come after.
+    /// The text is the id that the test's entries come after.
     Entries(Box<(RedisStream, Connection)>, String),
 }
 
@@ -202,15 +202,12 @@ fn command(
     output: &str,
     server: Option<&RedisUrl>,
 ) -> io::Result<Command> {
-    let mut command = match plan.target.command.split_first() {
-        Some((program, arguments)) => {
-            let mut command = Command::new(program);
-            command.args(arguments);
-            command
-        }
-        None => Command::new(env::current_exe()?),
-    };
+    let mut command = Command::new(match plan.target.command.first() {
+        Some(program) => program.into(),
+        None => env::current_exe()?,
+    });
     command
+        .args(plan.target.command.iter().skip(1))
         .current_dir(&plan.folder)
         .arg("run")
         .arg(path::absolute(&plan.model)?)
@@ -218,10 +215,8 @@ fn command(
         .args(plan.target.all.then_some("--all"))
         .args(&plan.target.arguments)
         // Readiness is read from the log.
-        .envs([
-            ("PORTENT_LOG_LEVEL", "info"),
-            ("PORTENT_LOG_FORMAT", "text"),
-        ])
+        .env("PORTENT_LOG_LEVEL", "info")
+        .env("PORTENT_LOG_FORMAT", "text")
         // On a command line, any user of the machine could see the password.
         .envs(server.map(|server| ("PORTENT_REDIS", server.with_password())))
         .stdin(Stdio::piped())
@@ -230,7 +225,7 @@ fn command(
     Ok(command)
 }
 
-/// Also returns the highest id that the stream has had.
+/// Connects to a stream, and returns the highest id that it has had.
 fn attach(stream: RedisStream) -> Result<(Box<(RedisStream, Connection)>, String), Failure> {
     let look = |mut connection: Connection| -> RedisResult<_> {
         if !connection.exists(&stream.name)? {
@@ -244,10 +239,9 @@ fn attach(stream: RedisStream) -> Result<(Box<(RedisStream, Connection)>, String
     Ok((Box::new((stream, connection)), last))
 }
 
-/// In milliseconds since 1970, as entry ids are.
+/// The time in milliseconds since 1970, which is what entry ids start with.
 fn now() -> u64 {
-    let since = SystemTime::now().duration_since(UNIX_EPOCH);
-    since.map_or(0, |since| since.as_millis() as u64)
+    jiff::Timestamp::now().as_millisecond().max(0) as u64
 }
 
 impl Sender {
@@ -276,17 +270,15 @@ impl Receiver {
     ) -> String {
         match self.outputs {
             Outputs::Printed(output) => {
-                let (mut output, mut text) =
-                    (BufReader::with_capacity(1 << 16, output), Vec::new());
+                let mut output = BufReader::with_capacity(1 << 16, output);
+                let mut text = Vec::new();
                 while let Ok(bytes @ [_, ..]) = output.fill_buf() {
                     text.extend_from_slice(bytes);
                     let length = bytes.len();
                     output.consume(length);
                     if let Some(end) = memchr::memrchr(b'\n', &text) {
-                        take(
-                            self.numbering,
-                            &mut text[..end].split(|&byte| byte == b'\n'),
-                        );
+                        let mut lines = text[..end].split(|&byte| byte == b'\n');
+                        take(self.numbering, &mut lines);
                         text.drain(..=end);
                     }
                 }

@@ -66,11 +66,9 @@ impl Branches {
         let mut pending = vec![diagram];
         std::iter::from_fn(move || {
             let part = std::iter::from_fn(|| pending.pop()).find(|&part| seen.insert(part))?;
-            pending.extend(
-                self.get(part)
-                    .into_iter()
-                    .flat_map(|branch| [branch.yes, branch.no]),
-            );
+            if let Some(branch) = self.get(part) {
+                pending.extend([branch.yes, branch.no]);
+            }
             Some(part)
         })
     }
@@ -241,10 +239,8 @@ impl Diagrams<'_> {
                 self.constrain(only, inside)
             }
             (variable, [no, yes], [inside_no, inside_yes]) => {
-                let (no, yes) = (
-                    self.constrain(no, inside_no),
-                    self.constrain(yes, inside_yes),
-                );
+                let no = self.constrain(no, inside_no);
+                let yes = self.constrain(yes, inside_yes);
                 self.branch(variable, no, yes)
             }
         };

@@ -48,7 +48,7 @@ pub struct Standing {
     pub trials: u64,
     pub failed: u64,
     pub first_error: Option<String>,
-    /// Of all trials, to say how far `min_precision` is out of reach.
+    /// The highest precision of any trial says how far `min_precision` is out of reach.
     pub highest_precision: Option<f64>,
     pub best: Option<Box<Best>>,
 }

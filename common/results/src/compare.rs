@@ -206,13 +206,9 @@ fn settings(manifest: &Manifest) -> Value {
 fn walk(path: &str, first: &Value, second: &Value, found: &mut Vec<String>) {
     if let (Value::Object(a), Value::Object(b)) = (first, second) {
         for key in a.keys().chain(b.keys()).collect::<BTreeSet<_>>() {
-            let path = format!("{path}.{}", key.escape_debug());
-            walk(
-                path.trim_start_matches('.'),
-                &first[key],
-                &second[key],
-                found,
-            );
+            let below = format!("{path}.{}", key.escape_debug());
+            let below = below.trim_start_matches('.');
+            walk(below, &first[key], &second[key], found);
         }
     } else if first != second {
         let show = |value: &Value| match value {

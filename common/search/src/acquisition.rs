@@ -79,10 +79,9 @@ impl Acquisition {
     }
 
     pub(crate) fn prediction(self, score: Normal, merit: f64) -> Prediction {
-        let acquisition = if self == Self::Ucb {
-            merit
-        } else {
-            libm::exp(merit)
+        let acquisition = match self {
+            Self::Ei | Self::Pi => libm::exp(merit),
+            Self::Ucb => merit,
         };
         Prediction {
             mean: score.mean,

@@ -104,33 +104,26 @@ enum Domain {
 }
 
 impl Axis {
-    /// A whole number, whose range must lie from `least` to `most`.
-    pub fn whole(name: &'static str, range: Range, least: u32, most: u32) -> Self {
-        let domain = Domain::Whole { least, most };
+    fn new(name: &'static str, range: Range, domain: Domain) -> Self {
         Self {
             name,
             range,
             domain,
         }
+    }
+
+    /// A whole number, whose range must lie from `least` to `most`.
+    pub fn whole(name: &'static str, range: Range, least: u32, most: u32) -> Self {
+        Self::new(name, range, Domain::Whole { least, most })
     }
 
     /// A number above 0 and at most 1.
     pub fn share(name: &'static str, range: Range) -> Self {
-        let domain = Domain::Share;
-        Self {
-            name,
-            range,
-            domain,
-        }
+        Self::new(name, range, Domain::Share)
     }
 
     pub(crate) fn probability(name: &'static str, range: Range) -> Self {
-        let domain = Domain::Probability;
-        Self {
-            name,
-            range,
-            domain,
-        }
+        Self::new(name, range, Domain::Probability)
     }
 
     /// The parameter's key in `[space]`.

@@ -77,8 +77,8 @@ fn root(dimensions: usize) -> f64 {
 pub(crate) struct Draws {
     space: Space,
     uniform: Uniform,
-    /// It keeps fingerprints, because ten million whole points would take 500 MB. A collision only skips
-    /// a draw, the same one every time.
+    /// It keeps fingerprints, because ten million whole points would take 500 MB. A collision only
+    /// skips a draw, the same one every time.
     drawn: HashSet<u64>,
 }
 

@@ -24,13 +24,13 @@ pub(crate) trait Guide: Send {
 }
 
 pub(crate) struct Guided {
-    guide: Box<dyn Guide>,
+    pub(crate) guide: Box<dyn Guide>,
     guidance: Guidance,
     open: VecDeque<Proposal<Setting>>,
     /// The best score after each trial; minus infinity until one may be the best.
     best_so_far: Vec<f64>,
     guided_trials: u64,
-    estimate: Option<Estimate<Setting>>,
+    pub(crate) estimate: Option<Estimate<Setting>>,
 }
 
 impl Guided {
@@ -47,14 +47,11 @@ impl Guided {
 
     pub(crate) fn next_round(&mut self, most: usize) -> Vec<Proposal<Setting>> {
         let round: Vec<Proposal<Setting>> = if self.best_so_far.is_empty() {
-            self.guide
-                .opening(most)
-                .into_iter()
-                .map(Proposal::initial)
-                .collect()
+            let opening = self.guide.opening(most);
+            opening.into_iter().map(Proposal::initial).collect()
         } else {
-            self.guide
-                .propose(self.guidance.batch.min(most as u64) as usize)
+            let size = self.guidance.batch.min(most as u64);
+            self.guide.propose(size as usize)
         };
         self.open.extend(&round);
         round
@@ -65,11 +62,8 @@ impl Guided {
         let outcome = outcome.filter(|outcome| outcome.score.is_finite());
         let score =
             (outcome.filter(|_| is_eligible)).map_or(f64::NEG_INFINITY, |outcome| outcome.score);
-        self.best_so_far.push(
-            self.best_so_far
-                .last()
-                .map_or(score, |best| best.max(score)),
-        );
+        let before = self.best_so_far.last().unwrap_or(&score);
+        self.best_so_far.push(before.max(score));
         self.guided_trials += u64::from(phase == Phase::Guided);
         self.guide.observe(&point, outcome, is_eligible);
         // An estimate from part of the opening would guide nothing.
@@ -87,13 +81,5 @@ impl Guided {
                 before.is_finite() && self.best_so_far[last] - before < stop.gain
             }
         })
-    }
-
-    pub(crate) fn estimate(&self) -> Option<Estimate<Setting>> {
-        self.estimate
-    }
-
-    pub(crate) fn surface(&self) -> Vec<SurfacePoint<Setting>> {
-        self.guide.surface()
     }
 }

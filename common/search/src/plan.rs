@@ -89,11 +89,9 @@ impl Guidance {
         if gain > 0.0 && gain.is_finite() {
             return Ok(());
         }
-        Err(Invalid::new(
-            &["stop", "gain"],
-            format!("gain must be a number above 0, not {gain}"),
-        )
-        .help("to stop when nothing at all is gained, use a tiny one such as 1e-12"))
+        let message = format!("gain must be a number above 0, not {gain}");
+        Err(Invalid::new(&["stop", "gain"], message)
+            .help("to stop when nothing at all is gained, use a tiny one such as 1e-12"))
     }
 }
 
@@ -102,29 +100,29 @@ impl Guidance {
 pub struct Plan {
     space: Space,
     pub(crate) method: Method,
+    /// A sweep draws nothing, and ignores it.
+    pub(crate) seed: u64,
+    trials: u64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Method {
     Sweep(Arc<Sweep>),
-    Random {
-        seed: u64,
-        budget: u64,
-    },
-    Bayes {
-        seed: u64,
-        budget: u64,
-        n0: u64,
-        guidance: Guidance,
-    },
-    Auto {
-        seed: u64,
-        budget: u64,
-        guidance: Guidance,
-    },
+    Random,
+    Bayes { n0: u64, guidance: Guidance },
+    Auto(Guidance),
 }
 
 impl Plan {
+    fn new(space: &Space, seed: u64, trials: u64, method: Method) -> Self {
+        Self {
+            space: *space,
+            method,
+            seed,
+            trials,
+        }
+    }
+
     /// A sweep of the paper's parameters. A parameter's `values`, where given, replace its `step`.
     pub fn sweep(
         space: &Space,
@@ -138,10 +136,8 @@ impl Plan {
 
     /// A sweep with a walk for each of the space's axes.
     pub fn sweep_along(space: &Space, walks: Vec<Walk>) -> Result<Self, Invalid> {
-        Ok(Self {
-            space: *space,
-            method: Method::Sweep(Arc::new(Sweep::new(space, walks)?)),
-        })
+        let sweep = Arc::new(Sweep::new(space, walks)?);
+        Ok(Self::new(space, 0, sweep.trials(), Method::Sweep(sweep)))
     }
 
     /// A search of `budget` uniform draws.
@@ -151,10 +147,7 @@ impl Plan {
             let message = format!("budget is {budget}, and the limit is 10,000,000 trials");
             return Err(Invalid::new(&["budget"], message).help("lower it"));
         }
-        Ok(Self {
-            space: *space,
-            method: Method::Random { seed, budget },
-        })
+        Ok(Self::new(space, seed, budget, Method::Random))
     }
 
     /// A Bayesian optimisation of `budget` trials, of which the first `n0` are uniform draws.
@@ -168,21 +161,12 @@ impl Plan {
         guidance.check(budget)?;
         at_least_one(&["n0"], n0)?;
         if n0 > budget {
-            return Err(
-                Invalid::new(&["n0"], format!("n0 = {n0} is above budget = {budget}")).help(
-                    "the budget includes the n0 initial trials: lower `n0` or raise `budget`",
-                ),
-            );
+            let message = format!("n0 = {n0} is above budget = {budget}");
+            return Err(Invalid::new(&["n0"], message)
+                .help("the budget includes the n0 initial trials: lower `n0` or raise `budget`"));
         }
-        Ok(Self {
-            space: *space,
-            method: Method::Bayes {
-                seed,
-                budget,
-                n0,
-                guidance,
-            },
-        })
+        let method = Method::Bayes { n0, guidance };
+        Ok(Self::new(space, seed, budget, method))
     }
 
     /// A search of `budget` models, each at its best threshold.
@@ -193,14 +177,7 @@ impl Plan {
         guidance: Guidance,
     ) -> Result<Self, Invalid> {
         guidance.check(budget)?;
-        Ok(Self {
-            space: *space,
-            method: Method::Auto {
-                seed,
-                budget,
-                guidance,
-            },
-        })
+        Ok(Self::new(space, seed, budget, Method::Auto(guidance)))
     }
 
     /// Where the search looks.
@@ -212,9 +189,9 @@ impl Plan {
     pub fn strategy(&self) -> Strategy {
         match self.method {
             Method::Sweep(_) => Strategy::Sweep,
-            Method::Random { .. } => Strategy::Random,
+            Method::Random => Strategy::Random,
             Method::Bayes { .. } => Strategy::Bayes,
-            Method::Auto { .. } => Strategy::Auto,
+            Method::Auto(_) => Strategy::Auto,
         }
     }
 
@@ -228,12 +205,7 @@ impl Plan {
 
     /// The seed, which a sweep does not have.
     pub fn seed(&self) -> Option<u64> {
-        match self.method {
-            Method::Sweep(_) => None,
-            Method::Random { seed, .. }
-            | Method::Bayes { seed, .. }
-            | Method::Auto { seed, .. } => Some(seed),
-        }
+        self.as_sweep().is_none().then_some(self.seed)
     }
 
     /// How many uniform draws `bayes` starts with.
@@ -246,26 +218,16 @@ impl Plan {
 
     /// The budget, which a sweep does not have.
     pub fn budget(&self) -> Option<u64> {
-        self.as_sweep().is_none().then(|| self.trials())
+        self.as_sweep().is_none().then_some(self.trials)
     }
 
     /// The most trials that the search will propose.
     pub fn trials(&self) -> u64 {
-        match &self.method {
-            Method::Sweep(sweep) => sweep.trials(),
-            Method::Random { budget, .. }
-            | Method::Bayes { budget, .. }
-            | Method::Auto { budget, .. } => *budget,
-        }
+        self.trials
     }
 }
 
 fn at_least_one(key: &[&'static str], value: u64) -> Result<(), Invalid> {
-    match value {
-        0 => Err(Invalid::new(
-            key,
-            format!("{} must be at least 1", key.join(".")),
-        )),
-        _ => Ok(()),
-    }
+    let refusal = || Invalid::new(key, format!("{} must be at least 1", key.join(".")));
+    (value >= 1).then_some(()).ok_or_else(refusal)
 }

@@ -58,19 +58,10 @@ impl Setting {
 
     /// An open threshold counts as 0.
     pub(crate) fn values(&self) -> Values {
-        let Point {
-            max_order,
-            threshold,
-            p_min,
-            gamma,
-        } = self.point;
+        let point = self.point;
+        let (order, threshold) = (point.max_order.into(), point.threshold.unwrap_or(0.0));
         let mut values = [0.0; MOST_AXES];
-        values[..PAPER_AXES].copy_from_slice(&[
-            max_order.into(),
-            threshold.unwrap_or(0.0),
-            p_min,
-            gamma,
-        ]);
+        values[..PAPER_AXES].copy_from_slice(&[order, threshold, point.p_min, point.gamma]);
         values[PAPER_AXES..].copy_from_slice(&self.further);
         values
     }

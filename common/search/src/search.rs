@@ -75,7 +75,7 @@ impl<P: From<Setting>> Search<P> {
     pub fn start(plan: &Plan, min_precision: Option<f64>, knowledge: Arc<dyn Knowledge>) -> Self {
         // A minimum that every trial meets must not steer the search.
         let min_precision = min_precision.filter(|&least| !is_precise_enough(None, Some(least)));
-        let space = plan.space();
+        let (space, seed) = (plan.space(), plan.seed);
         let source = match plan.method.clone() {
             Method::Sweep(sweep) => {
                 Source::Listed(Box::new((0..sweep.trials()).map(move |trial| Proposal {
@@ -84,28 +84,23 @@ impl<P: From<Setting>> Search<P> {
                     prediction: None,
                 })))
             }
-            Method::Random { seed, .. } => {
+            Method::Random => {
                 Source::Listed(Box::new(Draws::new(space, seed).map(Proposal::initial)))
             }
-            Method::Bayes {
-                seed, n0, guidance, ..
-            } => {
+            Method::Bayes { n0, guidance } => {
                 let bayes = Bayes::new(space, seed, n0, guidance, min_precision);
                 Source::Guided(Guided::new(Box::new(bayes), guidance))
             }
-            Method::Auto { seed, guidance, .. } => {
+            Method::Auto(guidance) => {
                 let auto = Auto::new(space, seed, guidance, min_precision, knowledge);
                 Source::Guided(Guided::new(Box::new(auto), guidance))
             }
         };
-        let when_spent = plan
-            .as_sweep()
-            .map_or(StopReason::Budget, |_| StopReason::Complete);
         Self {
             source,
             left: plan.trials(),
             open: 0,
-            when_spent,
+            when_spent: (plan.as_sweep()).map_or(StopReason::Budget, |_| StopReason::Complete),
             ended: None,
             min_precision,
             form: PhantomData,
@@ -129,14 +124,10 @@ impl<P: From<Setting>> Search<P> {
         self.left -= proposals.len() as u64;
         self.open += proposals.len() as u64;
         self.ended = proposals.is_empty().then_some(if_none);
-        let in_form = |Proposal {
-                           point,
-                           phase,
-                           prediction,
-                       }| Proposal {
-            point: P::from(point),
-            phase,
-            prediction,
+        let in_form = |proposal: Proposal<Setting>| Proposal {
+            point: P::from(proposal.point),
+            phase: proposal.phase,
+            prediction: proposal.prediction,
         };
         proposals.into_iter().map(in_form).collect()
     }
@@ -156,10 +147,11 @@ impl<P: From<Setting>> Search<P> {
     }
 
     fn observe(&mut self, outcome: Option<Outcome>, is_eligible: bool) -> Option<f64> {
-        self.open = self
-            .open
-            .checked_sub(1)
-            .expect("an outcome belongs to a trial that was asked");
+        assert!(
+            self.open > 0,
+            "an outcome belongs to a trial that was asked"
+        );
+        self.open -= 1;
         if let Source::Guided(guided) = &mut self.source {
             guided.observe(outcome, is_eligible);
         }
@@ -175,7 +167,7 @@ impl<P: From<Setting>> Search<P> {
     pub fn estimate(&self) -> Option<Estimate<P>> {
         match &self.source {
             Source::Listed(_) => None,
-            Source::Guided(guided) => guided.estimate().map(|Estimate { point, score }| Estimate {
+            Source::Guided(guided) => guided.estimate.map(|Estimate { point, score }| Estimate {
                 point: point.into(),
                 score,
             }),
@@ -192,7 +184,7 @@ impl<P: From<Setting>> Search<P> {
         };
         match &self.source {
             Source::Listed(_) => Vec::new(),
-            Source::Guided(guided) => guided.surface().into_iter().map(in_form).collect(),
+            Source::Guided(guided) => guided.guide.surface().into_iter().map(in_form).collect(),
         }
     }
 }

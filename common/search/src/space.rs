@@ -62,13 +62,11 @@ impl Space {
     /// Adds an axis, which every strategy then searches too.
     pub fn with(mut self, axis: Axis) -> Result<Self, Invalid> {
         axis.check()?;
-        let full = || {
-            Invalid::new(
-                &[axis.name],
-                format!("a space has at most {MOST_AXES} axes"),
-            )
-        };
-        *self.axes.get_mut(self.dimensions).ok_or_else(full)? = axis;
+        if self.dimensions == MOST_AXES {
+            let message = format!("a space has at most {MOST_AXES} axes");
+            return Err(Invalid::new(&[axis.name], message));
+        }
+        self.axes[self.dimensions] = axis;
         self.dimensions += 1;
         Ok(self)
     }
@@ -96,11 +94,8 @@ impl Space {
         p_min: f64,
         gamma: f64,
     ) -> Result<Point, Invalid> {
-        for (axis, value) in
-            self.axes
-                .iter()
-                .zip([Some(max_order), threshold, Some(p_min), Some(gamma)])
-        {
+        let values = [Some(max_order), threshold, Some(p_min), Some(gamma)];
+        for (axis, value) in self.axes.iter().zip(values) {
             value.map_or(Ok(()), |value| axis.check_value(value))?;
         }
         Ok(Point {
@@ -131,19 +126,14 @@ impl Space {
     }
 
     /// The settings one step away along one axis.
-    pub(crate) fn neighbours(&self, setting: &Setting, step: f64) -> Vec<Setting> {
+    pub(crate) fn neighbours(&self, setting: &Setting, step: f64) -> impl Iterator<Item = Setting> {
         let values = setting.values();
-        let mut neighbours = Vec::with_capacity(2 * self.dimensions);
-        for (index, axis) in self.axes().iter().enumerate() {
-            for step in [-step, step] {
-                let mut moved = values;
-                moved[index] = axis.moved(values[index], step);
-                if moved != values {
-                    neighbours.push(Setting::from_values(moved));
-                }
-            }
-        }
-        neighbours
+        let moves = (0..self.dimensions).flat_map(move |axis| [(axis, -step), (axis, step)]);
+        moves.filter_map(move |(axis, step)| {
+            let mut moved = values;
+            moved[axis] = self.axes[axis].moved(values[axis], step);
+            (moved != values).then(|| Setting::from_values(moved))
+        })
     }
 
     fn map(&self, mut values: Values, change: impl Fn(&Axis, f64) -> f64) -> Values {

@@ -75,22 +75,15 @@ impl<I: Input> Surrogate<I> {
     fn refit(&self) -> Posterior<I> {
         let count = self.values.len();
         let (centre, scale) = self.centre_and_scale();
-        let targets: Vec<f64> = self
-            .values
-            .iter()
-            .map(|value| (value - centre) / scale)
-            .collect();
+        let standardise = |value: &f64| (value - centre) / scale;
+        let targets: Vec<f64> = self.values.iter().map(standardise).collect();
         let kept = count.min(MOST_FITTED);
         let (some_inputs, some_targets): (Vec<I>, Vec<f64>) = (0..kept)
             .map(|i| i * count / kept)
             .map(|i| (self.inputs[i], targets[i]))
             .unzip();
-        let covariance = fit(
-            self.kernel,
-            &self.expectation.prior,
-            &some_inputs,
-            &some_targets,
-        );
+        let prior = &self.expectation.prior;
+        let covariance = fit(self.kernel, prior, &some_inputs, &some_targets);
         Posterior {
             process: Process::new(covariance, &self.inputs, &targets),
             centre,
@@ -102,10 +95,8 @@ impl<I: Input> Surrogate<I> {
         let count = self.values.len() as f64;
         let mean: f64 = self.values.iter().map(|value| value / count).sum();
         // `hypot` neither overflows nor underflows, whatever the weights of the score.
-        let root = self
-            .values
-            .iter()
-            .fold(0.0, |root, value| libm::hypot(root, value - mean));
+        let deviations = self.values.iter().map(|value| value - mean);
+        let root = deviations.fold(0.0, libm::hypot);
         let sd = libm::hypot(root / count.sqrt(), self.expectation.least_sd);
         // Values that are equal but for rounding have no scale of their own.
         let scale = if sd > 1e-12 * mean.abs() {

@@ -110,19 +110,15 @@ impl Actor for Card {
         row.whole(self.number);
         row.decimal(amount.max(0.5), 2);
         row.text(category.name);
-        let is_online = dice.chance(if is_fraud {
-            0.85
-        } else {
-            category.online_share
-        });
+        let is_online = match is_fraud {
+            true => dice.chance(0.85),
+            false => dice.chance(category.online_share),
+        };
         row.text(if is_online { "online" } else { "shop" });
         row.whole(is_fraud.into());
         self.run.take_if(|run| run.payments_left == 0);
-        20 + dice.wait(
-            self.run
-                .as_ref()
-                .map_or(self.mean_wait, |run| run.mean_wait),
-        ) as i64
+        let run_wait = self.run.as_ref().map(|run| run.mean_wait);
+        20 + dice.wait(run_wait.unwrap_or(self.mean_wait)) as i64
     }
 }
 
@@ -138,9 +134,7 @@ impl Card {
             true => *dice.pick(&self.favourites),
             false => dice.pick(&CATEGORIES),
         };
-        (
-            category,
-            dice.around(category.median_amount * self.wealth, 0.55),
-        )
+        let median = category.median_amount * self.wealth;
+        (category, dice.around(median, 0.55))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::io::{self, Read};
+use std::io::{self, BufRead, Cursor, Read};
 
 use super::dice::Dice;
 
@@ -60,8 +60,7 @@ pub(super) struct Crowd<A> {
     turns: BinaryHeap<Reverse<(i64, usize)>>,
     dice: Dice,
     rows_left: u64,
-    chunk: Vec<u8>,
-    handed_out: usize,
+    chunk: Cursor<Vec<u8>>,
 }
 
 impl<A: Actor> Crowd<A> {
@@ -71,28 +70,27 @@ impl<A: Actor> Crowd<A> {
         let turns = (actors.iter().enumerate())
             .map(|(index, actor)| Reverse((START + actor.first_wait(&mut dice), index)))
             .collect();
-        let chunk = format!("{}\n", A::HEADER).into_bytes();
         Self {
             actors,
             turns,
             dice,
             rows_left: rows,
-            chunk,
-            handed_out: 0,
+            chunk: Cursor::new(format!("{}\n", A::HEADER).into_bytes()),
         }
     }
 
     fn refill(&mut self) {
-        self.chunk.clear();
-        self.handed_out = 0;
+        self.chunk.set_position(0);
+        let chunk = self.chunk.get_mut();
+        chunk.clear();
         while self.rows_left > 0
-            && self.chunk.len() < CHUNK_BYTES
+            && chunk.len() < CHUNK_BYTES
             && let Some(mut turn) = self.turns.peek_mut()
         {
             let Reverse((now, index)) = *turn;
-            let wait = self.actors[index].act(now, &mut self.dice, &mut Row(&mut self.chunk));
+            let wait = self.actors[index].act(now, &mut self.dice, &mut Row(chunk));
             *turn = Reverse((now + wait.max(1), index));
-            if let Some(last @ b',') = self.chunk.last_mut() {
+            if let Some(last @ b',') = chunk.last_mut() {
                 *last = b'\n';
                 self.rows_left -= 1;
             }
@@ -102,11 +100,9 @@ impl<A: Actor> Crowd<A> {
 
 impl<A: Actor> Read for Crowd<A> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.handed_out == self.chunk.len() {
+        if self.chunk.fill_buf()?.is_empty() {
             self.refill();
         }
-        let count = (&self.chunk[self.handed_out..]).read(buffer)?;
-        self.handed_out += count;
-        Ok(count)
+        self.chunk.read(buffer)
     }
 }

@@ -34,13 +34,8 @@ impl Dice {
 
     /// Nearly normal around zero: the sum of four uniform bytes, whose deviation is 147.8.
     pub fn noise(&mut self, deviation: f64) -> f64 {
-        let sum: i32 = self
-            .0
-            .next_u32()
-            .to_le_bytes()
-            .into_iter()
-            .map(i32::from)
-            .sum();
+        let bytes = self.0.next_u32().to_le_bytes();
+        let sum: i32 = bytes.into_iter().map(i32::from).sum();
         f64::from(sum - 510) / 147.8 * deviation
     }
 

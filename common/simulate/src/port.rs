@@ -58,39 +58,29 @@ impl Actor for Vessel {
         let old_course = self.course;
         let mut wait = MINUTE + dice.whole(-1, 2);
         let (status, position) = match leg {
-            Leg::Vanish { seconds } => return seconds,
-            Leg::Replace { at } => {
-                (self.mmsi, self.place) = (new_mmsi(dice), at);
+            Leg::Vanish(seconds) => return seconds,
+            Leg::Replace(place) => {
+                (self.mmsi, self.place) = (new_mmsi(dice), place);
                 return 0;
             }
-            Leg::Sail { to, knots } | Leg::Fish { to, knots } => {
+            Leg::Sail(to, knots) | Leg::Fish(to, knots) => {
                 if !self.steer(to, knots, dice) {
                     self.legs.push_front(leg);
                 }
-                (
-                    if matches!(leg, Leg::Fish { .. }) {
-                        FISHING
-                    } else {
-                        UNDER_WAY
-                    },
-                    self.place,
-                )
+                let is_fishing = matches!(leg, Leg::Fish(..));
+                (if is_fishing { FISHING } else { UNDER_WAY }, self.place)
             }
-            Leg::Anchor { seconds } => {
+            Leg::Anchor(seconds) => {
                 if seconds > wait {
-                    self.legs.push_front(Leg::Anchor {
-                        seconds: seconds - wait,
-                    });
+                    self.legs.push_front(Leg::Anchor(seconds - wait));
                 }
                 (AT_ANCHOR, self.swing_at_anchor(dice))
             }
-            Leg::Moor { seconds } => {
+            Leg::Moor(seconds) => {
                 // A moored vessel reports a third as often.
                 wait *= 3;
                 if seconds > wait {
-                    self.legs.push_front(Leg::Moor {
-                        seconds: seconds - wait,
-                    });
+                    self.legs.push_front(Leg::Moor(seconds - wait));
                 }
                 self.knots = 0.0;
                 (MOORED, self.place)
@@ -161,7 +151,6 @@ impl Vessel {
 
     fn report(&self, status: i64, turn: f64, position: Place, dice: &mut Dice, row: &mut Row<'_>) {
         let error_km = if dice.chance(0.001) { 0.5 } else { 0.008 };
-        let Place(east, north) = position;
         let (turn, heading) = match self.has_compass {
             true => (
                 (turn as i64).clamp(-126, 126),
@@ -175,14 +164,9 @@ impl Vessel {
         row.decimal(self.knots, 1);
         row.decimal(self.course.min(359.9), 1);
         row.whole(heading);
-        row.decimal(
-            PORT_LON + (east + dice.noise(error_km)) / KM_PER_DEGREE_LON,
-            6,
-        );
-        row.decimal(
-            PORT_LAT + (north + dice.noise(error_km)) / KM_PER_DEGREE_LAT,
-            6,
-        );
+        let Place(east, north) = position.near(error_km, dice);
+        row.decimal(PORT_LON + east / KM_PER_DEGREE_LON, 6);
+        row.decimal(PORT_LAT + north / KM_PER_DEGREE_LAT, 6);
     }
 }
 

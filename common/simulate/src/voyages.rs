@@ -8,11 +8,9 @@ use super::dice::Dice;
 pub(super) struct Place(pub f64, pub f64);
 
 impl Place {
-    fn near(self, kilometres: f64, dice: &mut Dice) -> Self {
-        Self(
-            self.0 + dice.noise(kilometres),
-            self.1 + dice.noise(kilometres),
-        )
+    pub fn near(self, kilometres: f64, dice: &mut Dice) -> Self {
+        let (east, north) = (dice.noise(kilometres), dice.noise(kilometres));
+        Self(self.0 + east, self.1 + north)
     }
 }
 
@@ -36,30 +34,19 @@ const FAIRWAY: Place = Place(-2.6, -5.2);
 const INNER_GROUNDS: Place = Place(0.0, -7.2);
 const OUTER_GROUNDS: Place = Place(-16.0, -10.0);
 
+type Knots = f64;
+type Seconds = i64;
+
 #[derive(Clone, Copy)]
 pub(super) enum Leg {
-    Sail {
-        to: Place,
-        knots: f64,
-    },
-    Fish {
-        to: Place,
-        knots: f64,
-    },
-    Anchor {
-        seconds: i64,
-    },
-    Moor {
-        seconds: i64,
-    },
+    Sail(Place, Knots),
+    Fish(Place, Knots),
+    Anchor(Seconds),
+    Moor(Seconds),
     /// The transponder is off, or out of the receiver's range.
-    Vanish {
-        seconds: i64,
-    },
+    Vanish(Seconds),
     /// Another vessel of the same trade comes into range here.
-    Replace {
-        at: Place,
-    },
+    Replace(Place),
 }
 
 #[derive(Clone, Copy)]
@@ -74,15 +61,14 @@ pub(super) enum Trade {
     Passing,
 }
 
+const TO_LE_CONQUET: &[Place] = &[PIERHEAD, NARROWS, MOUTH, HEADLAND, LE_CONQUET];
+
 /// Each trade, and how many vessels ply it at once.
 pub(super) const FLEET: [(Trade, usize); 8] = [
     (Trade::Ferry(&[PIERHEAD, LE_FRET]), 2),
     (Trade::Ferry(&[PIERHEAD, LANVEOC]), 2),
     (Trade::Ferry(&[PIERHEAD, NARROWS, MOUTH, CAMARET]), 1),
-    (
-        Trade::Ferry(&[PIERHEAD, NARROWS, MOUTH, HEADLAND, LE_CONQUET]),
-        1,
-    ),
+    (Trade::Ferry(TO_LE_CONQUET), 1),
     (Trade::Fishing { from_brest: true }, 8),
     (Trade::Fishing { from_brest: false }, 4),
     (Trade::Cargo, 5),
@@ -100,28 +86,29 @@ impl Trade {
 
     /// The legs of the next voyage, in order.
     pub fn voyage(self, now: i64, dice: &mut Dice) -> Vec<Leg> {
-        let mut plan = Plan {
+        let mut voyage = Voyage {
             legs: Vec::new(),
             knots: 0.0,
             dice,
         };
         match self {
-            Self::Ferry(route) => plan.ferry(route, now),
-            Self::Fishing { from_brest } => plan.fishing(from_brest, now),
-            Self::Cargo => plan.cargo(),
-            Self::Passing => plan.passing(),
+            Self::Ferry(route) => voyage.ferry(route, now),
+            Self::Fishing { from_brest } => voyage.fishing(from_brest, now),
+            Self::Cargo => voyage.cargo(),
+            Self::Passing => voyage.passing(),
         }
-        plan.legs
+        voyage.legs
     }
 }
 
-struct Plan<'a> {
+/// A voyage while its legs are being drawn.
+struct Voyage<'a> {
     legs: Vec<Leg>,
     knots: f64,
     dice: &'a mut Dice,
 }
 
-impl Plan<'_> {
+impl Voyage<'_> {
     fn ferry(&mut self, route: &[Place], now: i64) {
         if !(6 * HOUR..20 * HOUR).contains(&(now % DAY)) {
             return self.sleep_until(6 * HOUR, now);
@@ -147,10 +134,7 @@ impl Plan<'_> {
         self.sail(&[grounds]);
         for _ in 0..self.dice.whole(6, 16) {
             let to = grounds.near(1.2, self.dice);
-            self.legs.push(Leg::Fish {
-                to,
-                knots: self.dice.between(2.0, 4.0),
-            });
+            self.legs.push(Leg::Fish(to, self.dice.between(2.0, 4.0)));
         }
         route.reverse();
         self.sail(&route);
@@ -164,9 +148,7 @@ impl Plan<'_> {
         let waits = self.dice.chance(0.4);
         if waits {
             self.sail(&[ANCHORAGE]);
-            self.legs.push(Leg::Anchor {
-                seconds: self.dice.whole(HOUR, 8 * HOUR),
-            });
+            self.legs.push(Leg::Anchor(self.dice.whole(HOUR, 8 * HOUR)));
         }
         // Some only shelter at the anchorage, and leave without calling.
         if !waits || self.dice.chance(0.7) {
@@ -203,38 +185,29 @@ impl Plan<'_> {
     fn sail(&mut self, route: &[Place]) {
         for waypoint in route {
             let to = waypoint.near(0.2, self.dice);
-            self.legs.push(Leg::Sail {
-                to,
-                knots: self.knots,
-            });
+            self.legs.push(Leg::Sail(to, self.knots));
         }
     }
 
     fn berth(&mut self, quay: Place, shortest_minutes: i64, longest_minutes: i64) {
         let to = quay.near(0.1, self.dice);
-        self.legs.push(Leg::Sail {
-            to,
-            knots: self.knots.min(6.0),
-        });
+        self.legs.push(Leg::Sail(to, self.knots.min(6.0)));
         self.moor(shortest_minutes, longest_minutes);
     }
 
     fn moor(&mut self, shortest_minutes: i64, longest_minutes: i64) {
         let seconds = self.dice.whole(shortest_minutes, longest_minutes) * MINUTE;
-        self.legs.push(Leg::Moor { seconds });
+        self.legs.push(Leg::Moor(seconds));
     }
 
     fn sleep_until(&mut self, time_of_day: i64, now: i64) {
         let seconds = (time_of_day - now).rem_euclid(DAY) + self.dice.whole(0, 2 * HOUR);
-        self.legs.push(Leg::Vanish { seconds });
+        self.legs.push(Leg::Vanish(seconds));
     }
 
     fn appear(&mut self, place: Place, longest_wait: i64) {
-        self.legs.push(Leg::Vanish {
-            seconds: self.dice.whole(MINUTE, longest_wait),
-        });
-        self.legs.push(Leg::Replace {
-            at: place.near(0.5, self.dice),
-        });
+        let wait = self.dice.whole(MINUTE, longest_wait);
+        self.legs.push(Leg::Vanish(wait));
+        self.legs.push(Leg::Replace(place.near(0.5, self.dice)));
     }
 }

@@ -28,21 +28,12 @@ fn scenario() -> impl TypedValueParser<Value = Scenario> {
         .try_map(|name| name.parse::<Scenario>())
 }
 
-pub fn run(
-    Args {
-        scenario,
-        events,
-        seed,
-    }: Args,
-) -> Result<(), Failure> {
-    io::copy(
-        &mut Simulation {
-            scenario,
-            seed,
-            events,
-        }
-        .csv(),
-        &mut io::stdout().lock(),
-    )?;
+pub fn run(args: Args) -> Result<(), Failure> {
+    let simulation = Simulation {
+        scenario: args.scenario,
+        seed: args.seed,
+        events: args.events,
+    };
+    io::copy(&mut simulation.csv(), &mut io::stdout().lock())?;
     Ok(())
 }

@@ -51,28 +51,20 @@ impl Counts {
         let row_fits = |row: &TestRow| {
             (row.string as usize) < strings && (row.state as usize) < self.transitions.states()
         };
-        let rows = || {
-            self.blocks
-                .iter()
-                .map(|block| &block.rows)
-                .chain(&self.holdout)
-        };
+        let block_rows = self.blocks.iter().map(|block| &block.rows);
+        let rows = block_rows.chain(&self.holdout).flatten();
+        let listed_edges: usize = self.edges_of_string.iter().map(|&n| usize::from(n)).sum();
         let forecasts = |row: &TestRow| u64::from(row.positives) + u64::from(row.negatives);
         let in_blocks = |edge: usize| self.blocks.iter().map(move |b| u64::from(b.edges[edge]));
         let sound = self.edges_of_string.len() == strings
-            && self
-                .edges_of_string
-                .iter()
-                .map(|&n| usize::from(n))
-                .sum::<usize>()
-                == edges
+            && listed_edges == edges
             && newest
                 .chain(&self.edge_symbols)
                 .all(|&s| usize::from(s) < self.transitions.symbols())
             && self.blocks.iter().all(|block| block.edges.len() == edges)
             && (0..edges).all(|edge| in_blocks(edge).sum::<u64>() <= u32::MAX.into())
-            && rows().flatten().all(row_fits)
-            && rows().flatten().map(forecasts).sum::<u64>() <= u32::MAX.into();
+            && rows.clone().all(row_fits)
+            && rows.map(forecasts).sum::<u64>() <= u32::MAX.into();
         require(sound, "the count tables do not fit each other")
     }
 }

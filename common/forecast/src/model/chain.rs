@@ -45,19 +45,17 @@ impl Chain {
         let mut sources: Vec<usize> = Vec::with_capacity(selection.contexts);
         for (string, links) in strings.links().iter().enumerate() {
             let shorter = context_of[links.suffix as usize];
-            context_of[string] = match selection.role(string) {
-                Role::Unused => shorter,
-                role => {
-                    let source = if role == Role::Tree {
-                        string
-                    } else {
-                        sources[shorter as usize]
-                    };
-                    sources.push(source);
-                    members.push(string as u32);
-                    members.len() as u32 - 1
+            let source = match selection.role(string) {
+                Role::Tree => string,
+                Role::Prefix => sources[shorter as usize],
+                Role::Unused => {
+                    context_of[string] = shorter;
+                    continue;
                 }
             };
+            context_of[string] = members.len() as u32;
+            sources.push(source);
+            members.push(string as u32);
         }
 
         let most_successors: usize = sources.iter().map(|&source| edges.of(source).len()).sum();
@@ -70,10 +68,7 @@ impl Chain {
         let mut successors = Vec::with_capacity(most_successors);
         let mut ends = Vec::with_capacity(members.len());
         for (&member, &source) in members.iter().zip(&sources) {
-            for edge in edges
-                .of(source)
-                .filter(|&edge| frequencies.of_edge[edge] > 0)
-            {
+            for edge in frequencies.seen(edges, source) {
                 let symbol = edges.symbols[edge];
                 let target = if member as usize == source {
                     edges.targets[edge]

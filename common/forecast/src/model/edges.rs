@@ -21,11 +21,7 @@ impl Edges {
         let mut targets = Vec::with_capacity(symbols.len());
         for (string, &edges) in (0..).zip(of_string) {
             let following = &symbols[targets.len()..][..edges.into()];
-            targets.extend(
-                following
-                    .iter()
-                    .map(|&symbol| strings.advance(string, symbol)),
-            );
+            targets.extend(following.iter().map(|&next| strings.advance(string, next)));
             first.push(targets.len() as u32);
         }
         Self {
@@ -58,18 +54,15 @@ pub(crate) struct Frequencies {
 
 impl Frequencies {
     pub fn new(edges: &Edges, of_edge: Vec<u32>) -> Self {
-        let total = |string| {
-            of_edge[edges.of(string)]
-                .iter()
-                .map(|&n| u64::from(n))
-                .sum::<u64>()
-        };
-        Self {
-            of_string: (0..edges.strings.len())
-                .map(|string| total(string) as f64)
-                .collect(),
-            of_edge,
-        }
+        let total = |counts: &[u32]| counts.iter().map(|&n| u64::from(n)).sum::<u64>() as f64;
+        let totals = (0..edges.strings.len()).map(|string| total(&of_edge[edges.of(string)]));
+        let of_string = totals.collect();
+        Self { of_edge, of_string }
+    }
+
+    /// The edges of a string that occur in this training set.
+    pub fn seen(&self, edges: &Edges, string: usize) -> impl Iterator<Item = usize> {
+        edges.of(string).filter(|&edge| self.of_edge[edge] > 0)
     }
 
     /// P(σ|s), for a string that occurs and one of its edges.

@@ -33,12 +33,9 @@ pub(crate) struct Round {
 
 impl Merged {
     pub fn new(transitions: &Transitions, horizon: usize) -> Result<Self, TooLarge> {
-        let at_first = |state| {
-            if transitions.is_match(state) {
-                MATCHED
-            } else {
-                OUT_OF_REACH
-            }
+        let at_first = |state| match transitions.is_match(state) {
+            true => MATCHED,
+            false => OUT_OF_REACH,
         };
         let mut merged = Self {
             rounds: Vec::new(),
@@ -99,12 +96,8 @@ fn refine(transitions: &Transitions, column_of: &[u32]) -> (Round, Vec<u32>) {
             return MATCHED;
         }
         next.clear();
-        next.extend(
-            transitions
-                .row(state)
-                .iter()
-                .map(|&to| column_of[to as usize]),
-        );
+        let row = transitions.row(state);
+        next.extend(row.iter().map(|&to| column_of[to as usize]));
         columns.get(&next).copied().unwrap_or_else(|| {
             let new = round.columns() as u32;
             round.coarser.push(column);

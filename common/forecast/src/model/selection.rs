@@ -36,25 +36,19 @@ pub(crate) struct Selection {
 impl TrainingSet {
     pub fn new(edges: &Edges, of_edge: Vec<u32>) -> Self {
         let frequencies = Frequencies::new(edges, of_edge);
-        let highest_telling = |(string, suffix): (usize, usize)| {
+        let highest_telling = |string: usize| {
+            let suffix = edges.strings.links()[string].suffix as usize;
             let telling = |edge: usize| {
                 let probability = frequencies.probability(string, edge);
                 let shorter = edges.find(suffix, edges.symbols[edge])?;
                 let ratio = probability / frequencies.probability(suffix, shorter);
                 (ratio >= TELLING_RATIO || ratio <= 1.0 / TELLING_RATIO).then_some(probability)
             };
-            let seen = edges
-                .of(string)
-                .filter(|&edge| frequencies.of_edge[edge] > 0);
+            let seen = frequencies.seen(edges, string);
             seen.filter_map(telling).fold(0.0, f64::max)
         };
-        let suffixes = edges
-            .strings
-            .links()
-            .iter()
-            .map(|links| links.suffix as usize);
         Self {
-            kept_up_to: suffixes.enumerate().map(highest_telling).collect(),
+            kept_up_to: (0..edges.strings.len()).map(highest_telling).collect(),
             frequencies,
         }
     }

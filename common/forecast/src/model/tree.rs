@@ -55,11 +55,7 @@ impl Tree {
         let count = |edge: usize| (edges.symbols[edge], u64::from(frequencies.of_edge[edge]));
         let node = |string: usize| TreeNode {
             string: edges.strings.spell(string as u32),
-            counts: edges
-                .of(string)
-                .map(count)
-                .filter(|&(_, n)| n > 0)
-                .collect(),
+            counts: frequencies.seen(edges, string).map(count).collect(),
         };
         let in_tree = (0..selection.roles.len()).filter(|&s| selection.role(s) == Role::Tree);
         Self {
@@ -119,22 +115,15 @@ impl Tree {
     }
 
     fn check(&self, node: &TreeNode) -> Result<(), Malformed> {
-        let mut named = node
-            .string
-            .iter()
-            .chain(node.counts.iter().map(|(symbol, _)| symbol));
+        let TreeNode { string, counts } = node;
+        let mut named = string.iter().chain(counts.iter().map(|(symbol, _)| symbol));
         let known = named.all(|&symbol| usize::from(symbol) < self.symbols);
         require(known, "the tree names a symbol outside its alphabet")?;
-        require(
-            node.string.len() <= MAX_ORDER as usize,
-            "the tree is too deep",
-        )?;
-        let counted = !node.counts.is_empty()
-            && node.counts.is_sorted_by(|a, b| a.0 < b.0)
-            && node
-                .counts
-                .iter()
-                .all(|&(_, count)| (1..=u32::MAX.into()).contains(&count));
+        require(string.len() <= MAX_ORDER as usize, "the tree is too deep")?;
+        let is_in_range = |&(_, count): &(Symbol, u64)| (1..=u32::MAX.into()).contains(&count);
+        let counted = !counts.is_empty()
+            && counts.is_sorted_by(|a, b| a.0 < b.0)
+            && counts.iter().all(is_in_range);
         require(
             counted,
             "a node's counts are absent, out of order or out of range",

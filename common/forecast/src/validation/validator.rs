@@ -12,7 +12,7 @@ use crate::model::merged::Merged;
 use crate::model::selection::{Selection, TrainingSet};
 use crate::model::waiting::{self, Table};
 use crate::strings::Strings;
-use crate::{Configuration, Confusion, Counts, TooLarge, Training, Tree};
+use crate::{Configuration, Confusion, Counts, Fold, TooLarge, Training, Tree};
 
 /// Trains and tests any configuration that its counts cover.
 #[derive(Debug)]
@@ -34,11 +34,9 @@ impl Validator {
             &counts.edges_of_string,
             counts.edge_symbols.clone(),
         );
-        let folds = counts.plan.folds.iter();
+        let of_fold = |fold: &Fold| training_set(&counts, &edges, fold.train.iter().copied());
         Self {
-            of_fold: folds
-                .map(|fold| training_set(&counts, &edges, &fold.train))
-                .collect(),
+            of_fold: counts.plan.folds.iter().map(of_fold).collect(),
             of_all: OnceLock::new(),
             merged: Merged::new(&counts.transitions, counts.plan.horizon),
             edges,
@@ -63,13 +61,9 @@ impl Validator {
 
     /// About how much memory this holds.
     pub fn bytes(&self) -> usize {
-        let tables = self.counts.blocks.len() + self.folds() + 2;
-        let rows: usize = self
-            .counts
-            .blocks
-            .iter()
-            .map(|block| block.rows.len())
-            .sum();
+        let blocks = &self.counts.blocks;
+        let tables = blocks.len() + self.folds() + 2;
+        let rows: usize = blocks.iter().map(|block| block.rows.len()).sum();
         tables * (4 * self.edges.symbols.len() + 16 * self.edges.strings.len())
             + rows * size_of::<TestRow>()
             + self.merged.as_ref().map_or(0, Merged::bytes)
@@ -148,13 +142,7 @@ impl Validator {
     }
 
     fn set(&self, fold: Option<usize>) -> &TrainingSet {
-        let all = || {
-            training_set(
-                &self.counts,
-                &self.edges,
-                &Vec::from_iter(0..self.counts.blocks.len()),
-            )
-        };
+        let all = || training_set(&self.counts, &self.edges, 0..self.counts.blocks.len());
         fold.map_or_else(|| self.of_all.get_or_init(all), |fold| &self.of_fold[fold])
     }
 
@@ -196,9 +184,13 @@ impl Validator {
     }
 }
 
-fn training_set(counts: &Counts, edges: &Edges, blocks: &[usize]) -> TrainingSet {
+fn training_set(
+    counts: &Counts,
+    edges: &Edges,
+    blocks: impl Iterator<Item = usize>,
+) -> TrainingSet {
     let mut sums = vec![0; edges.symbols.len()];
-    for &block in blocks {
+    for block in blocks {
         for (sum, count) in sums.iter_mut().zip(&counts.blocks[block].edges) {
             *sum += count;
         }
@@ -213,10 +205,8 @@ fn outcomes(rows: &[TestRow], chain: &Chain, merged: &Merged, table: &Table) -> 
     // Each cell's place in `outcomes`, from 1.
     let mut places = vec![0u32; chain.contexts.len() * columns];
     for row in rows {
-        let (context, column) = (
-            chain.context_of[row.string as usize],
-            merged.column(row.state),
-        );
+        let context = chain.context_of[row.string as usize];
+        let column = merged.column(row.state);
         let place = &mut places[context as usize * columns + column as usize];
         if *place == 0 {
             let probability = table.probability(context, column);

@@ -21,95 +21,88 @@ struct Dead<'a> {
     cause: String,
 }
 
-pub(super) struct Adviser<'b> {
-    pub(super) lowering: Lowering<'b>,
-    pub(super) budget: &'b Budget,
-}
-
-impl Adviser<'_> {
-    /// The warnings, or an error if the pattern can never match.
-    pub(super) fn review(
-        mut self,
-        pattern: &Pattern,
-        automaton: &Automaton,
-        combinations: &Combinations,
-    ) -> Result<Vec<Problem>, Problem> {
-        let mut dead = Vec::new();
-        let fatal = self.find_dead(pattern, "part", &mut dead);
-        if !automaton.states.is_match.contains(&true) {
-            let (excerpt, cause) = match fatal.map(|index| &dead[index]) {
-                Some(dead) => (dead.excerpt, dead.cause.as_str()),
-                None => (pattern.excerpt, "no stretch of one event or more fits it"),
-            };
-            return Err(excerpt.problem(format!("the pattern can never match: {cause}")));
-        }
-
-        let warning = |Dead {
-                           excerpt,
-                           role,
-                           cause,
-                       }: &Dead| {
-            excerpt.problem(format!("this {role} can never match: {cause}"))
+/// The warnings, or an error if the pattern can never match.
+pub(super) fn review(
+    pattern: &Pattern,
+    brackets: &[Option<usize>],
+    automaton: &Automaton,
+    combinations: &Combinations,
+) -> Result<Vec<Problem>, Problem> {
+    let budget = &Budget::for_advice();
+    let lowering = Lowering::new(brackets, combinations, budget);
+    let mut adviser = Adviser {
+        lowering,
+        budget,
+        dead: Vec::new(),
+    };
+    let fatal = adviser.find_dead(pattern, "part");
+    if !automaton.states.is_match.contains(&true) {
+        let (excerpt, cause) = match fatal.map(|index| &adviser.dead[index]) {
+            Some(dead) => (dead.excerpt, dead.cause.as_str()),
+            None => (pattern.excerpt, "no stretch of one event or more fits it"),
         };
-        let mut warnings: Vec<Problem> = dead.iter().map(warning).collect();
-        warnings.extend(matches_everywhere(automaton, combinations).map(|message| {
-            let help = "with no event before a match, there is nothing to forecast";
-            pattern.excerpt.problem(message).help(help)
-        }));
-        if dead.is_empty() {
-            let search = self.lowering.search(pattern);
-            self.find_needless(pattern, (pattern, search), &mut warnings);
-        }
-        warnings.truncate(MOST_WARNINGS);
-        Ok(warnings)
+        return Err(excerpt.problem(format!("the pattern can never match: {cause}")));
     }
 
+    let mut warnings = Vec::new();
+    for dead in &adviser.dead {
+        let message = format!("this {} can never match: {}", dead.role, dead.cause);
+        warnings.push(dead.excerpt.problem(message));
+    }
+    if let Some(message) = matches_everywhere(automaton, combinations) {
+        let help = "with no event before a match, there is nothing to forecast";
+        warnings.push(pattern.excerpt.problem(message).help(help));
+    }
+    if adviser.dead.is_empty() {
+        let search = adviser.lowering.search(pattern);
+        adviser.find_needless(pattern, (pattern, search), &mut warnings);
+    }
+    warnings.truncate(MOST_WARNINGS);
+    Ok(warnings)
+}
+
+struct Adviser<'a, 'b> {
+    lowering: Lowering<'b>,
+    budget: &'b Budget,
+    dead: Vec<Dead<'a>>,
+}
+
+impl<'a> Adviser<'a, '_> {
     /// Collects the innermost parts that match nothing. If `part` itself matches nothing, returns
     /// the index of one that is to blame.
-    fn find_dead<'a>(
-        &mut self,
-        part: &Pattern<'a>,
-        role: &'static str,
-        dead: &mut Vec<Dead<'a>>,
-    ) -> Option<usize> {
-        let inner_role = if part.operator == Operator::Either {
-            "alternative"
-        } else {
-            "part"
+    fn find_dead(&mut self, part: &Pattern<'a>, role: &'static str) -> Option<usize> {
+        let inner_role = match part.operator {
+            Operator::Either => "alternative",
+            _ => "part",
         };
         let blamed: Vec<usize> = (part.parts.iter())
-            .filter_map(|inner| self.find_dead(inner, inner_role, dead))
+            .filter_map(|inner| self.find_dead(inner, inner_role))
             .collect();
         let inherited = blamed.first().copied();
         match part.operator {
             Operator::Repeat { min: 0, .. } => None,
             Operator::Either => inherited.filter(|_| blamed.len() == part.parts.len()),
-            Operator::Not => self.dies_by_itself(part, role, dead),
+            Operator::Not => self.dies_by_itself(part, role),
             Operator::Both | Operator::Within(_) | Operator::Next => {
-                inherited.or_else(|| self.dies_by_itself(part, role, dead))
+                inherited.or_else(|| self.dies_by_itself(part, role))
             }
             _ => inherited,
         }
     }
 
-    fn dies_by_itself<'a>(
-        &mut self,
-        part: &Pattern<'a>,
-        role: &'static str,
-        dead: &mut Vec<Dead<'a>>,
-    ) -> Option<usize> {
+    fn dies_by_itself(&mut self, part: &Pattern<'a>, role: &'static str) -> Option<usize> {
         if self.budget.is_spent() {
             return None;
         }
         let term = self.lowering.lower(part);
         self.lowering.derivatives.matches_nothing(term).then(|| {
             let cause = self.cause_of_death(part);
-            dead.push(Dead {
+            self.dead.push(Dead {
                 excerpt: part.excerpt,
                 role,
                 cause,
             });
-            dead.len() - 1
+            self.dead.len() - 1
         })
     }
 
@@ -165,12 +158,8 @@ impl Adviser<'_> {
                     let message = format!(
                         "the {what} {text} is redundant: the matches are the same without it"
                     );
-                    warnings.push(
-                        inner
-                            .excerpt
-                            .problem(message)
-                            .help("remove it, or check its conditions"),
-                    );
+                    let help = "remove it, or check its conditions";
+                    warnings.push(inner.excerpt.problem(message).help(help));
                 }
                 _ => self.find_needless(inner, whole, warnings),
             }

@@ -161,10 +161,9 @@ impl<'b> Derivatives<'b> {
             Shape::Either(alternatives) => {
                 // What persists is in every leaf. Setting it aside first keeps the partial unions
                 // from telling apart combinations that only bring it in again.
-                let persisting = alternatives
-                    .iter()
-                    .filter(|&&x| self.terms.facts(x).persists);
-                let persisting = leaf(self.terms.union_of(persisting.copied().collect()));
+                let mut persisting = alternatives.to_vec();
+                persisting.retain(|&x| self.terms.facts(x).persists);
+                let persisting = leaf(self.terms.union_of(persisting));
                 for part in &mut parts {
                     *part = self.apply(Operation::Without, *part, persisting);
                 }
@@ -175,22 +174,13 @@ impl<'b> Derivatives<'b> {
     }
 
     fn either(&mut self, diagrams: &[Diagram]) -> Diagram {
-        let fixed: Vec<Term> = diagrams
-            .iter()
-            .filter_map(|d| d.value().map(Term))
-            .collect();
-        let mut parts: Vec<Diagram> = diagrams
-            .iter()
-            .copied()
-            .filter(|d| d.value().is_none())
-            .collect();
+        let fixed = diagrams.iter().filter_map(|diagram| diagram.value());
+        let fixed: Vec<Term> = fixed.map(Term).collect();
+        let mut parts = diagrams.to_vec();
+        parts.retain(|part| part.value().is_none());
         // Those that test the same condition join first, into one small diagram.
-        parts.sort_by_key(|&part| {
-            self.diagrams
-                .branches
-                .get(part)
-                .map(|branch| branch.variable)
-        });
+        let branches = &self.diagrams.branches;
+        parts.sort_by_key(|&part| branches.get(part).map(|branch| branch.variable));
         parts.push(leaf(self.terms.either(&fixed)));
         fold_balanced(&parts, &mut |a, b| self.apply(Operation::Either, a, b))
             .unwrap_or(Diagram::FALSE)

@@ -86,14 +86,11 @@ impl<'a> Labeller<'a> {
             let cases = self.cases(taken);
             let is_one_condition = matches!(&cases[..], [case] if matches!(case[..], [(_, true)]));
             let is_rest = to == unremarkable && !is_one_condition;
-            Edge {
-                to,
-                label: if is_rest {
-                    "otherwise".to_owned()
-                } else {
-                    self.words(&cases)
-                },
-            }
+            let label = match is_rest {
+                true => "otherwise".to_owned(),
+                false => self.words(&cases),
+            };
+            Edge { to, label }
         };
         targets.into_iter().map(edge).collect()
     }
@@ -101,29 +98,18 @@ impl<'a> Labeller<'a> {
     /// The combinations that lead to each leaf.
     fn targets(&mut self, diagram: Diagram, known: &mut HashMap<Diagram, Targets>) -> Targets {
         let Some(branch) = self.automaton.branches.get(diagram) else {
-            return diagram
-                .value()
-                .map(|to| (to, Diagram::TRUE))
-                .into_iter()
-                .collect();
+            return Targets::from_iter(diagram.value().map(|to| (to, Diagram::TRUE)));
         };
         if let Some(targets) = known.get(&diagram) {
             return targets.clone();
         }
-        let (no, yes) = (
-            self.targets(branch.no, known),
-            self.targets(branch.yes, known),
-        );
-        let side = |targets: &Targets, to| targets.get(to).copied().unwrap_or(Diagram::FALSE);
-        let targets: Targets = (no.keys().chain(yes.keys()))
-            .map(|to| {
-                (
-                    *to,
-                    self.diagrams
-                        .branch(branch.variable, side(&no, to), side(&yes, to)),
-                )
-            })
-            .collect();
+        let no = self.targets(branch.no, known);
+        let yes = self.targets(branch.yes, known);
+        let mut targets = Targets::new();
+        for &to in no.keys().chain(yes.keys()) {
+            let [no, yes] = [&no, &yes].map(|side| *side.get(&to).unwrap_or(&Diagram::FALSE));
+            targets.insert(to, self.diagrams.branch(branch.variable, no, yes));
+        }
         known.insert(diagram, targets.clone());
         targets
     }
@@ -142,11 +128,8 @@ impl<'a> Labeller<'a> {
             let mut droppable = case.clone();
             droppable.sort_by_key(|&(_, holds)| holds);
             for test in droppable {
-                let wider: Case = case
-                    .iter()
-                    .copied()
-                    .filter(|&other| other != test)
-                    .collect();
+                let mut wider = case.clone();
+                wider.retain(|&other| other != test);
                 let covered = self.set_of(&wider);
                 if self.diagrams.and(covered, outside) == Diagram::FALSE {
                     case = wider;
@@ -184,11 +167,7 @@ impl<'a> Labeller<'a> {
         let test = |&(variable, holds): &(u32, bool)| {
             let name = &self.automaton.names[self.automaton.order[variable as usize]];
             let name = name.replace(char::is_control, " ");
-            if holds {
-                format!("[{name}]")
-            } else {
-                format!("not [{name}]")
-            }
+            format!("{}[{name}]", if holds { "" } else { "not " })
         };
         let case = |case: &Case| case.iter().map(test).collect::<Vec<_>>().join(" and ");
         let mut words: Vec<String> = cases.iter().take(MOST_CASES).map(case).collect();

@@ -62,11 +62,8 @@ pub(super) fn minimise(branches: &Branches, states: &States) -> Option<(Branches
         for of_block in signed.chunk_by(|a, b| a.block == b.block) {
             partition.split(of_block, &mut moved);
         }
-        unsettled = moved
-            .iter()
-            .flat_map(|&state| &sources[state as usize])
-            .copied()
-            .collect();
+        unsettled.clear();
+        unsettled.extend(moved.iter().flat_map(|&state| &sources[state as usize]));
         budget.spend(unsettled.len());
         unsettled.sort_unstable();
         unsettled.dedup();

@@ -20,7 +20,6 @@ use crate::diagram::{Branches, Diagram, Diagrams};
 use crate::limits::{self, Budget};
 use crate::reasoning::Combinations;
 use crate::syntax::pattern::Pattern;
-use advice::Adviser;
 use lower::Lowering;
 use table::Table;
 use term::Term;
@@ -145,14 +144,7 @@ pub(crate) fn build(
     };
     automaton.table = Table::of(&automaton);
 
-    let budget = Budget::for_advice();
-    let lowering = Lowering::new(brackets, combinations, &budget);
-    warnings.extend(
-        Adviser {
-            lowering,
-            budget: &budget,
-        }
-        .review(pattern, &automaton, combinations)?,
-    );
+    let advice = advice::review(pattern, brackets, &automaton, combinations)?;
+    warnings.extend(advice);
     Ok(automaton)
 }

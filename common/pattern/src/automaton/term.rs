@@ -154,13 +154,10 @@ impl<'b> Terms<'b> {
         }
         match (a, b) {
             (Term::NOTHING, _) | (_, Term::NOTHING) => Term::NOTHING,
-            (Term::EMPTY, other) | (other, Term::EMPTY) => {
-                if self.facts(other).matches_empty {
-                    Term::EMPTY
-                } else {
-                    Term::NOTHING
-                }
+            (Term::EMPTY, _) | (_, Term::EMPTY) if of_a.matches_empty && of_b.matches_empty => {
+                Term::EMPTY
             }
+            (Term::EMPTY, _) | (_, Term::EMPTY) => Term::NOTHING,
             _ if a == b => a,
             _ if *self.shape(a) == Shape::Not(b) || *self.shape(b) == Shape::Not(a) => {
                 Term::NOTHING
@@ -211,71 +208,50 @@ impl<'b> Terms<'b> {
     }
 
     fn work_out_facts(&self, shape: &Shape) -> Facts {
-        let mut persists = false;
-        let (matches_empty, shortest, longest, parts) = match *shape {
-            Shape::Nothing => (false, UNBOUNDED, 0, 0),
-            Shape::Empty => (true, 0, 0, 0),
-            Shape::Event(guard) => (false, 1, 1, hash(guard)),
-            Shape::Then(first, rest) => {
-                let (a, b) = (self.facts(first), self.facts(rest));
-                persists = first == Term::EVERYTHING || a.persists;
-                let shortest = a.shortest.saturating_add(b.shortest);
-                let longest = a.longest.saturating_add(b.longest);
-                (
-                    a.matches_empty && b.matches_empty,
-                    shortest,
-                    longest,
-                    hash((a.outline, b.outline)),
-                )
-            }
-            Shape::Both(a, b) => {
-                let (a, b) = (self.facts(a), self.facts(b));
-                let (shortest, longest) = (a.shortest.max(b.shortest), a.longest.min(b.longest));
-                (
-                    a.matches_empty && b.matches_empty,
-                    shortest,
-                    longest,
-                    hash((a.outline, b.outline)),
-                )
-            }
-            Shape::Either(ref alternatives) => alternatives.iter().map(|&x| self.facts(x)).fold(
-                (false, UNBOUNDED, 0, 0),
-                |(empty, shortest, longest, parts): (bool, u32, u32, u64), x| {
-                    let parts = parts.wrapping_add(x.outline);
-                    (
-                        empty || x.matches_empty,
-                        shortest.min(x.shortest),
-                        longest.max(x.longest),
-                        parts,
-                    )
-                },
-            ),
-            Shape::Not(inner) => {
-                let x = self.facts(inner);
-                (
-                    !x.matches_empty,
-                    u32::from(x.matches_empty),
-                    UNBOUNDED,
-                    x.outline,
-                )
-            }
-            Shape::Repeat(body, min, max) => {
-                let x = self.facts(body);
-                (
-                    min == 0,
-                    x.shortest.saturating_mul(min),
-                    x.longest.saturating_mul(max),
-                    x.outline,
-                )
-            }
-        };
-        let outline = hash((std::mem::discriminant(shape), parts));
-        Facts {
+        let facts = |matches_empty, shortest, longest, parts: u64| Facts {
             matches_empty,
             shortest,
             longest,
-            persists,
-            outline,
+            persists: matches!(*shape, Shape::Then(first, _)
+                if first == Term::EVERYTHING || self.facts(first).persists),
+            outline: hash((std::mem::discriminant(shape), parts)),
+        };
+        match *shape {
+            Shape::Nothing => facts(false, UNBOUNDED, 0, 0),
+            Shape::Empty => facts(true, 0, 0, 0),
+            Shape::Event(guard) => facts(false, 1, 1, hash(guard)),
+            Shape::Then(a, b) | Shape::Both(a, b) => {
+                let (a, b) = (self.facts(a), self.facts(b));
+                let (shortest, longest) = match shape {
+                    Shape::Both(..) => (a.shortest.max(b.shortest), a.longest.min(b.longest)),
+                    _ => (
+                        a.shortest.saturating_add(b.shortest),
+                        a.longest.saturating_add(b.longest),
+                    ),
+                };
+                let parts = hash((a.outline, b.outline));
+                facts(a.matches_empty && b.matches_empty, shortest, longest, parts)
+            }
+            Shape::Either(ref alternatives) => {
+                let (mut matches_empty, mut shortest, mut longest) = (false, UNBOUNDED, 0);
+                let mut parts = 0u64;
+                for x in alternatives.iter().map(|&x| self.facts(x)) {
+                    matches_empty |= x.matches_empty;
+                    (shortest, longest) = (shortest.min(x.shortest), longest.max(x.longest));
+                    parts = parts.wrapping_add(x.outline);
+                }
+                facts(matches_empty, shortest, longest, parts)
+            }
+            Shape::Not(inner) => {
+                let x = self.facts(inner);
+                let shortest = u32::from(x.matches_empty);
+                facts(!x.matches_empty, shortest, UNBOUNDED, x.outline)
+            }
+            Shape::Repeat(body, min, max) => {
+                let x = self.facts(body);
+                let shortest = x.shortest.saturating_mul(min);
+                facts(min == 0, shortest, x.longest.saturating_mul(max), x.outline)
+            }
         }
     }
 }

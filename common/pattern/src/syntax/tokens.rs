@@ -42,23 +42,17 @@ pub(super) fn tokens(whole: Excerpt<'_>) -> Result<Vec<Token<'_>>, Problem> {
     let mut rest = text.trim_start();
     while let Some(first) = rest.chars().next() {
         let start = text.len() - rest.len();
+        let quoted = || {
+            quoted_length(rest, first).ok_or_else(|| {
+                whole
+                    .at(start..text.len())
+                    .problem(format!("expected a closing {first}"))
+                    .help(format!("a {first} inside quotes is written twice"))
+            })
+        };
         let (kind, length) = match first {
-            '\'' | '`' => {
-                let length = quoted_length(rest, first).ok_or_else(|| {
-                    whole
-                        .at(start..text.len())
-                        .problem(format!("expected a closing {first}"))
-                        .help(format!("a {first} inside quotes is written twice"))
-                })?;
-                (
-                    if first == '`' {
-                        Kind::QuotedName
-                    } else {
-                        Kind::Text
-                    },
-                    length,
-                )
-            }
+            '\'' => (Kind::Text, quoted()?),
+            '`' => (Kind::QuotedName, quoted()?),
             _ if starts_number(rest) => (Kind::Number, number_length(rest)),
             _ if starts_word(first) => (
                 Kind::Word,

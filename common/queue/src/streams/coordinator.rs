@@ -11,7 +11,7 @@ use std::sync::{Arc, mpsc as blocking};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use redis::{RedisError, RedisResult};
+use redis::{RedisError, RedisResult, ScriptInvocation};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{MissedTickBehavior, interval, timeout};
 use tracing::{debug, warn};
@@ -19,7 +19,7 @@ use tracing::{debug, warn};
 use super::blob::Blob;
 use super::link::{BLOCK, Backoff, Connection, Outage, REMINDER, block_on, connect, inspect};
 use super::message::{Answer, contents, job_id, seal, unseal};
-use super::scripts::{CLOSE, OPEN, SEND, UPKEEP, replies_key};
+use super::scripts::{CLOSE, OPEN, SEND, Step, UPKEEP, replies_key};
 use super::{Error, RedisUrl, printable, random};
 use crate::ledger::{Ledger, Setback, Verdict};
 use crate::{Carrier, JobId, Listener, Work};
@@ -202,15 +202,8 @@ impl<W: Work> Run<W> {
             last_read: "0-0".into(),
         };
         self.blob.store(&mut session.commands, &self.id).await?;
-        let mut open = OPEN.prepare();
-        open.arg((
-            &self.id,
-            &self.name,
-            W::PROTOCOL,
-            &self.blob.hash,
-            self.blob.chunks(),
-            W::VERSION,
-        ));
+        let mut open = self.prepare(&OPEN);
+        open.arg((&self.name, W::VERSION));
         open.invoke_async::<()>(&mut session.commands).await?;
         self.send(&mut session, self.ledger.ids().collect()).await?;
         self.next_warning = Instant::now() + PATIENCE_FOR_WORKERS;
@@ -282,7 +275,8 @@ impl<W: Work> Run<W> {
             debug!(job = id.0, "dropped a late or doubled reply");
             return None;
         };
-        let (worker, busy_seconds) = (printable(&answer.worker), answer.busy_seconds());
+        let worker = printable(&answer.worker);
+        let busy_seconds = Duration::from_micros(answer.busy_microseconds).as_secs_f64();
         let cause = match answer.outcome {
             Ok(reply) if self.work.fits(job, &reply) => {
                 self.trials += W::trials(job);
@@ -307,13 +301,9 @@ impl<W: Work> Run<W> {
 
     async fn upkeep(&mut self, session: &mut Session) -> Result<(), Break> {
         type Round = (usize, usize, Option<Vec<u8>>, Vec<(Vec<u8>, Vec<u8>)>);
-        let mut upkeep = UPKEEP.prepare();
-        upkeep.arg((&self.id, W::PROTOCOL, &self.blob.hash, self.blob.chunks()));
-        upkeep.arg((
-            &session.last_read,
-            self.trials,
-            self.started.elapsed().as_secs(),
-        ));
+        let mut upkeep = self.prepare(&UPKEEP);
+        let seconds = self.started.elapsed().as_secs();
+        upkeep.arg((&session.last_read, self.trials, seconds));
         let round: Option<Round> = upkeep.invoke_async(&mut session.commands).await?;
         let (held, threads, other_protocol, lost) = round.ok_or(Break::Forgotten)?;
         // A worker swaps a job for its reply in one step, so each open job is one or the other.
@@ -356,9 +346,15 @@ impl<W: Work> Run<W> {
     }
 
     async fn close(&self) -> RedisResult<()> {
-        let mut close = CLOSE.prepare();
-        close.arg((&self.id, W::PROTOCOL, &self.blob.hash, self.blob.chunks()));
-        close.invoke_async(&mut connect(&self.url).await?).await
+        let mut connection = connect(&self.url).await?;
+        self.prepare(&CLOSE).invoke_async(&mut connection).await
+    }
+
+    /// Gives a script the arguments that name all of the run's keys.
+    fn prepare(&self, step: &'static Step) -> ScriptInvocation<'static> {
+        let mut script = step.prepare();
+        script.arg((&self.id, W::PROTOCOL, &self.blob.hash, self.blob.chunks()));
+        script
     }
 }
 

@@ -3,8 +3,6 @@
 //! Nearly any bytes decode as some numbers, so without the checksum damage would change results
 //! silently. It covers the job's number too, so a body cannot pass for another job's.
 
-use std::time::Duration;
-
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -19,12 +17,6 @@ pub(super) struct Answer<Reply> {
     pub(super) busy_microseconds: u64,
     /// The reply, or why the job was refused.
     pub(super) outcome: Result<Reply, String>,
-}
-
-impl<Reply> Answer<Reply> {
-    pub(super) fn busy_seconds(&self) -> f64 {
-        Duration::from_micros(self.busy_microseconds).as_secs_f64()
-    }
 }
 
 /// The job number and body of a stream entry, given its fields and values in turn.

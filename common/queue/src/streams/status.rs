@@ -62,69 +62,54 @@ pub struct RunStatus {
 
 /// Asks a server for its workers and runs.
 pub fn status(url: &RedisUrl) -> Result<Status, Error> {
-    type Hashes = Vec<HashMap<Vec<u8>, Vec<u8>>>;
-    let ask = async {
-        STATUS
-            .prepare()
-            .invoke_async(&mut connect(url).await?)
-            .await
-    };
-    let (workers, runs): (Hashes, Hashes) =
+    let script = STATUS.prepare();
+    let ask = async { script.invoke_async(&mut connect(url).await?).await };
+    let (workers, runs): (Vec<Fields>, Vec<Fields>) =
         block_on(ask)?.map_err(|error| Error::explain(url, &error))?;
-    let mut status = Status {
-        workers: workers
-            .into_iter()
-            .map(|hash| Fields(hash).worker())
-            .collect(),
-        runs: runs.into_iter().map(|hash| Fields(hash).run()).collect(),
-    };
-    status.workers.sort_by(|one, other| one.id.cmp(&other.id));
-    status
-        .runs
-        .sort_by_key(|run| (run.name.clone(), run.id.clone()));
-    Ok(status)
+    let mut workers: Vec<_> = workers.iter().map(worker).collect();
+    let mut runs: Vec<_> = runs.iter().map(run).collect();
+    workers.sort_by(|one, other| one.id.cmp(&other.id));
+    runs.sort_by_key(|run| (run.name.clone(), run.id.clone()));
+    Ok(Status { workers, runs })
 }
 
-/// The fields of a Redis hash. They are read leniently, because another version may have written them.
-struct Fields(HashMap<Vec<u8>, Vec<u8>>);
+/// The fields of a Redis hash.
+type Fields = HashMap<Vec<u8>, Vec<u8>>;
 
-impl Fields {
-    fn get<T: FromStr + Default>(&self, name: &str) -> T {
-        let value = self.0.get(name.as_bytes());
-        value
-            .and_then(|value| printable(value).parse().ok())
-            .unwrap_or_default()
+/// Reads a field leniently, because another version may have written it.
+fn get<T: FromStr + Default>(fields: &Fields, name: &str) -> T {
+    let text = fields.get(name.as_bytes()).map(printable);
+    text.and_then(|text| text.parse().ok()).unwrap_or_default()
+}
+
+/// Release 0.1.0 has no `release`, and keeps its version where the protocol is.
+fn version(fields: &Fields) -> String {
+    let has_release = fields.contains_key(&b"release"[..]);
+    get(fields, if has_release { "release" } else { "version" })
+}
+
+fn worker(fields: &Fields) -> WorkerStatus {
+    WorkerStatus {
+        id: get(fields, "id"),
+        name: get(fields, "name"),
+        version: version(fields),
+        threads: get(fields, "threads"),
+        busy: get(fields, "busy"),
+        jobs: get(fields, "jobs"),
+        trials: get(fields, "trials"),
+        trials_per_second: get(fields, "rate"),
+        age_seconds: get(fields, "seconds"),
     }
+}
 
-    /// Release 0.1.0 has no `release`, and keeps its version where the protocol is.
-    fn version(&self) -> String {
-        let has_release = self.0.contains_key(&b"release"[..]);
-        self.get(if has_release { "release" } else { "version" })
-    }
-
-    fn worker(&self) -> WorkerStatus {
-        WorkerStatus {
-            id: self.get("id"),
-            name: self.get("name"),
-            version: self.version(),
-            threads: self.get("threads"),
-            busy: self.get("busy"),
-            jobs: self.get("jobs"),
-            trials: self.get("trials"),
-            trials_per_second: self.get("rate"),
-            age_seconds: self.get("seconds"),
-        }
-    }
-
-    fn run(&self) -> RunStatus {
-        RunStatus {
-            id: self.get("id"),
-            name: self.get("name"),
-            version: self.version(),
-            waiting: self.get("waiting"),
-            in_hand: self.get("in_hand"),
-            trials: self.get("trials"),
-            age_seconds: self.get("seconds"),
-        }
+fn run(fields: &Fields) -> RunStatus {
+    RunStatus {
+        id: get(fields, "id"),
+        name: get(fields, "name"),
+        version: version(fields),
+        waiting: get(fields, "waiting"),
+        in_hand: get(fields, "in_hand"),
+        trials: get(fields, "trials"),
+        age_seconds: get(fields, "seconds"),
     }
 }

@@ -155,37 +155,24 @@ impl<W: Work> Worker<W> {
         }
         self.outage.end();
         let beat = self.beat(0.0);
-        match link
-            .once(async |connection| beat.invoke_async::<()>(connection).await)
-            .await
-        {
+        let first = link.once(async |connection| beat.invoke_async::<()>(connection).await);
+        match first.await {
             Err(error) if !error.passing => Err(error),
             _ => Ok(()),
         }
     }
 
     fn beat(&self, rate: f64) -> ScriptInvocation<'static> {
-        let mut beat = BEAT.prepare();
-        beat.arg((
-            &self.id,
-            W::PROTOCOL,
-            self.settings.lease.as_millis() as u64,
-        ));
-        beat.arg((
-            "name",
-            &self.settings.name,
-            "threads",
-            self.settings.threads,
-        ));
-        beat.arg((
-            "busy",
-            self.busy.load(Relaxed),
-            "jobs",
-            self.jobs.load(Relaxed),
-        ));
-        beat.arg(("trials", self.trials.load(Relaxed), "rate", rate));
-        beat.arg(("seconds", self.started.elapsed().as_secs()));
-        beat.arg(("release", W::VERSION));
+        let (settings, mut beat) = (&self.settings, BEAT.prepare());
+        beat.arg((&self.id, W::PROTOCOL, settings.lease.as_millis() as u64))
+            .arg(("name", &settings.name))
+            .arg(("threads", settings.threads))
+            .arg(("busy", self.busy.load(Relaxed)))
+            .arg(("jobs", self.jobs.load(Relaxed)))
+            .arg(("trials", self.trials.load(Relaxed)))
+            .arg(("rate", rate))
+            .arg(("seconds", self.started.elapsed().as_secs()))
+            .arg(("release", W::VERSION));
         beat
     }
 
@@ -253,10 +240,7 @@ impl<W: Work> Worker<W> {
             let mut exchange = EXCHANGE.prepare();
             exchange.arg((&self.id, thread, W::PROTOCOL, wants_job));
             if let Some((delivery, answer)) = &answered {
-                exchange
-                    .arg((&delivery.run, &delivery.entry))
-                    .arg(&delivery.job)
-                    .arg(answer);
+                exchange.arg((&delivery.run, &delivery.entry, &delivery.job, answer));
             }
             let exchanged =
                 link.persist(async |connection| exchange.invoke_async(connection).await);
@@ -299,19 +283,14 @@ impl<W: Work> Worker<W> {
         let started = Instant::now();
         let id = job_id(&delivery.job);
         let outcome = self.attempt(link, id, delivery).await;
-        let (run, job) = (&delivery.run, id.map(|id| id.0));
+        let (run, job, busy) = (&delivery.run, id.map(|id| id.0), started.elapsed());
         match &outcome {
-            Ok(_) => debug!(
-                run,
-                job,
-                seconds = started.elapsed().as_secs_f64(),
-                "finished a job"
-            ),
+            Ok(_) => debug!(run, job, seconds = busy.as_secs_f64(), "finished a job"),
             Err(cause) => warn!(run, job, "refused a job because {cause}"),
         }
         let answer = Answer {
             worker: self.id.clone(),
-            busy_microseconds: started.elapsed().as_micros() as u64,
+            busy_microseconds: busy.as_micros() as u64,
             outcome,
         };
         id.map(|id| seal(id, &answer)).unwrap_or_default()

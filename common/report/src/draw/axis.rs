@@ -11,7 +11,7 @@ pub struct Axis {
 }
 
 impl Axis {
-    /// For values of any kind, with a little room at both ends.
+    /// An axis for values of any kind, with a little room at both ends.
     pub fn linear(title: &str, values: impl IntoIterator<Item = f64>) -> Self {
         let (low, high) = extent(values);
         let room = if high - low > 1e-6 * high.abs() {
@@ -22,17 +22,17 @@ impl Axis {
         Self::between(title, low - room, high + room, 0.0)
     }
 
-    /// From 0 to 1.
+    /// An axis from 0 to 1.
     pub fn shares(title: &str) -> Self {
         Self::between(title, -0.02, 1.02, 0.0)
     }
 
-    /// From zero, for the heights of bars.
+    /// An axis from zero, for the heights of bars.
     pub fn counts(title: &str, highest: f64) -> Self {
         Self::between(title, 0.0, 1.05 * highest.max(1.0), 1.0)
     }
 
-    /// For the whole numbers from `first` to `last`.
+    /// An axis for the whole numbers from `first` to `last`.
     pub fn wholes(title: &str, first: f64, last: f64) -> Self {
         let room = (0.02 * (last - first)).max(0.5);
         let mut axis = Self::between(title, first - room, last + room, 1.0);
@@ -60,7 +60,7 @@ impl Axis {
         }
     }
 
-    /// Logarithmic where the values are positive and spread over a factor of five or more.
+    /// The axis is logarithmic where the values are positive and spread over a factor of five or more.
     pub fn wide(title: &str, values: impl IntoIterator<Item = f64>) -> Self {
         let (low, high) = extent(values);
         if low <= 0.0 || high < 5.0 * low {

@@ -6,8 +6,7 @@ use maud::html;
 use super::axis::Axis;
 use super::style::{FAINT, GREY, shade};
 use super::{Drawing, Hover, WIDTH, px};
-use crate::numbers::grid::Grid;
-use crate::numbers::grid::PARAMETERS;
+use crate::numbers::grid::{Grid, PARAMETERS};
 use crate::text::number;
 
 const LEFT: f64 = 58.0;
@@ -24,10 +23,8 @@ pub fn heat_maps(grid: &Grid, scale: &Axis) -> Drawing {
     let left = |gamma: usize| LEFT + gamma as f64 * (width + GAP);
     let top = |order: usize| TOP + order as f64 * (height + GAP);
     let corner = |[order, threshold, p_min, gamma]: [usize; 4]| {
-        (
-            left(gamma) + threshold as f64 * cell.0,
-            top(order) + (p_mins - 1 - p_min) as f64 * cell.1,
-        )
+        let x = left(gamma) + threshold as f64 * cell.0;
+        (x, top(order) + (p_mins - 1 - p_min) as f64 * cell.1)
     };
     let bottom = top(orders) - GAP;
     let labels: [Vec<String>; 4] = std::array::from_fn(|axis| {
@@ -47,12 +44,8 @@ pub fn heat_maps(grid: &Grid, scale: &Axis) -> Drawing {
         });
         // A little overlap leaves no hairline between cells.
         let size = (cell.0 + 0.2, cell.1 + 0.2);
-        cells.rectangle(
-            corner(indices),
-            size,
-            &shade(scale.share(score)),
-            Some(hover.number(&scale.title, score)),
-        );
+        let (fill, hover) = (shade(scale.share(score)), hover.number(&scale.title, score));
+        cells.rectangle(corner(indices), size, &fill, Some(hover));
     }
     let mut drawing = Drawing {
         width: WIDTH,
@@ -71,40 +64,26 @@ pub fn heat_maps(grid: &Grid, scale: &Axis) -> Drawing {
         });
     }
 
+    // Every map has the same ticks for the threshold: its ends, and its middle if there is room.
+    let mut ticks = match thresholds {
+        1 => Vec::new(),
+        _ => vec![(0, "start", 1.0), (thresholds - 1, "end", width - 1.0)],
+    };
+    let has_room = |label: &String| label.len() * 19 < width as usize;
+    if thresholds == 1 || (thresholds % 2 == 1 && labels[1].iter().all(has_room)) {
+        ticks.push((thresholds / 2, "middle", width / 2.0));
+    }
     for (gamma, label) in labels[3].iter().enumerate() {
-        drawing.label(
-            (left(gamma) + width / 2.0, TOP - 8.0),
-            "middle",
-            11.0,
-            label,
-        );
-        let mut ticks = vec![(0, "start", 1.0), (thresholds - 1, "end", width - 1.0)];
-        if thresholds % 2 == 1
-            && labels[1]
-                .iter()
-                .all(|label| label.len() * 19 < width as usize)
-        {
-            ticks.push((thresholds / 2, "middle", width / 2.0));
-        }
-        if thresholds == 1 {
-            ticks = vec![(0, "middle", width / 2.0)];
-        }
-        for (index, anchor, x) in ticks {
-            drawing.label(
-                (left(gamma) + x, bottom + 9.0),
-                anchor,
-                10.0,
-                &labels[1][index],
-            );
+        let middle = left(gamma) + width / 2.0;
+        drawing.label((middle, TOP - 8.0), "middle", 11.0, label);
+        for &(index, anchor, offset) in &ticks {
+            let at = (left(gamma) + offset, bottom + 9.0);
+            drawing.label(at, anchor, 10.0, &labels[1][index]);
         }
     }
     for (order, label) in labels[0].iter().enumerate() {
-        drawing.label(
-            (RIGHT + 9.0, top(order) + height / 2.0),
-            "middle",
-            11.0,
-            label,
-        );
+        let middle = top(order) + height / 2.0;
+        drawing.label((RIGHT + 9.0, middle), "middle", 11.0, label);
         for p_min in (0..p_mins).filter(|&p_min| p_min == 0 || p_min == p_mins - 1) {
             let y = corner([order, 0, p_min, 0]).1 + cell.1 / 2.0;
             drawing.label((LEFT - 4.0, y), "end", 10.0, &labels[2][p_min]);
@@ -123,10 +102,8 @@ fn colour_bar(drawing: &mut Drawing, scale: &Axis, top: f64) {
     const STEPS: u32 = 58;
     let x = |share: f64| LEFT + share * (RIGHT - LEFT);
     for step in (0..STEPS).map(f64::from) {
-        let (from, colour) = (
-            x(step / f64::from(STEPS)),
-            shade((step + 0.5) / f64::from(STEPS)),
-        );
+        let from = x(step / f64::from(STEPS));
+        let colour = shade((step + 0.5) / f64::from(STEPS));
         let width = ((RIGHT - LEFT) / f64::from(STEPS) + 1.0).min(RIGHT - from);
         drawing.rectangle((from, top), (width, 10.0), &colour, None);
     }

@@ -35,11 +35,8 @@ impl Comparison<'_> {
     }
 
     fn seeds(&self) -> Vec<i64> {
-        self.values()
-            .map(|&(seed, _)| seed)
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .collect()
+        let seeds: BTreeSet<i64> = self.values().map(|&(seed, _)| seed).collect();
+        seeds.into_iter().collect()
     }
 
     /// A sentence for the caption, where the marks need one.

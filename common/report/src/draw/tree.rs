@@ -1,7 +1,7 @@
 //! The top of the suffix tree as an outline, each node with a bar of the symbols that followed it.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use maud::html;
 use portent_forecast::Symbol;
@@ -31,11 +31,7 @@ pub fn letter(symbol: Symbol) -> String {
 pub fn letters(string: &[Symbol]) -> String {
     match string {
         [] => "ε".into(),
-        _ => string
-            .iter()
-            .map(|&symbol| letter(symbol))
-            .collect::<Vec<_>>()
-            .join(" "),
+        _ => Vec::from_iter(string.iter().copied().map(letter)).join(" "),
     }
 }
 
@@ -43,23 +39,12 @@ pub fn tree(forecaster: &Forecaster) -> Drawing {
     let mut branches: Vec<&Branch> = forecaster.tree.iter().collect();
     // A child adds an older symbol, so the reversed strings sort as an outline does.
     branches.sort_by(|a, b| a.string.iter().rev().cmp(b.string.iter().rev()));
-    let mut commonest: Vec<_> = branches
-        .iter()
-        .take(1)
-        .flat_map(|root| &root.next)
-        .collect();
+    let mut commonest = branches
+        .first()
+        .map_or(Vec::new(), |root| root.next.iter().collect());
     commonest.sort_by_key(|next| Reverse(next.events));
-    let coloured: Vec<Symbol> = commonest
-        .iter()
-        .take(COLOURS.len())
-        .map(|next| next.symbol)
-        .collect();
-    let colour = |symbol| {
-        coloured
-            .iter()
-            .position(|&other| other == symbol)
-            .map(|rank| COLOURS[rank])
-    };
+    let coloured = commonest.iter().map(|next| next.symbol).zip(COLOURS);
+    let colours: BTreeMap<Symbol, &str> = coloured.collect();
 
     let y = |row: usize| TOP + (row as f64 + 0.5) * LINE_HEIGHT;
     let x = |branch: &Branch| 8.0 + INDENT * branch.string.len() as f64;
@@ -80,79 +65,53 @@ pub fn tree(forecaster: &Forecaster) -> Drawing {
         let is_parent = |other: &&Branch| branch.string.get(1..) == Some(&other.string[..]);
         if let Some(parent) = branches.iter().position(is_parent) {
             let stem = x(branches[parent]) + 4.0;
-            drawing.stroke(
-                [
-                    (stem, y(parent) + 7.0),
-                    (stem, y(row)),
-                    (x(branch) - 3.0, y(row)),
-                ],
-                GREY,
-                0.8,
-                None,
-            );
+            let (top, end) = ((stem, y(parent) + 7.0), (x(branch) - 3.0, y(row)));
+            drawing.stroke([top, (stem, y(row)), end], GREY, 0.8, None);
         }
         drawing.label((x(branch), y(row)), "start", 11.0, &letters(&branch.string));
         drawing.label((WIDTH - 4.0, y(row)), "end", 11.0, &count(branch.events()));
-        bar(&mut drawing, branch, y(row), colour);
+        bar(&mut drawing, branch, y(row), &colours);
     }
 
     // The key explains every letter that shows, here or with the waiting times.
-    let lettered = branches.iter().flat_map(|branch| {
+    let mut named: BTreeSet<Symbol> = colours.keys().copied().collect();
+    named.extend(forecaster.waits.iter().flat_map(|wait| &wait.context));
+    for branch in &branches {
         let least = branch.events() as f64 * LETTERED / (BARS.1 - BARS.0);
-        branch
-            .next
-            .iter()
-            .filter(move |next| next.events as f64 > least)
-            .map(|next| &next.symbol)
-    });
-    let waited = forecaster.waits.iter().flat_map(|wait| &wait.context);
-    let named = branches
-        .iter()
-        .flat_map(|branch| &branch.string)
-        .chain(lettered)
-        .chain(waited);
-    for &symbol in named.chain(&coloured).collect::<BTreeSet<_>>() {
+        let lettered = branch.next.iter().filter(|next| next.events as f64 > least);
+        named.extend(lettered.map(|next| &next.symbol).chain(&branch.string));
+    }
+    for symbol in named {
         let meaning = forecaster
             .symbols
             .get(usize::from(symbol))
             .map_or("", String::as_str);
-        drawing.rectangle(
-            (8.0, drawing.height + 3.5),
-            (10.0, 10.0),
-            colour(symbol).unwrap_or(LIGHT),
-            None,
-        );
+        let colour = colours.get(&symbol).unwrap_or(&LIGHT);
+        drawing.rectangle((8.0, drawing.height + 3.5), (10.0, 10.0), colour, None);
         drawing.footnote(24.0, &format!("{}: {meaning}", letter(symbol)));
     }
     drawing
 }
 
 /// Symbols without a colour are grey, and those too rare to see are left to the background.
-fn bar(
-    drawing: &mut Drawing,
-    branch: &Branch,
-    y: f64,
-    colour: impl Fn(Symbol) -> Option<&'static str>,
-) {
+fn bar(drawing: &mut Drawing, branch: &Branch, y: f64, colours: &BTreeMap<Symbol, &str>) {
     let (mut x, events) = (BARS.0, branch.events());
     drawing.rectangle((x, y - 6.5), (BARS.1 - x, 13.0), LIGHT, None);
+    let least_visible = events.div_ceil(1_000);
     for next in branch
         .next
         .iter()
-        .filter(|next| next.events >= events.div_ceil(1_000))
+        .filter(|next| next.events >= least_visible)
     {
         let share = next.events as f64 / events.max(1) as f64;
         let width = share * (BARS.1 - BARS.0);
         let hover = Hover::default()
             .text("after", &letters(&branch.string))
-            .text("next", &letter(next.symbol));
-        let colour = colour(next.symbol);
-        drawing.rectangle(
-            (x, y - 6.5),
-            (width, 13.0),
-            colour.unwrap_or(LIGHT),
-            Some(hover.number("share", share)),
-        );
+            .text("next", &letter(next.symbol))
+            .number("share", share);
+        let colour = colours.get(&next.symbol).copied();
+        let fill = colour.unwrap_or(LIGHT);
+        drawing.rectangle((x, y - 6.5), (width, 13.0), fill, Some(hover));
         if x > BARS.0 {
             drawing.stroke([(x, y - 6.5), (x, y + 6.5)], "#fff", 0.5, None);
         }

@@ -96,25 +96,17 @@ impl Ladder {
 
     /// Any setting of the space, on the ladder or not.
     pub(super) fn candidate(&self, setting: Setting) -> Candidate {
-        let Point {
-            max_order,
-            p_min,
-            gamma,
-            ..
-        } = setting.point;
-        let roots = Range::linear(self.gammas.low.sqrt(), self.gammas.high.sqrt());
-        let mut shape = Shape::of_tree(&self.works(max_order, p_min)).relative_to(&self.largest());
-        shape.smoothing = roots.position(gamma.sqrt());
-        let work = self.knowledge.work(&setting.point);
-        self.extend(
-            Candidate {
-                setting,
-                shape,
-                work,
-                is_settled: true,
-            },
+        let point = setting.point;
+        let works = self.works(point.max_order, point.p_min);
+        let mut shape = Shape::of_tree(&works).relative_to(&self.largest());
+        shape.smoothing = self.roots().position(point.gamma.sqrt());
+        let tree = Candidate {
             setting,
-        )
+            shape,
+            work: self.knowledge.work(&point),
+            is_settled: true,
+        };
+        self.extend(tree, setting)
     }
 
     /// Gives a tree the values that `setting` has on the further axes.
@@ -154,14 +146,8 @@ impl Ladder {
                 let mut shape = Shape::of_tree(&works).relative_to(&largest);
                 for &(gamma, smoothing) in &gammas {
                     shape.smoothing = smoothing;
-                    let point = Point {
-                        max_order,
-                        threshold: None,
-                        p_min,
-                        gamma,
-                    };
                     candidates.push(Candidate {
-                        setting: Setting::new(point, &[]),
+                        setting: Setting::new(model(max_order, p_min, gamma), &[]),
                         shape,
                         work,
                         is_settled: gamma == self.gammas.high,
@@ -179,35 +165,34 @@ impl Ladder {
         candidate.is_settled = true;
     }
 
+    /// The ladder's values of `gamma` are evenly spaced by their square roots.
+    fn roots(&self) -> Range {
+        Range::linear(self.gammas.low.sqrt(), self.gammas.high.sqrt())
+    }
+
     /// Each value, with its position on the ladder.
     fn gammas(&self) -> Vec<(f64, f64)> {
-        let Range { low, high, .. } = self.gammas;
-        let (roots, steps) = (
-            Range::linear(low.sqrt(), high.sqrt()),
-            GAMMA_STEPS << self.refinements,
-        );
+        let (roots, steps) = (self.roots(), GAMMA_STEPS << self.refinements);
         let between = (1..steps).map(|step| step as f64 / steps as f64);
-        let between = between.map(|at| (self.gammas.tidy(roots.at(at) * roots.at(at)), at));
-        let mut gammas: Vec<_> = [(low, 0.0)]
-            .into_iter()
-            .chain(between)
-            .chain([(high, 1.0)])
-            .collect();
+        let mut gammas = vec![(self.gammas.low, 0.0)];
+        gammas.extend(between.map(|at| (self.gammas.tidy(roots.at(at) * roots.at(at)), at)));
+        gammas.push((self.gammas.high, 1.0));
         gammas.dedup_by_key(|&mut (gamma, _)| gamma);
         gammas
     }
 
     /// The work at each order from 0 up to this one.
     fn works(&self, highest: u32, p_min: f64) -> Vec<f64> {
-        let gamma = self.gammas.high;
-        let work = |max_order| {
-            self.knowledge.work(&Point {
-                max_order,
-                threshold: None,
-                p_min,
-                gamma,
-            })
-        };
-        (0..=highest).map(work).collect()
+        let models = (0..=highest).map(|order| model(order, p_min, self.gammas.high));
+        models.map(|model| self.knowledge.work(&model)).collect()
+    }
+}
+
+fn model(max_order: u32, p_min: f64, gamma: f64) -> Point {
+    Point {
+        max_order,
+        threshold: None,
+        p_min,
+        gamma,
     }
 }

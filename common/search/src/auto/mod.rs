@@ -90,19 +90,13 @@ impl Auto {
     fn choose(&mut self, outlook: &Outlook, standing: Standing) -> Option<(Candidate, f64)> {
         self.replenish();
         let rate = |candidate: &Candidate| {
-            let merit = self.acquisition.merit(
-                outlook.predict(candidate),
-                outlook.log_chance(candidate),
-                standing,
-            );
+            let (score, log_chance) = (outlook.predict(candidate), outlook.log_chance(candidate));
+            let merit = self.acquisition.merit(score, log_chance, standing);
             (candidate.work < self.least_failed_work, merit)
         };
         // If there are too many to rate, one from each group of neighbours is.
-        let group = self
-            .untried
-            .len()
-            .div_ceil(outlook.mcc.affordable_ratings())
-            .max(1);
+        let affordable = outlook.mcc.affordable_ratings();
+        let group = self.untried.len().div_ceil(affordable).max(1);
         let mut rated: Vec<_> = (self.untried.chunks_mut(group))
             .map(|group| &mut group[(self.uniform.number() * group.len() as f64) as usize])
             .map(|candidate| (rate(candidate), candidate))
@@ -122,36 +116,23 @@ impl Auto {
 
     fn take_cheapest(&mut self) -> Option<Setting> {
         self.replenish();
-        let cheapest = *self
-            .untried
-            .iter()
-            .min_by(|a, b| a.work.total_cmp(&b.work))?;
-        Some(self.take(cheapest))
+        let cheapest = self.untried.iter().min_by(|a, b| a.work.total_cmp(&b.work));
+        Some(self.take(*cheapest?))
     }
 }
 
 impl Guide for Auto {
     fn opening(&mut self, most: usize) -> Vec<Setting> {
-        let candidates = self.ladder.candidates();
-        self.untried.clone_from(&candidates);
-        let chosen = opening::choose(&candidates, &*self.knowledge, &mut self.uniform);
-        let first = self
-            .knowledge
-            .first_trial()
-            .map(|first| self.ladder.candidate(first));
-        let is_new = |other: &Candidate| !first.is_some_and(|first| first.is_same_model(other));
-        self.untried.retain(is_new);
-        let others = chosen
-            .into_iter()
-            .map(|index| candidates[index])
-            .filter(is_new);
-
-        first
-            .into_iter()
-            .chain(others)
-            .take(most)
-            .map(|candidate| self.take(candidate))
-            .collect()
+        self.untried = self.ladder.candidates();
+        let mut chosen = opening::choose(&self.untried, &*self.knowledge, &mut self.uniform);
+        if let Some(first) = self.knowledge.first_trial() {
+            let first = self.ladder.candidate(first);
+            self.untried.retain(|other| !first.is_same_model(other));
+            chosen.retain(|other| !first.is_same_model(other));
+            chosen.insert(0, first);
+        }
+        chosen.truncate(most);
+        chosen.into_iter().map(|tree| self.take(tree)).collect()
     }
 
     fn propose(&mut self, size: usize) -> Vec<Proposal<Setting>> {
@@ -167,10 +148,8 @@ impl Guide for Auto {
             && let Some((candidate, merit)) = self.choose(&outlook, standing)
         {
             let score = outlook.predict(&candidate);
-            round.push(Proposal::guided(
-                self.take(candidate),
-                self.acquisition.prediction(score, merit),
-            ));
+            let prediction = self.acquisition.prediction(score, merit);
+            round.push(Proposal::guided(self.take(candidate), prediction));
             standing.record(score.mean, outlook.log_chance(&candidate) > -LN_2);
             outlook.mcc.believe(&candidate.shape);
         }
@@ -178,10 +157,7 @@ impl Guide for Auto {
     }
 
     fn observe(&mut self, point: &Setting, outcome: Option<Outcome>, is_eligible: bool) {
-        let found = self
-            .proposed
-            .iter()
-            .rfind(|candidate| candidate.setting == *point);
+        let found = self.proposed.iter().rfind(|tried| tried.setting == *point);
         let mut candidate = *found.expect("only proposals are observed");
         let Some(outcome) = outcome else {
             self.least_failed_work = self.least_failed_work.min(candidate.work);

@@ -12,12 +12,12 @@ const REACH_IN_WORK: f64 = 0.5;
 /// How far, as a share of the greatest depth, chance may move a choice.
 const PLAY: f64 = 0.1;
 
-/// Indices into `candidates`: at least one, and none twice.
+/// Picks at least one of the candidates, and none twice.
 pub(super) fn choose(
     candidates: &[Candidate],
     knowledge: &dyn Knowledge,
     uniform: &mut Uniform,
-) -> Vec<usize> {
+) -> Vec<Candidate> {
     let (least_work, most_work) = extremes(candidates.iter().map(|candidate| candidate.work));
     let is_within_reach = |work: f64| match [work, least_work].map(|it| knowledge.score_of_cost(it))
     {
@@ -25,19 +25,16 @@ pub(super) fn choose(
         _ => work - least_work <= REACH_IN_WORK * (most_work - least_work),
     };
     // Those that are settled from the start have the highest `gamma`, and so the least work.
-    let mut depths: Vec<(usize, f64)> = (candidates.iter().enumerate())
-        .filter(|(_, candidate)| candidate.is_settled && is_within_reach(candidate.work))
-        .map(|(index, candidate)| (index, candidate.shape.depth))
-        .collect();
-    let (shallowest, deepest) = extremes(depths.iter().map(|&(_, depth)| depth));
+    let mut left = candidates.to_vec();
+    left.retain(|candidate| candidate.is_settled && is_within_reach(candidate.work));
+    let (shallowest, deepest) = extremes(left.iter().map(|candidate| candidate.shape.depth));
     let pick = |stratum: usize| {
         let share = (stratum as f64 + uniform.number()) / TRIALS as f64;
         let wanted = shallowest + share * (deepest - shallowest);
-        let misses = depths
-            .iter()
-            .map(|(_, depth)| (depth - wanted).abs() + PLAY * uniform.number());
+        let miss = |tree: &Candidate| (tree.shape.depth - wanted).abs() + PLAY * uniform.number();
+        let misses = left.iter().map(miss);
         let (nearest, _) = misses.enumerate().min_by(|a, b| a.1.total_cmp(&b.1))?;
-        Some(depths.remove(nearest).0)
+        Some(left.remove(nearest))
     };
     (0..TRIALS).map_while(pick).collect()
 }

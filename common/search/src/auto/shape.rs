@@ -71,17 +71,11 @@ impl Shape {
 impl Input for Shape {
     fn squared_gaps(&self, other: &Self) -> Values {
         let (size, depth) = (self.size - other.size, self.depth - other.depth);
+        let layers = self.layers.iter().zip(&other.layers);
+        let unshared = layers.map(|(a, b)| (a - b).abs()).sum();
+        let smoothing = (self.smoothing - other.smoothing).abs();
         let mut gaps = self.further.squared_gaps(&other.further);
-        gaps[..PAPER_AXES].copy_from_slice(&[
-            self.layers
-                .iter()
-                .zip(&other.layers)
-                .map(|(a, b)| (a - b).abs())
-                .sum(),
-            size * size,
-            depth * depth,
-            (self.smoothing - other.smoothing).abs(),
-        ]);
+        gaps[..PAPER_AXES].copy_from_slice(&[unshared, size * size, depth * depth, smoothing]);
         gaps
     }
 }

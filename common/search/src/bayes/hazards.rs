@@ -10,6 +10,11 @@ use crate::{Kernel, Outcome};
 
 /// A trial without a positive forecast has no precision, and misses any minimum above 0.
 const NO_PRECISION: f64 = -0.01;
+/// Unlike a score, a margin is not expected to be worse where no trial has been.
+const MARGIN: Expectation = Expectation {
+    pessimism: 0.0,
+    ..SCORE
+};
 
 pub(super) struct Hazards {
     min_precision: Option<f64>,
@@ -22,14 +27,7 @@ pub(super) struct Hazards {
 impl Hazards {
     pub(super) fn new(kernel: Kernel, min_precision: Option<f64>, further: usize) -> Self {
         let margin = || Margin {
-            surrogate: Surrogate::new(
-                kernel,
-                Expectation {
-                    pessimism: 0.0,
-                    ..SCORE
-                },
-                further,
-            ),
+            surrogate: Surrogate::new(kernel, MARGIN, further),
             waiting: Vec::new(),
         };
         Self {

@@ -9,7 +9,7 @@ use hazards::Hazards;
 
 use crate::acquisition::Standing;
 use crate::draws::{Draws, Uniform};
-use crate::gaussian::{Belief, Prior};
+use crate::gaussian::{Belief, Normal, Prior};
 use crate::guided::Guide;
 use crate::point::{MOST_AXES, Values};
 use crate::surrogate::{Expectation, Posterior, Surrogate};
@@ -58,11 +58,8 @@ pub(crate) struct Bayes {
     standing: Standing,
 }
 
-#[derive(Clone, Copy)]
-struct Rated {
-    point: Setting,
-    rating: f64,
-}
+/// A setting, with what a climb maximises as its score: a posterior mean, or an acquisition value.
+type Rated = Estimate<Setting>;
 
 impl Bayes {
     pub(crate) fn new(
@@ -87,11 +84,8 @@ impl Bayes {
     }
 
     fn draw(&mut self, count: usize) -> Vec<Setting> {
-        let fresh = self
-            .draws
-            .by_ref()
-            .filter(|point| self.proposed.insert(point.identity()));
-        fresh.take(count).collect()
+        let is_new = |point: &Setting| self.proposed.insert(point.identity());
+        self.draws.by_ref().filter(is_new).take(count).collect()
     }
 
     /// The new point with the highest acquisition value.
@@ -101,12 +95,9 @@ impl Bayes {
         standing: Standing,
     ) -> Option<Proposal<Setting>> {
         let count = posterior.affordable_ratings();
-        let candidates = self
-            .uniform
-            .quasi_random(self.space.axes().len())
-            .take(count)
-            .map(|u| self.space.sample(u));
-        let Rated { point, rating } = self.maximise(candidates, |point| {
+        let positions = self.uniform.quasi_random(self.space.axes().len());
+        let candidates = positions.take(count).map(|at| self.space.sample(at));
+        let best = self.maximise(candidates, |point| {
             (!self.proposed.contains(&point.identity())).then(|| {
                 let input = self.space.position(point);
                 let log_chance = self.hazards.log_chance(&input);
@@ -114,12 +105,10 @@ impl Bayes {
                     .merit(posterior.predict(&input), log_chance, standing)
             })
         })?;
-        self.proposed.insert(point.identity());
-        let score = posterior.predict(&self.space.position(&point));
-        Some(Proposal::guided(
-            point,
-            self.acquisition.prediction(score, rating),
-        ))
+        self.proposed.insert(best.point.identity());
+        let score = posterior.predict(&self.space.position(&best.point));
+        let prediction = self.acquisition.prediction(score, best.score);
+        Some(Proposal::guided(best.point, prediction))
     }
 
     /// Climbs from the best few candidates, and from the best trial. `rate` gives `None` for a
@@ -129,24 +118,19 @@ impl Bayes {
         candidates: impl Iterator<Item = Setting>,
         rate: impl Fn(&Setting) -> Option<f64>,
     ) -> Option<Rated> {
-        let rated = |point: Setting| rate(&point).map(|rating| Rated { point, rating });
+        let rated = |point: Setting| rate(&point).map(|score| Rated { point, score });
         let mut starts: Vec<Rated> = candidates.filter_map(rated).collect();
-        starts.sort_by(|a, b| b.rating.total_cmp(&a.rating));
+        starts.sort_by(|a, b| b.score.total_cmp(&a.score));
         starts.truncate(CLIMBS);
         let best_neighbour = |point: &Setting, step: f64| {
-            highest(
-                self.space
-                    .neighbours(point, step)
-                    .into_iter()
-                    .filter_map(rated),
-            )
+            highest(self.space.neighbours(point, step).filter_map(rated))
         };
         starts.extend(self.best.and_then(|best| best_neighbour(&best, STEPS[2])));
         highest(starts.into_iter().map(|mut at| {
             for step in STEPS {
                 for _ in 0..MOST_MOVES_PER_STEP {
                     match best_neighbour(&at.point, step) {
-                        Some(next) if next.rating > at.rating => at = next,
+                        Some(next) if next.score > at.score => at = next,
                         _ => break,
                     }
                 }
@@ -157,7 +141,7 @@ impl Bayes {
 }
 
 fn highest(rated: impl Iterator<Item = Rated>) -> Option<Rated> {
-    rated.max_by(|a, b| a.rating.total_cmp(&b.rating))
+    rated.max_by(|a, b| a.score.total_cmp(&b.score))
 }
 
 impl Guide for Bayes {
@@ -196,13 +180,9 @@ impl Guide for Bayes {
         let posterior = self.score.posterior()?;
         let surface = Sweep::surface(&self.space, self.best);
         let candidates = surface.settings().chain(self.best);
-        let Rated { point, rating } = self.maximise(candidates, |point| {
+        self.maximise(candidates, |point| {
             let input = self.space.position(point);
             self.hazards.allow(&input).then(|| posterior.mean(&input))
-        })?;
-        Some(Estimate {
-            point,
-            score: rating,
         })
     }
 
@@ -211,16 +191,10 @@ impl Guide for Bayes {
             return Vec::new();
         };
         let at = |point| {
-            let score = posterior.predict(&self.space.position(&point));
-            SurfacePoint {
-                point,
-                mean: score.mean,
-                sd: score.sd,
-            }
+            let Normal { mean, sd } = posterior.predict(&self.space.position(&point));
+            SurfacePoint { point, mean, sd }
         };
-        Sweep::surface(&self.space, self.best)
-            .settings()
-            .map(at)
-            .collect()
+        let surface = Sweep::surface(&self.space, self.best);
+        surface.settings().map(at).collect()
     }
 }

@@ -43,19 +43,12 @@ pub(crate) struct Prior {
 }
 
 impl Prior {
-    fn axes(&self) -> usize {
-        PAPER_AXES + self.further
-    }
-
+    /// A number for each hyperparameter, in the order of [`Logs`].
     fn each(&self, number: impl Fn(&Belief) -> f64) -> Logs {
-        Logs::from_iterator(
-            self.axes() + 2,
-            self.length_scales
-                .iter()
-                .chain(std::iter::repeat_n(&FURTHER_LENGTH_SCALE, self.further))
-                .chain([&self.signal, &self.noise])
-                .map(number),
-        )
+        let further = std::iter::repeat_n(&FURTHER_LENGTH_SCALE, self.further);
+        let length_scales = self.length_scales.iter().chain(further);
+        let beliefs = length_scales.chain([&self.signal, &self.noise]);
+        Logs::from_vec(beliefs.map(number).collect())
     }
 }
 
@@ -66,7 +59,7 @@ pub(crate) fn fit(
     targets: &[f64],
 ) -> Covariance {
     let targets = DVector::from_column_slice(targets);
-    let best = minimise(Logs::zeros(prior.axes() + 2), |deviations| {
+    let best = minimise(prior.each(|_| 0.0), |deviations| {
         surprise(kernel, prior, deviations, inputs, &targets)
     });
     covariance(kernel, &logs(prior, &best))

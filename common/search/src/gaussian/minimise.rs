@@ -30,11 +30,8 @@ pub(super) fn minimise(
         let accepted = (0..MOST_HALVINGS).find_map(|halvings| {
             let step = &direction / f64::from(1 << halvings);
             let (next, next_gradient) = function(&(&at + &step))?;
-            (next <= value + SUFFICIENT * gradient.dot(&step)).then_some((
-                step,
-                next,
-                next_gradient,
-            ))
+            let gains_enough = next <= value + SUFFICIENT * gradient.dot(&step);
+            gains_enough.then_some((step, next, next_gradient))
         });
         let Some((step, next, next_gradient)) = accepted else {
             break;

@@ -84,12 +84,8 @@ impl<I: Input> Process<I> {
     }
 
     fn covariances(&self, input: &I) -> DVector<f64> {
-        DVector::from_vec(
-            self.inputs
-                .iter()
-                .map(|x| self.covariance.between(x, input))
-                .collect(),
-        )
+        let with = |observed| self.covariance.between(observed, input);
+        DVector::from_vec(self.inputs.iter().map(with).collect())
     }
 }
 

@@ -1,5 +1,5 @@
 -- Announces a run, with empty streams.
-local run, name, protocol, hash, chunks, release = unpack(ARGV)
+local run, protocol, hash, chunks, name, release = unpack(ARGV)
 
 redis.call('DEL', run_key(run), jobs_key(run), replies_key(run))
 redis.call('HSET', run_key(run), 'name', name, protocol_field, protocol, 'blob', hash, 'chunks', chunks, 'release', release)
