@@ -97,7 +97,7 @@ impl Watch {
         };
         let longitude = |&(column, counts_to_360): &(usize, bool)| {
             let is_other = |lon: f64| match counts_to_360 {
-                true => (-180.0 <= lon) & (lon < 0.0),
+                true => (-180.0..0.0).contains(&lon),
                 false => (180.0 < lon) & (lon <= 360.0) & (lon != UNKNOWN_LONGITUDE),
             };
             // Without an early exit, the usual search that finds nothing runs on several rows at once.
