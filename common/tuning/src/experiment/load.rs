@@ -7,9 +7,9 @@ use std::{env, fs};
 use portent_events::Recogniser;
 use portent_failure::Failure;
 
-use super::Experiment;
 use super::overrides::Override;
 use super::source::Source;
+use super::{Experiment, with_inputs};
 
 const MOST_BYTES: usize = 1_000_000;
 
@@ -44,8 +44,9 @@ impl Experiment {
                 *path = folder.join(&*path).to_string_lossy().into_owned();
             }
         }
-        if self.tables != *self.recogniser.tables() {
-            let moved = Recogniser::new(self.tables.clone());
+        let tables = with_inputs(&self.tables, self.model.as_ref());
+        if tables != *self.recogniser.tables() {
+            let moved = Recogniser::new(tables);
             self.recogniser = moved.expect("a path has no bearing on what compiles");
         }
     }

@@ -100,15 +100,8 @@ impl Experiment {
             timer: file.timer,
             ..Tables::default()
         };
-        let inputs = file
-            .model
-            .as_ref()
-            .map(|model| Inputs::new(model.inputs.clone()));
-        let recogniser = Recogniser::new(Tables {
-            inputs,
-            ..tables.clone()
-        })
-        .map_err(blame)?;
+        let recogniser = Recogniser::new(with_inputs(&tables, file.model.as_ref()));
+        let recogniser = recogniser.map_err(blame)?;
         let models = file
             .model
             .as_ref()
@@ -193,6 +186,14 @@ impl Experiment {
             Error::Setting(problem) => self.blame(&problem),
             Error::Data(error) => Failure::input(&error).help_if_any(error.help),
         }
+    }
+}
+
+/// What a recogniser is compiled from. The file lists the inputs under `[model]`.
+fn with_inputs(tables: &Tables, model: Option<&ModelTable>) -> Tables {
+    Tables {
+        inputs: model.map(|model| Inputs::new(model.inputs.clone())),
+        ..tables.clone()
     }
 }
 
