@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use portent_live::Address;
+use portent_live::kafka::KafkaArgs;
 use portent_model::engine;
 use portent_queue::RedisArgs;
 
@@ -13,12 +14,13 @@ Examples:
   forecaster run model.json new.csv --all
   tail -n +1 -f feed.csv | forecaster run model.json
   forecaster run model.json tcp:9000 --rules rules.toml --metrics 9100
-  forecaster run model.json redis:events --output redis:forecasts --redis redis://127.0.0.1")]
+  forecaster run model.json redis:events --output redis:forecasts --redis redis://127.0.0.1
+  forecaster run model.json kafka:events --output kafka:forecasts --kafka 127.0.0.1:9092")]
 pub struct Args {
     /// The model.json of a run. On a live input, a new one at this path is picked up
     pub(crate) model: PathBuf,
 
-    /// A file, - for standard input, tcp:[HOST:]PORT or redis:STREAM
+    /// A file, - for standard input, tcp:[HOST:]PORT, redis:STREAM or kafka:TOPIC
     #[arg(default_value = "-")]
     pub(crate) input: String,
 
@@ -34,7 +36,7 @@ pub struct Args {
     #[arg(long)]
     pub(crate) explain: bool,
 
-    /// - for standard output, or redis:STREAM
+    /// - for standard output, redis:STREAM or kafka:TOPIC
     #[arg(long, default_value = "-")]
     pub(crate) output: String,
 
@@ -61,10 +63,13 @@ pub struct Args {
     #[arg(long)]
     pub(crate) sparse: bool,
 
-    /// The consumer group of a Redis input, which also names its checkpoint
+    /// The consumer group of a Redis or Kafka input, which also names its checkpoint
     #[arg(long, value_name = "NAME", default_value = "forecaster")]
     pub(crate) group: String,
 
     #[command(flatten)]
     pub(crate) redis: RedisArgs,
+
+    #[command(flatten)]
+    pub(crate) kafka: KafkaArgs,
 }

@@ -7,6 +7,7 @@
 
 mod arguments;
 mod input;
+mod kafka;
 mod metrics;
 mod outputs;
 mod reload;
@@ -25,6 +26,7 @@ use portent_model::engine::{self, Engine};
 
 pub use self::arguments::Args;
 use self::input::{Input, InputKind};
+use self::kafka::Kafka;
 use self::metrics::Metrics;
 use self::reload::Watch;
 use self::rules::{Outbox, Rules};
@@ -58,6 +60,7 @@ impl Forecaster {
     /// Checks the arguments, the model and the rules. It reads no event.
     pub fn new(args: &Args, stop: &Stop) -> Result<Self, Failure> {
         let server = args.redis.url().map_err(Failure::input)?;
+        let kafka = Kafka::new(args.kafka.cluster()?);
         let endpoint = |name: &str, text: &str| {
             let parsed = text.parse::<Endpoint>();
             parsed.map_err(|cause| Failure::input(cause).about(name))
@@ -85,9 +88,9 @@ impl Forecaster {
         {
             rules.patience = SENDERS_PATIENCE;
         }
-        let sink = sink::open(to, server.as_ref(), input.kind())?;
 
         let metrics = Metrics::new(&deployment, outbox.clone());
+        let sink = sink::open(to, server.as_ref(), &kafka, input.kind(), &metrics, stop)?;
         let http = args.metrics.as_ref().map(|address| metrics.serve(address));
         let options = engine::Options {
             max_keys: args.max_keys,

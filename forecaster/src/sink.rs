@@ -9,7 +9,9 @@ use portent_live::{Endpoint, RedisStream, Refusal};
 use portent_queue::RedisUrl;
 use redis::Connection;
 
+use crate::Stop;
 use crate::input::InputKind;
+use crate::kafka::{Kafka, KafkaSink};
 use crate::metrics::{Metrics, Part};
 use crate::throttle::Throttle;
 
@@ -23,7 +25,10 @@ pub trait Sink: Send {
 pub(crate) fn open(
     endpoint: Endpoint,
     server: Option<&RedisUrl>,
+    kafka: &Kafka,
     input: InputKind,
+    metrics: &Metrics,
+    stop: &Stop,
 ) -> Result<Box<dyn Sink>, Failure> {
     Ok(match endpoint {
         Endpoint::Standard => Box::new(StandardOutput {
@@ -33,7 +38,12 @@ pub(crate) fn open(
             RedisStream::new(server, &name)?,
             input == InputKind::Log,
         )?),
-        _ => return Err(Failure::input("--output: give - or redis:STREAM")),
+        Endpoint::Kafka(name) => Box::new(KafkaSink::open(kafka, &name, metrics, stop)?),
+        _ => {
+            return Err(Failure::input(
+                "--output: give -, redis:STREAM or kafka:TOPIC",
+            ));
+        }
     })
 }
 

@@ -16,6 +16,8 @@ pub enum Endpoint {
     Tcp(Address),
     /// `redis:STREAM`
     Redis(String),
+    /// `kafka:TOPIC`
+    Kafka(String),
 }
 
 impl FromStr for Endpoint {
@@ -25,6 +27,10 @@ impl FromStr for Endpoint {
         match text.split_once(':') {
             Some(("tcp", address)) => address.trim_start_matches("//").parse().map(Self::Tcp),
             // The text is left out of the message, since a URL may hold a password.
+            Some(("kafka", topic)) if topic.is_empty() || topic.contains(['/', ':', '@']) => Err(
+                "name the topic as kafka:TOPIC, and give the broker by --kafka HOST:PORT".into(),
+            ),
+            Some(("kafka", topic)) => Ok(Self::Kafka(topic.to_owned())),
             Some((_, rest)) if rest.is_empty() || rest.starts_with("//") => {
                 Err("name the stream as redis:STREAM, and give the server by --redis URL".into())
             }

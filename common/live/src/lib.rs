@@ -1,6 +1,7 @@
-//! Internal. What the forecaster and its load driver share: endpoints, Redis streams and TOML files.
+//! Internal. What the forecaster and its load driver share: endpoints, Redis, Kafka and settings.
 
 mod endpoint;
+pub mod kafka;
 mod redis_stream;
 mod refusal;
 mod settings;

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 
 const MOST_BYTES: u64 = 1 << 20;
 
-/// A rules file or a load plan.
+/// A rules file, a load plan or Kafka's properties.
 pub struct SettingsFile {
     path: PathBuf,
     text: String,
@@ -35,6 +35,14 @@ impl SettingsFile {
         toml::from_str(&self.text).map_err(|error: toml::de::Error| {
             let failure = self.blame(error.span().unwrap_or_default(), error.message());
             failure.help_if_any(suggestion(error.message()))
+        })
+    }
+
+    /// Each line, after a span that [`Self::blame`] takes.
+    pub fn lines(&self) -> impl Iterator<Item = (Range<usize>, &str)> {
+        self.text.split_inclusive('\n').scan(0..0, |span, line| {
+            *span = span.end..span.end + line.len();
+            Some((span.clone(), line))
         })
     }
 

@@ -1,5 +1,6 @@
 //! The places that events come from.
 
+mod entries;
 mod file;
 mod lines;
 mod pipe;
@@ -14,6 +15,7 @@ use portent_live::{Endpoint, RedisStream};
 use portent_queue::RedisUrl;
 use portent_read::{Decoded, Received};
 
+pub(crate) use self::entries::Entries;
 use self::file::InputFile;
 use self::pipe::Pipe;
 use self::redis::RedisInput;
@@ -62,6 +64,7 @@ pub(crate) fn open(
             address,
             most_clients: args.max_clients.into(),
         }),
+        Endpoint::Kafka(_) => return Err(Failure::input("INPUT: Kafka is only an output")),
         Endpoint::Redis(name) => Box::new(RedisInput {
             stream: RedisStream::new(server, &name)?,
             group: args.group.clone(),

@@ -4,7 +4,6 @@
 //! the connection is cured in the same way as a crash: by starting again from the checkpoint.
 
 mod checkpoint;
-mod entries;
 mod group;
 
 use std::thread;
@@ -13,9 +12,8 @@ use std::time::{Duration, Instant};
 use portent_failure::Failure;
 use portent_live::{Entry, READY, RedisStream, Refusal, lock};
 
-use self::entries::Entries;
 use self::group::{Fault, Group};
-use super::{Input, InputKind};
+use super::{Entries, Input, InputKind};
 use crate::Shared;
 use crate::metrics::Part;
 use crate::throttle::Throttle;
@@ -95,7 +93,8 @@ impl<'a> Session<'a> {
         service.flush(Instant::now()).map_err(Fault::Fatal)?;
         shared.metrics.set_trouble(Part::Input, None);
 
-        let entries = Entries::new(stream, group.proof()?, has_started, service);
+        let name = format!("redis:{}", stream.name);
+        let entries = Entries::new(name, group.proof()?, has_started, service);
         let (after, keys) = (position.as_deref(), service.engine.live_keys());
         tracing::info!(after, keys, "{READY}{stream}");
         Ok(Self {

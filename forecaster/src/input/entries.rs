@@ -1,4 +1,4 @@
-//! Turns the entries of a Redis stream into events.
+//! Turns the entries of a Redis stream, or the messages of a partition, into events.
 //!
 //! An entry has a field for each column, or the one field `line` with a JSON object or a row of
 //! CSV. No entry names the columns of another, so that reading can start again anywhere in the stream.
@@ -40,12 +40,11 @@ pub struct Entries {
 impl Entries {
     /// `stored` is the checkpoint's proof. A process that only reconnects refuses nothing.
     pub fn new(
-        stream: &RedisStream,
+        name: String,
         stored: Option<Vec<u8>>,
         has_started: bool,
         service: &mut Service,
     ) -> Self {
-        let name = format!("redis:{}", stream.name);
         let model = service.engine.deployment();
         let stored = stored.filter(|line| model.decoder(&name, line, false).is_ok());
         let input = name.clone();
