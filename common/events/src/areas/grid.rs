@@ -78,6 +78,10 @@ impl<T: Copy> Grid<T> {
     /// The items of the point's cell, in their first order. All whose bounds hold it are there.
     #[inline]
     pub fn near(&self, point: Point) -> &[T] {
+        // A small polygon's grid has one cell, and this spares it a wait for memory.
+        if self.lines.cells() == 1 {
+            return &self.items;
+        }
         let cell = self.lines.cell(self.lines.place(point));
         &self.items[self.starts[cell] as usize..self.starts[cell + 1] as usize]
     }

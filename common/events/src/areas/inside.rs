@@ -3,7 +3,7 @@
 use super::grid::{Bounds, Grid};
 use super::{Feature, Point, Ring};
 
-const EDGES_A_BAND: usize = 8;
+const EDGES_A_BAND: usize = 32;
 
 pub(super) struct Polygons {
     /// They are in the order of their features.

@@ -9,6 +9,7 @@ mod inside;
 mod nearest;
 #[cfg(test)]
 mod tests;
+mod tree;
 
 use std::fmt;
 use std::path::Path;

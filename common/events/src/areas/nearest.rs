@@ -4,8 +4,7 @@
 //! and a longer chord means a longer arc. An edge is a curve there. Its own chord stands in for it,
 //! and it is halved for as long as the two may lie too far apart for the accuracy that is wanted.
 
-use rstar::{AABB, ParentNode, RTree, RTreeNode, RTreeObject};
-
+use super::tree::{Cuboid, SLACK, Tree, Vector, WIDTH, around, take_least};
 use super::{Feature, Point};
 use crate::recognise::geometry::{arc_km, unit_vector};
 
@@ -13,13 +12,10 @@ use crate::recognise::geometry::{arc_km, unit_vector};
 const ACCURACY: f64 = 1e-3;
 /// On the Earth this is six micrometres.
 const NEGLIGIBLE: f64 = 1e-12;
-const EDGES_A_STRETCH: usize = 8;
-
-type Vector = [f64; 3];
 
 pub(super) struct Outlines {
-    corners: Vec<Corner>,
-    stretches: RTree<Stretch>,
+    corners: Vec<Point>,
+    stretches: Tree<Stretch>,
 }
 
 #[derive(Clone, Copy)]
@@ -28,21 +24,17 @@ struct Corner {
     vector: Vector,
 }
 
-/// A few consecutive edges of one ring.
+/// A few consecutive edges of one ring, in two cache lines.
+#[repr(align(64))]
 struct Stretch {
     feature: u32,
-    corners: std::ops::Range<usize>,
-    /// No edge of it strays further than this from its chord.
-    bulge: f64,
-    envelope: AABB<Vector>,
-}
-
-impl RTreeObject for Stretch {
-    type Envelope = AABB<Vector>;
-
-    fn envelope(&self) -> AABB<Vector> {
-        self.envelope
-    }
+    /// The place of its first corner among all.
+    first: u32,
+    edges: u32,
+    /// No edge strays further than this from its chord in `rough`.
+    bulge: f32,
+    /// For each axis, the corners in single precision, which is enough to rule out most edges.
+    rough: [[f32; WIDTH + 1]; 3],
 }
 
 /// The chord to the nearest edge so far, and that edge's feature. Of equals, the first is least.
@@ -53,68 +45,50 @@ impl Outlines {
         let (mut corners, mut stretches) = (Vec::new(), Vec::new());
         for (feature, Feature { polygons, .. }) in (0..).zip(features) {
             for ring in polygons.iter().flatten() {
-                let first = corners.len();
-                corners.extend(ring.iter().copied().map(Corner::new));
-                for start in (first..corners.len().saturating_sub(1)).step_by(EDGES_A_STRETCH) {
-                    let end = corners.len().min(start + EDGES_A_STRETCH + 1);
-                    stretches.push(Stretch::new(feature, &corners, start..end));
+                let own = Vec::from_iter(ring.iter().copied().map(Corner::new));
+                for start in (0..own.len().saturating_sub(1)).step_by(WIDTH) {
+                    let some = &own[start..own.len().min(start + WIDTH + 1)];
+                    stretches.push(Stretch::new(feature, corners.len() + start, some));
                 }
+                corners.extend(ring);
             }
         }
-        let stretches = RTree::bulk_load(stretches);
+        let stretches = Tree::new(stretches);
         Self { corners, stretches }
     }
 
     /// The feature with the nearest edge, and the kilometres to that.
     pub fn nearest(&self, point: Point) -> Option<(u32, f64)> {
         let mut nearest = (f64::INFINITY, 0);
-        self.search(self.stretches.root(), unit_vector(point), &mut nearest);
+        let from = unit_vector(point);
+        self.stretches.search(from, |stretch| {
+            self.measure(stretch, from, &mut nearest);
+            nearest.0
+        });
         let (chord, feature) = nearest;
         chord
             .is_finite()
             .then(|| (feature, arc_km(chord * chord / 4.0)))
     }
 
-    /// The tree's own search needs envelopes without slack, which those of curves cannot be.
-    fn search(&self, node: &ParentNode<Stretch>, from: Vector, nearest: &mut Nearest) {
-        const AT_ONCE: usize = 8;
-        for children in node.children().chunks(AT_ONCE) {
-            let mut squares = [f64::INFINITY; AT_ONCE];
-            for (square, child) in squares.iter_mut().zip(children) {
-                *square = child.envelope().distance_2(&from);
-            }
-            while let Some(next) = take_least(&mut squares[..children.len()], nearest.0) {
-                match &children[next] {
-                    RTreeNode::Parent(node) => self.search(node, from, nearest),
-                    RTreeNode::Leaf(stretch) => self.measure(stretch, from, nearest),
-                }
-            }
-        }
-    }
-
     fn measure(&self, stretch: &Stretch, from: Vector, nearest: &mut Nearest) {
-        for [a, b] in self.corners[stretch.corners.clone()].array_windows() {
+        let rough = |corner: usize| std::array::from_fn(|axis| stretch.rough[axis][corner].into());
+        let mut squares =
+            std::array::from_fn(|edge| square_to_chord(from, [rough(edge), rough(edge + 1)]));
+        squares[stretch.edges as usize..].fill(f64::INFINITY);
+        while let Some(edge) = take_least(&mut squares, nearest.0 + f64::from(stretch.bulge)) {
+            let [a, b] =
+                [0, 1].map(|end| Corner::new(self.corners[stretch.first as usize + edge + end]));
             // Neighbours list a shared edge in opposite directions, and must round it alike.
-            let edge = if a.point <= b.point { [a, b] } else { [b, a] };
-            let reach = nearest.0 + stretch.bulge + NEGLIGIBLE;
-            let square = square_to_chord(from, edge);
-            if square <= reach * reach {
-                approach(from, edge, square.sqrt(), stretch.feature, nearest);
-            }
+            let edge = if a.point <= b.point {
+                [&a, &b]
+            } else {
+                [&b, &a]
+            };
+            let distance = square_to_chord(from, edge.map(|end| end.vector)).sqrt();
+            approach(from, edge, distance, stretch.feature, nearest);
         }
     }
-}
-
-/// Takes the least of the squared distances, unless it is out of reach, and gives its place.
-fn take_least(squares: &mut [f64], reach: f64) -> Option<usize> {
-    let (mut place, mut least) = (0, f64::INFINITY);
-    for (index, &square) in squares.iter().enumerate() {
-        if square < least {
-            (place, least) = (index, square);
-        }
-    }
-    squares[place] = f64::INFINITY;
-    (least.is_finite() && least <= reach * reach).then_some(place)
 }
 
 /// Lowers `nearest` to the distance of an edge, whose chord is `distance` away.
@@ -128,8 +102,8 @@ fn approach(from: Vector, edge: [&Corner; 2], distance: f64, feature: u32, neare
     if bulge > ACCURACY * scale + NEGLIGIBLE {
         let [a, b] = edge;
         let middle = Corner::new([0, 1].map(|axis| a.point[axis].midpoint(b.point[axis])));
-        let mut halves =
-            [[a, &middle], [&middle, b]].map(|half| (square_to_chord(from, half), half));
+        let mut halves = [[a, &middle], [&middle, b]]
+            .map(|half| (square_to_chord(from, half.map(|end| end.vector)), half));
         halves.sort_by(|one, other| one.0.total_cmp(&other.0));
         for (square, half) in halves {
             approach(from, half, square.sqrt(), feature, nearest);
@@ -153,18 +127,12 @@ fn bulge([a, b]: [&Corner; 2]) -> f64 {
 }
 
 #[inline]
-fn square_to_chord(from: Vector, [a, b]: [&Corner; 2]) -> f64 {
+fn square_to_chord(from: Vector, [a, b]: [Vector; 2]) -> f64 {
     let minus = |u: Vector, v: Vector| [u[0] - v[0], u[1] - v[1], u[2] - v[2]];
     let dot = |u: Vector, v: Vector| u[0] * v[0] + u[1] * v[1] + u[2] * v[2];
-    let (chord, offset) = (minus(b.vector, a.vector), minus(from, a.vector));
-    let (along, length) = (dot(offset, chord), dot(chord, chord));
-    let gap = if along <= 0.0 {
-        offset
-    } else if along >= length {
-        minus(from, b.vector)
-    } else {
-        minus(offset, chord.map(|part| part * (along / length)))
-    };
+    let (chord, offset) = (minus(b, a), minus(from, a));
+    let share = dot(offset, chord) / dot(chord, chord).max(f64::MIN_POSITIVE);
+    let gap = minus(offset, chord.map(|part| part * share.clamp(0.0, 1.0)));
     dot(gap, gap)
 }
 
@@ -176,19 +144,22 @@ impl Corner {
 }
 
 impl Stretch {
-    fn new(feature: u32, all: &[Corner], corners: std::ops::Range<usize>) -> Self {
-        let own = &all[corners.clone()];
-        let bulges = own.array_windows().map(|[a, b]| bulge([a, b]));
+    /// The stretch, and a box that holds its curves.
+    fn new(feature: u32, first: usize, corners: &[Corner]) -> (Cuboid, Self) {
+        let bulges = corners.array_windows().map(|[a, b]| bulge([a, b]));
         let bulge = bulges.fold(0.0, f64::max);
-        let tight = AABB::from_points(own.iter().map(|corner| &corner.vector));
-        let slack = bulge + NEGLIGIBLE;
-        let lower = tight.lower().map(|low| low - slack);
-        let upper = tight.upper().map(|high| high + slack);
-        Self {
+        let [low, high] = around(corners.iter().map(|corner| corner.vector));
+        let cuboid = [low.map(|low| low - bulge), high.map(|high| high + bulge)];
+        let rough = |axis: usize, corner: usize| {
+            corners.get(corner).map_or(0.0, |at| at.vector[axis] as f32)
+        };
+        let stretch = Self {
             feature,
-            corners,
-            bulge,
-            envelope: AABB::from_corners(lower, upper),
-        }
+            first: first as u32,
+            edges: corners.len() as u32 - 1,
+            bulge: (bulge + SLACK) as f32,
+            rough: std::array::from_fn(|axis| std::array::from_fn(|corner| rough(axis, corner))),
+        };
+        (cuboid, stretch)
     }
 }
