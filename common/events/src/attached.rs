@@ -80,7 +80,7 @@ impl Attached {
                 node.operation
                     .operands()
                     .into_iter()
-                    .map(|x| &compiled.nodes[x]),
+                    .map(|x| compiled.origin(x)),
             );
             let Some((subject, texts)) = operands.iter().find_map(|operand| self.texts_of(operand))
             else {

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::expression::operation::{Node, Operation};
-use crate::expression::{Checker, Input, geography_warnings, prune};
+use crate::expression::operation::{Node, Operation, Statistic};
+use crate::expression::{Checker, Input, geography_warnings, is_same_name, prune};
 use crate::reasoning::{self, Predicate};
 use crate::settings::Settings;
 use crate::syntax::{self, Excerpt, Setting};
@@ -31,7 +31,7 @@ pub struct Compiled {
     pub conditions: Vec<Expression>,
     /// Each condition as the model sees it.
     pub seen_conditions: Vec<NodeId>,
-    /// For each condition, why the cuts between sequences keep it from ever holding, if they do.
+    /// For each condition, why the settings keep it from ever holding, if they do.
     pub never_holds: Vec<Option<String>>,
     /// The features as the model sees them.
     pub features: Vec<Expression>,
@@ -96,11 +96,13 @@ impl Compiled {
             .iter_mut()
             .for_each(|input| input.node = as_seen[input.node]);
         let seen_shown = shown.iter().map(|shown| as_seen[shown.node]).collect();
-        let checked = checker.finish();
+        let mut checked = checker.finish();
 
-        let mut warnings = geography_warnings(&checked);
+        let mut warnings = std::mem::take(&mut checked.warnings);
+        warnings.extend(geography_warnings(&checked));
         let combinations = reasoning::reason(&checked, filter, &conditions, &mut warnings)?;
-        let never_holds = reasoning::cut_short(&checked, &conditions, settings, &mut warnings);
+        let mut never_holds = reasoning::cut_short(&checked, &conditions, settings, &mut warnings);
+        reasoning::empty_at_timer(&checked.nodes, &conditions, &mut never_holds, &mut warnings);
         let conditions: Vec<Expression> = conditions.iter().map(Predicate::expression).collect();
         let names = conditions.iter().map(|c| c.text.clone()).collect();
         let automaton = automaton::build(
@@ -152,6 +154,26 @@ impl Compiled {
             .chain(self.seen_conditions.iter_mut().chain(&mut self.seen_shown))
     }
 
+    /// The node whose values another hands on unchanged, as `prev(x)` does those of `x`.
+    pub fn origin(&self, mut node: NodeId) -> &Node {
+        use Operation::{First, If, Last, Prev};
+        while let Prev(x, _) | Last(x) | First(x) | If(_, x, None) = self.nodes[node].operation {
+            node = x;
+        }
+        &self.nodes[node]
+    }
+
+    /// Whether the column of this name is the whole condition of a `count`.
+    pub fn is_counted(&self, name: &str) -> bool {
+        self.nodes.iter().any(|node| match node.operation {
+            Operation::Span(span) if span.statistic == Statistic::Count => {
+                matches!(self.nodes[span.of].operation, Operation::Column(column)
+                    if is_same_name(&self.columns[column].name, name))
+            }
+            _ => false,
+        })
+    }
+
     /// For each column that is compared with texts in quotes, those texts.
     pub fn compared_texts(&self) -> BTreeMap<usize, BTreeSet<&str>> {
         let mut compared = BTreeMap::<usize, BTreeSet<&str>>::new();
@@ -159,7 +181,7 @@ impl Compiled {
             |node: &&Node| matches!(node.operation, Operation::Compare(..) | Operation::In(..));
         for node in self.nodes.iter().filter(is_comparison) {
             let operands = node.operation.operands();
-            let operand = |&operand: &NodeId| &self.nodes[operand].operation;
+            let operand = |&operand: &NodeId| &self.origin(operand).operation;
             for other in operands[1..].iter().map(operand) {
                 if let (Operation::Column(column), Operation::Text(text))
                 | (Operation::Text(text), Operation::Column(column)) =

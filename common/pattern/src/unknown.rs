@@ -10,6 +10,17 @@ pub(crate) fn unknown_column(
     definitions: &[String],
 ) -> Problem {
     const LISTED: usize = 20;
+    let name = quoted(&column.name);
+    let problem = |message, help| Problem {
+        setting: column.setting.clone(),
+        span: Some(column.span.clone()),
+        message,
+        help: Some(help),
+    };
+    if definitions.contains(&column.name) {
+        let message = format!("{name} is a definition, and this setting takes a column");
+        return problem(message, "name a column that the data itself has".to_owned());
+    }
     let header = header.iter().map(AsRef::as_ref);
     let names = header.clone().chain(definitions.iter().map(String::as_str));
     let help = match (nearest(&column.name, names), word_meant(&column.name)) {
@@ -32,12 +43,7 @@ pub(crate) fn unknown_column(
             format!("the columns are {}{quotes}", listed.join(", "))
         }
     };
-    Problem {
-        setting: column.setting.clone(),
-        span: Some(column.span.clone()),
-        message: format!("no column or definition is named {}", quoted(&column.name)),
-        help: Some(help),
-    }
+    problem(format!("no column or definition is named {name}"), help)
 }
 
 /// Help for a name that was meant as a word of the language, and not as a column.

@@ -167,6 +167,29 @@ fn check_names_each_slip_and_its_place() {
         ),
         ("lookup.vessels.on={ di = 'MMSI' }", 2, "did you mean `id`?"),
         ("lookup.vessels.on={}", 2, "names no column"),
+        ("lookup.vessels.on={ MMSI = 'id' }", 2, "on the left"),
+        (
+            "lookup.vessels.on={ inside = 'MMSI' }",
+            2,
+            "is a definition",
+        ),
+        ("data.unique=inside", 2, "is a definition"),
+        ("pattern.features=['vessels.type']", 2, "in backticks"),
+        (
+            "pattern.features=['`vesels.type`']",
+            2,
+            "did you mean `vessels.type`?",
+        ),
+        (
+            "pattern.features=['count(lat, 1h)']",
+            2,
+            "count(not missing(lat))",
+        ),
+        (
+            r#"pattern.features=["prev(area(lon, lat, 'ports')) == 'Brets'"]"#,
+            0,
+            "did you mean 'Brest'?",
+        ),
         ("areas.ports={}", 2, "needs `path`"),
         ("areas.ports.path=absent.geojson", 2, "absent.geojson"),
         (

@@ -167,7 +167,11 @@ fn explain(error: read::Error, table: &str, in_use: usize) -> Error {
             let help = match portent_pattern::nearest(&name, &header) {
                 Some(near) if column < in_use => format!("did you mean `{table}.{near}`?"),
                 Some(near) => format!("did you mean {near:?}?"),
-                None => format!("its columns are {:.500}", header.join(", ")),
+                None if column < in_use => format!("its columns are {:.500}", header.join(", ")),
+                None => format!(
+                    "`on` has the event's column on the left, and on the right one of {:.500}",
+                    header.join(", ")
+                ),
             };
             let message = format!("{file} has no column {name:?}");
             Problem::new(&["lookup", table, setting], message)

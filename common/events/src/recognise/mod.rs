@@ -33,8 +33,8 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use portent_forecast::Transitions;
-use portent_pattern::internal::{Compiled, Input, Operation, reached_from};
-use portent_pattern::{Automaton, Matcher, Problem, Program};
+use portent_pattern::internal::{Compiled, Input, Node, Operation, reached_from};
+use portent_pattern::{Automaton, Matcher, Problem, Program, nearest, quote_name};
 
 pub(crate) use calendar::end_of_interval;
 pub use calendar::end_of_period;
@@ -145,7 +145,8 @@ impl Recogniser {
             nodes, features, ..
         } = self.compiled();
         let reached = reached_from(nodes, features.iter().map(|feature| feature.node));
-        self.plan.automaton_stage > 0 || self.plan.late_columns().any(|column| reached[column])
+        let is_late = |(node, is_reached): (&Node, bool)| is_reached && node.delay > 0;
+        self.plan.automaton_stage > 0 || nodes.iter().zip(reached).any(is_late)
     }
 
     /// The indexes of the late ones among [`Self::columns`].
@@ -174,6 +175,19 @@ impl Recogniser {
         let delays = data.late.values().filter(|&&delay| delay != Delay::Never);
         let delay = delays.max().map_or(0, |delay| delay.microseconds());
         Some((sequence + delay).max(data.every.map_or(0, Duration::microseconds)))
+    }
+
+    /// After how many idle microseconds [`Self::free_spans`] frees all that it ever can.
+    #[doc(hidden)]
+    pub fn span_lifetime(&self) -> Option<i64> {
+        self.plan.stages[0].longest_reach()
+    }
+
+    /// Frees an idle key's values that no span at `time` or later covers.
+    #[doc(hidden)]
+    pub fn free_spans(&self, key: &mut KeyState, time: i64) {
+        let stages = &self.plan.stages;
+        stages[0].free_spent(key.memory.of_stage(0, stages.len()), time);
     }
 
     /// The pattern's automaton.
@@ -239,14 +253,34 @@ impl Recogniser {
         parts.join(", ")
     }
 
-    /// Blames a column that the data lacks on the expression that names it.
+    /// Blames a column that the data lacks, or cannot give, on the expression that names it.
     pub fn explain(&self, error: read::Error) -> Error {
         match error {
             read::Error::Setting(problem) => Error::Setting(problem),
-            read::Error::Data(error) => Error::Data(error),
+            read::Error::Data(mut error) => {
+                let column = error.column.as_deref();
+                if let Some(name) = column.filter(|name| self.compiled().is_counted(name)) {
+                    let name = quote_name(name);
+                    error.help = Some(format!(
+                        "`count({name})` counts where {name} is true, and \
+                         `count(not missing({name}))` where it has a value. Or, {}",
+                        error.help.as_deref().unwrap_or("mend the row")
+                    ));
+                }
+                Error::Data(error)
+            }
             read::Error::UnknownColumn { column, header, .. } => {
-                let compiled = self.compiled();
-                Error::Setting(compiled.unknown_column(&compiled.columns[column], &header))
+                let column = &self.compiled().columns[column];
+                let problem = self.compiled().unknown_column(column, &header);
+                let in_lookup = column.name.split_once('.').and_then(|(table, rest)| {
+                    let tables = self.tables.lookup.keys().map(String::as_str);
+                    Some(format!(
+                        "did you mean `{}.{rest}`?",
+                        nearest(table, tables)?
+                    ))
+                });
+                let help = in_lookup.or(problem.help);
+                Error::Setting(Problem { help, ..problem })
             }
         }
     }

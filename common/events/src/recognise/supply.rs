@@ -15,7 +15,7 @@ pub(crate) struct Supply {
 }
 
 impl Supply {
-    /// There is none without late columns.
+    /// There is none without late columns. Those of a lookup count, though no record brings them.
     pub fn new(plan: &EvaluationPlan, data: &DataTable) -> Option<Self> {
         let late = Vec::from_iter(plan.late_columns());
         let is_other = |&&(node, column): &&(NodeId, usize)| {
@@ -29,7 +29,7 @@ impl Supply {
             .filter(is_other)
             .map(|&(node, _)| node)
             .collect();
-        (!late.is_empty()).then_some(Self { late, others })
+        (plan.stages.len() > 1).then_some(Self { late, others })
     }
 
     /// Whether a row has only a key, a time and late columns.

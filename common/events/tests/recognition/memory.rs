@@ -232,6 +232,7 @@ fn data_that_the_experiment_mistakes_gets_a_warning() {
             wards,
             Some("`x` is never 'Admision IC': did you mean 'Admission IC'?"),
         ),
+        ("", "prev(x) == 'Admision IC'", wards, Some("did you mean")),
         ("", "x in ('Release A', 'Release B')", wards, None),
     ] {
         let notes = read(data, expression, file, Holdout::None).reading.notes;
@@ -297,6 +298,8 @@ fn settings_that_cannot_be_meant_are_named() {
             "data.late.bda: no column or definition is named `bda`",
         ),
         ("unique = 'y'", "[x]", "data.unique: no column"),
+        ("", "[prev(x, 1min) > 1]", "expected a plain number"),
+        ("", "[max(x, 3 events) > 1]", "write `highest`"),
     ] {
         let folder = folder_of(&["k,t,x,bad\na,1,1,0\n"]);
         let error = tables(data, &format!("match = '{pattern}'"))
@@ -324,6 +327,17 @@ fn settings_that_cannot_be_meant_are_named() {
             "",
             "[in_polygon(x, y, 178, 0, -178, 0, -178, 2)]",
             "over 180° long",
+        ),
+        (
+            "",
+            "[min(x, 1h) < 5]",
+            "`1h` is the number 3600, and no span",
+        ),
+        ("", "[min(elapsed(), 1h) < max(x, 1h)]", "write `highest`"),
+        (
+            "[timer]\nafter = '1h'",
+            "[timer() and last(x) > 1] | [timer() and missing(y)] | [timer() and not abs(y) > 1]",
+            "`timer() and not abs(y) > 1` can never hold: a timer's event has no value",
         ),
     ] {
         let recogniser = tables(data, &format!("match = '{pattern}'"))
@@ -362,4 +376,35 @@ fn a_filter_excuses_an_unreadable_cell_only_if_it_cannot_matter() {
             "{filter}"
         );
     }
+}
+
+#[test]
+fn a_lookup_s_column_may_be_late() {
+    let events = "k,t,id\na,1700000000,p\na,1700000005,q\na,1700000010,r\na,1700000015,s\n";
+    let folder = folder_of(&[events]);
+    std::fs::write(folder.path().join("labels.txt"), "id,bad\np,1\nq,0\nr,1\n").unwrap();
+    let tables = tables(
+        "late = { 'labels.bad' = '10s' }\n[lookup.labels]\npath = 'labels.txt'\non = { id = 'id' }",
+        "match = '[`labels.bad`]'\nfeatures = ['`labels.bad`', 'count(`labels.bad`, 1h)']",
+    );
+    let dataset = tables.dataset(folder.path()).unwrap();
+    let seen = dataset.events.iter().map(|event| {
+        let features = &dataset.symbols[usize::from(event.symbol)].features;
+        format!("{} {} {}", event.is_match, features[0], features[1])
+    });
+    let expected = [
+        "true missing 0",
+        "false missing 0",
+        "true true 1",
+        "false false 1",
+    ];
+    assert_eq!(Vec::from_iter(seen), expected);
+
+    let live = stream(dataset.recogniser(), events, &dataset.symbols);
+    let symbols = live.iter().filter_map(|heard| match heard {
+        Heard::Event { symbol, .. } => *symbol,
+        _ => None,
+    });
+    assert!(symbols.eq(dataset.events.iter().map(|event| event.symbol)));
+    assert!(live.contains(&Heard::Match("a".into(), 1_700_000_000_000_000)));
 }

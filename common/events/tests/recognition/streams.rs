@@ -193,3 +193,26 @@ fn a_key_holds_only_what_its_spans_cover_and_holds_that_once() {
     assert!(bytes("[sum(x, 1h) > 1]", 10_000) < 100);
     assert!(bytes("[sum(x) + std(x) > 1]", 5000) < 150);
 }
+
+#[test]
+fn an_idle_key_s_spans_are_freed_once_they_cover_nothing() {
+    let data = "time_format = 'epoch_seconds'\n[inputs]\n\
+                listed = ['sum(x, 10s)', 'sum(x + 1, 1h)', 'sum(x + 2, 3 events)']";
+    let recogniser = tables(data, "match = '[true]'").compile().unwrap();
+    assert_eq!(recogniser.span_lifetime(), Some(3_600_000_000));
+    for (second, is_freed) in [(14, false), (15, true), (4000, true)] {
+        let [kept, freed] = [false, true].map(|frees| {
+            let mut live = Live::new(&recogniser, &[], 10);
+            live.push("k,t,x\na,0,0.1\na,5,0.2\n");
+            let state = live.caller.states.get_mut("a").unwrap();
+            if frees {
+                recogniser.free_spans(state, second * 1_000_000);
+            }
+            let bytes = postcard::to_stdvec(state).unwrap().len();
+            live.push(&format!("k,t,x\na,{second},0.3\na,{},0.4\n", second + 1));
+            (bytes, live.caller.heard)
+        });
+        assert_eq!(freed.0 < kept.0, is_freed, "{second}");
+        assert_eq!(freed.1, kept.1);
+    }
+}

@@ -13,6 +13,8 @@ pub(super) struct Expiry {
     lifetime: Option<i64>,
     /// The same for a key whose sequence `ends` has closed.
     lifetime_once_ended: Option<i64>,
+    /// After how many idle microseconds a key's spans of time cover nothing.
+    span_lifetime: Option<i64>,
     /// Whether passing time alone can make a truth known.
     has_timed_truths: bool,
     /// The slot that was last looked at.
@@ -41,6 +43,7 @@ impl Expiry {
                 .key_lifetime()
                 .map(|lifetime| lifetime.max(least)),
             lifetime_once_ended: can_end.then_some(least),
+            span_lifetime: recogniser.span_lifetime(),
             has_timed_truths: horizon.is_some(),
             swept: 0,
         }
@@ -53,17 +56,19 @@ impl Engine {
         self.state.clock.held_at = time;
     }
 
-    /// After how many idle microseconds any key is forgotten.
+    /// After how many idle microseconds any key is forgotten or, failing that, its spans are.
     pub fn key_lifetime(&self) -> Option<i64> {
-        self.expiry.lifetime
+        self.expiry.lifetime.or(self.expiry.span_lifetime)
     }
 
     /// Looks at two slots a row. That outpaces new keys, and never pauses the stream for a scan.
     #[inline]
     pub(super) fn sweep(&mut self) {
+        let lifetime = self.key_lifetime();
         let (
             expiry,
             State {
+                deployment,
                 keys,
                 judge,
                 clock,
@@ -71,10 +76,10 @@ impl Engine {
                 ..
             },
         ) = (&mut self.expiry, &mut self.state);
-        if expiry.lifetime.or(expiry.lifetime_once_ended).is_none() && !expiry.has_timed_truths {
+        if lifetime.or(expiry.lifetime_once_ended).is_none() && !expiry.has_timed_truths {
             return;
         }
-        let now = clock.now(expiry.lifetime);
+        let now = clock.now(lifetime);
         for _ in 0..2 {
             expiry.swept = (expiry.swept.checked_sub(1)).unwrap_or(keys.slots() - 1);
             let Some(key) = keys.occupied(expiry.swept) else {
@@ -89,7 +94,12 @@ impl Engine {
                 self.stream.forget(keys.name(expiry.swept));
                 keys.remove(expiry.swept);
                 tally.expired_keys += 1;
-            } else if let (true, Some(time)) = (expiry.has_timed_truths, self.stream.time()) {
+                continue;
+            }
+            if expiry.span_lifetime.is_some_and(is_idle) {
+                deployment.recogniser.free_spans(&mut key.recognition, now);
+            }
+            if let (true, Some(time)) = (expiry.has_timed_truths, self.stream.time()) {
                 judge.pass_time(key, clock.frontier(time), &mut tally.confusion);
             }
         }

@@ -28,9 +28,30 @@ impl<'a> Call<'_, 'a> {
         self.typed(index, Type::Number)
     }
 
-    pub(super) fn numbers(&mut self) -> Result<Vec<NodeId>, Problem> {
-        self.checker
-            .all_typed(self.arguments, Type::Number, self.excerpt)
+    /// The arguments of `min` or `max`, which people mistake for the function `over_span`.
+    pub(super) fn compared(&mut self, over_span: &str) -> Result<Vec<NodeId>, Problem> {
+        let call = self.excerpt;
+        let mistaken = |fault: &str| {
+            call.problem(format!("{} compares its arguments, {fault}", call.quoted()))
+                .help(format!("over a span, write `{over_span}`"))
+        };
+        let is_span = |tree: &Tree| matches!(tree.form, Form::Events(_) | Form::By(_));
+        if self.arguments.iter().any(is_span) {
+            return Err(mistaken("and takes no span"));
+        }
+        let nodes = self.checker.all_typed(self.arguments, Type::Number, call)?;
+        // What looks back may well be a time, as in `min(elapsed(), 1h)`.
+        if let [_, second] = self.arguments
+            && let Some(length) = self.checker.duration(second)
+            && !self.checker.drafts[nodes[0]].looks_back
+        {
+            let (written, seconds) = (second.excerpt.quoted(), length as f64 / 1e6);
+            let warning = mistaken(&format!(
+                "so {written} is the number {seconds}, and no span"
+            ));
+            self.checker.warnings.push(warning);
+        }
+        Ok(nodes)
     }
 
     /// The arguments from `first` on, which may not depend on the event.
@@ -51,6 +72,14 @@ impl<'a> Call<'_, 'a> {
     }
 
     pub(super) fn events_back(&mut self) -> Result<usize, Problem> {
+        if let [_, back] = self.arguments
+            && (matches!(back.form, Form::Events(_)) || self.checker.duration(back).is_some())
+        {
+            let message = format!("expected a plain number, found {}", back.excerpt.quoted());
+            let help = "`prev(x, 3)` is x three events ago. Over a span there are `sum`, `mean`, \
+                        `lowest` and `highest`";
+            return Err(back.excerpt.problem(message).help(help));
+        }
         match self.constants(1)?[..] {
             [] => Ok(1),
             [n] if n.fract() == 0.0 && (1.0..=limits::LOOK_BACK as f64).contains(&n) => {

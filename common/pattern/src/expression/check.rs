@@ -18,12 +18,13 @@ pub(crate) struct Checked<'a> {
     pub(crate) excerpts: Vec<Excerpt<'a>>,
     /// Where the operands of each `and`, `or` and comparison stood there.
     pub(crate) operand_excerpts: HashMap<NodeId, Vec<Excerpt<'a>>>,
+    pub(crate) warnings: Vec<Problem>,
 }
 
 pub(super) struct Draft<'a> {
     pub(super) operation: Operation,
     pub(super) inferred: Inferred,
-    looks_back: bool,
+    pub(super) looks_back: bool,
     pub(super) delay: i64,
     /// The operations under the node, were none of them shared.
     written_out: u64,
@@ -40,6 +41,7 @@ pub(crate) struct Checker<'a> {
     /// Each node under its operation's debug text, which is exact and, unlike a float, has a hash.
     known: HashMap<String, NodeId>,
     pub(super) operand_excerpts: HashMap<NodeId, Vec<Excerpt<'a>>>,
+    pub(super) warnings: Vec<Problem>,
 }
 
 impl<'a> Checker<'a> {
@@ -53,6 +55,7 @@ impl<'a> Checker<'a> {
             drafts: Vec::new(),
             known: HashMap::default(),
             operand_excerpts: HashMap::default(),
+            warnings: Vec::new(),
         };
         for (name, tree) in definitions::in_order(&settings.define)? {
             let node = checker.value(&tree)?;
@@ -88,6 +91,7 @@ impl<'a> Checker<'a> {
             columns,
             excerpts,
             operand_excerpts: self.operand_excerpts,
+            warnings: self.warnings,
         }
     }
 
@@ -281,10 +285,11 @@ impl<'a> Checker<'a> {
         let operands = operation.operands();
         let operands = || operands.iter().map(|&operand| &self.drafts[operand]);
         let looks_back = operation.looks_back() || operands().any(|operand| operand.looks_back);
-        let delay = match operation {
-            Operation::Column(column) => self.delay_of(self.columns.name(column)),
-            _ if operation.known_part_of().is_some() => 0,
-            _ => operands().map(|operand| operand.delay).max().unwrap_or(0),
+        let delay = match operation.known_part_of() {
+            Some(_) => 0,
+            None => operands()
+                .map(|operand| operand.delay)
+                .fold(self.own_delay(&operation), i64::max),
         };
         let written_out = operands().fold(1_u64, |sum, operand| {
             sum.saturating_add(operand.written_out)

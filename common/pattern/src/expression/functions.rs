@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::Checker;
 use super::arguments::Call;
 use super::operation::{AreaQuestion, Operation, Statistic};
-use crate::syntax::{Excerpt, Form, Tree};
+use crate::syntax::{Excerpt, Tree};
 use crate::{Problem, Type, nearest};
 
 struct Function {
@@ -111,10 +111,10 @@ static FUNCTIONS: &[Function] = &[
     }),
     function("abs(x)", 1..=1, |call| Ok(Operation::Abs(call.number(0)?))),
     function("min(x, y, …)", 1..=MANY, |call| {
-        Ok(Operation::Min(call.numbers()?))
+        Ok(Operation::Min(call.compared("lowest")?))
     }),
     function("max(x, y, …)", 1..=MANY, |call| {
-        Ok(Operation::Max(call.numbers()?))
+        Ok(Operation::Max(call.compared("highest")?))
     }),
     function("missing(x)", 1..=1, |call| {
         Ok(Operation::Missing(call.any(0)?))
@@ -206,15 +206,6 @@ impl<'a> Checker<'a> {
                     name.quoted()
                 ))
                 .help(format!("it is written {}", function.usage)));
-        }
-        let has_span = |tree: &Tree| matches!(tree.form, Form::Events(_) | Form::By(_));
-        if let ("min" | "max", true) = (name.text(), arguments.iter().any(has_span)) {
-            return Err(name
-                .problem(format!(
-                    "{} compares its arguments, and takes no span",
-                    name.quoted()
-                ))
-                .help("over a span, write `lowest` or `highest`"));
         }
         (function.build)(&mut Call {
             checker: self,

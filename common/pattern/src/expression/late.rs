@@ -16,8 +16,16 @@ pub fn is_same_name(one: &str, other: &str) -> bool {
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn delay_of(&self, column: &str) -> i64 {
-        let late = self.settings.late.iter();
+    /// The delay that `late` gives an operation, if that reads a column of the data or of a lookup.
+    pub(super) fn own_delay(&self, operation: &Operation) -> i64 {
+        let (Operation::Column(column)
+        | Operation::LookupCell {
+            typed_as: column, ..
+        }) = *operation
+        else {
+            return 0;
+        };
+        let (column, late) = (self.columns.name(column), self.settings.late.iter());
         let delays = late.filter(|(name, _)| is_same_name(name, column));
         delays.map(|&(_, delay)| delay).max().unwrap_or(0)
     }
@@ -86,8 +94,9 @@ impl<'a> Checker<'a> {
                     is_known_part: true,
                     ..span
                 }),
-                Operation::Column(_) => Operation::Known(node),
-                operation if operation.looks_back() => Operation::Known(node),
+                operation if operation.looks_back() || self.own_delay(&operation) > 0 => {
+                    Operation::Known(node)
+                }
                 mut operation => {
                     operation
                         .operands_mut()

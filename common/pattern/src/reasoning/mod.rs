@@ -7,8 +7,10 @@
 mod advice;
 mod combinations;
 mod meaning;
+mod timer;
 
 pub(crate) use combinations::Combinations;
+pub(crate) use timer::empty_at_timer;
 
 use crate::diagram::Diagram;
 use crate::expression::{Checked, Checker};

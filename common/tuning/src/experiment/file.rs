@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use portent_events::DefineTable;
-use portent_events::internal::{AreaTable, DataSettings, Horizon, LookupTable, PatternSettings, TimerTable};
+use portent_events::internal::{
+    AreaTable, DataSettings, Horizon, LookupTable, PatternSettings, TimerTable,
+};
 use portent_pattern::Problem;
 use schemars::JsonSchema;
 use serde::Deserialize;

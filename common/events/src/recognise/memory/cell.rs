@@ -132,3 +132,25 @@ impl<T> Lagged<T> {
         &self.known
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use portent_pattern::internal::{Node, Operation};
+
+    use super::*;
+
+    #[test]
+    fn a_large_text_is_freed_once_it_is_replaced() {
+        let mut registers = Registers::new(&[Node {
+            operation: Operation::Column(0),
+            kind: Type::Text,
+            looks_back: false,
+            delay: 0,
+        }]);
+        registers.set_text(0, &"x".repeat(1_000_000));
+        let mut cell = Cell::of(&registers, 0);
+        registers.set_text(0, "short");
+        cell.store(&registers, 0);
+        assert!(matches!(cell, Cell::Text(text) if text == "short" && text.capacity() < 100));
+    }
+}

@@ -106,6 +106,13 @@ impl Series {
         }
     }
 
+    /// Whether no span at `time` or later covers any of the events, so that a new series would do.
+    pub(super) fn is_spent(&self, spans: &Spans, time: i64) -> bool {
+        let latest = self.events.back();
+        spans.reach != i64::MAX
+            && latest.is_none_or(|&(latest, _)| latest.saturating_add(spans.reach) <= time)
+    }
+
     /// Whether a stored series is safe to read with these spans.
     pub(super) fn fits(&self, spans: &Spans) -> bool {
         let stored = self.first..=self.first.saturating_add(self.events.len() as u64);

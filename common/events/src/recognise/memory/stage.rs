@@ -243,6 +243,24 @@ impl Stage {
         }
     }
 
+    /// How many microseconds it takes for a key's series to be spent, of those that ever are.
+    pub fn longest_reach(&self) -> Option<i64> {
+        let own = self.spans.iter().filter(|(spans, _)| spans.by.is_none());
+        let reaches = own.map(|(spans, _)| spans.reach);
+        reaches.filter(|&reach| reach != i64::MAX).max()
+    }
+
+    /// Frees the series that no event at `time` or later can need.
+    pub fn free_spent(&self, memory: &mut Memory, time: i64) {
+        for (spans, cell) in &self.spans {
+            if let Some(Cell::Series(series)) = memory.cells.get(*cell)
+                && series.is_spent(spans, time)
+            {
+                memory.cells[*cell] = Cell::Missing;
+            }
+        }
+    }
+
     /// The automaton's states, as numbers, if they are known late.
     pub fn states<'m>(&self, memory: &'m mut Memory) -> Option<&'m mut Lagged<Cell>> {
         Some(memory.cells[self.states?].lagged())
