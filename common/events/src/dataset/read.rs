@@ -77,10 +77,6 @@ impl Dataset {
     }
 }
 
-fn scan<'a>(recogniser: &'a Recogniser, folder: &'a Path) -> Scan<'a> {
-    Scan::new(&recogniser.tables().data, folder, recogniser.columns())
-}
-
 fn read_all(
     recogniser: &Recogniser,
     folder: &Path,
@@ -89,7 +85,7 @@ fn read_all(
     let reducer = Reducer::new(recogniser, options.inputs);
     let scan = Scan {
         progress: options.progress,
-        ..scan(recogniser, folder)
+        ..recogniser.scan(folder)
     };
     let (rows, reading) = scan
         .read(
@@ -113,7 +109,7 @@ fn read_first_rows(
         _ = first.set(batch);
         Err(Problem::new(&[], "one batch is enough").into())
     };
-    _ = scan(recogniser, folder).read(|| (), Ok, keep_and_stop);
+    _ = recogniser.scan(folder).read(|| (), Ok, keep_and_stop);
     let rows = reducer.reduce(first.into_inner()?).ok()?;
     from_rows(&reducer, rows, Reading::default(), options).ok()
 }

@@ -1,11 +1,29 @@
 //! Whether `filter` removes a row of which some cells do not read, so that they do not matter.
 
+use std::path::Path;
+use std::sync::Arc;
+
 use portent_pattern::internal::Operation;
+use portent_read::{RowFilter, Scan};
 
 use super::{Evaluator, Recogniser, Values};
 use crate::read::Batch;
 
 impl Recogniser {
+    /// What to read, with paths relative to `folder`.
+    #[doc(hidden)]
+    pub fn scan<'a>(&'a self, folder: &'a Path) -> Scan<'a> {
+        let (data, own) = (&self.tables().data, self.clone());
+        let filter: RowFilter = Arc::new(move |batch, row, columns, lacks_time| {
+            own.removes(batch, row, columns, lacks_time)
+        });
+        Scan {
+            sheet: data.sheet.as_deref(),
+            filter: data.filter.is_some().then_some(filter),
+            ..Scan::new(data, folder, self.columns())
+        }
+    }
+
     /// Whether `filter` is not true of a row, whatever its time (if `lacks_time`) and its cells in
     /// `columns` may be. The batch has those cells as missing.
     #[doc(hidden)]
