@@ -21,6 +21,7 @@ pub struct Deployment {
     pub hash: String,
     pub(crate) extras: Extras,
     known_texts: Vec<Vec<String>>,
+    late_columns: Vec<usize>,
 }
 
 impl Deployment {
@@ -42,6 +43,7 @@ impl Deployment {
         let predictor = Predictor::new(&model, &recogniser)?;
         Ok(Self {
             known_texts: known_texts(recogniser.compiled(), &model),
+            late_columns: recogniser.late_columns(),
             model,
             recogniser,
             predictor,
@@ -64,22 +66,20 @@ impl Deployment {
                         .help_if_any(problem.help)
                 })?;
         }
+        self.late_columns = self.recogniser.late_columns();
         Ok(Self { extras, ..self })
     }
 
     /// What the model reads, without a path.
     pub fn scan(&self) -> Scan<'_> {
-        Scan::new(
-            &self.model.tables.data,
-            Path::new(""),
-            self.recogniser.columns(),
-        )
+        self.recogniser.scan(Path::new(""))
     }
 
     /// What the reader needs to know of the training data.
     pub fn trained(&self, sparse: bool) -> Trained<'_> {
         let mut trained = Trained::new(&self.model.layout, sparse);
         trained.known_texts = &self.known_texts;
+        trained.late = &self.late_columns;
         trained
     }
 

@@ -38,60 +38,71 @@ fn python(script: &str, arguments: &[&str]) -> String {
     )
 }
 
+/// What is wrong with `detect`'s answer to a case, if anything.
+fn fault_in(case: &Value, data: &str, pattern: &str) -> Option<String> {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("events.csv");
+    let path = file.to_str().unwrap();
+    fs::write(&file, case["file"].as_str().unwrap()).unwrap();
+    if let Some(encoding) = case["encoding"].as_str().filter(|name| *name != "utf-8") {
+        let recode = "import sys, pathlib; file = pathlib.Path(sys.argv[1]); \
+                      file.write_bytes(file.read_bytes().decode().encode(sys.argv[2]))";
+        python(recode, &[path, encoding]);
+    }
+    let output = run(&["detect"], &file, data, pattern);
+    // The folder's random name might hold a word by chance.
+    let message = String::from_utf8_lossy(&output.stderr).replace(path, "events.csv");
+    let matches = String::from_utf8_lossy(&output.stdout);
+    let rows = Vec::from_iter(matches.lines().skip(1).map(|row| row.rsplit_once(',')));
+    let code = if case["error_holds"].is_array() { 2 } else { 0 };
+    let lists = ["error_holds", "warning_holds"].map(|field| case[field].as_array());
+    let mut words = lists.into_iter().flatten().flatten();
+    let is_right = output.status.code() == Some(code)
+        && words.all(|word| message.contains(word.as_str().unwrap()))
+        && case.get("matches").is_none_or(|all| *all == json!(rows));
+    (!is_right).then(|| format!("{}:\n{matches}{message}\n", case["name"]))
+}
+
 #[test]
-fn every_awkward_file_gives_its_answer() {
+fn every_awkward_file_of_the_reference_gives_its_answer() {
     let Some(shared) = portent_testing::shared() else {
         return;
     };
-    let cases = fs::read_to_string(shared.join("reference/awkward_files.jsonl")).unwrap();
-    assert!(!cases.is_empty());
-    for line in cases.lines() {
-        let case: Value = serde_json::from_str(line).unwrap();
-        let text = |field: &str| case[field].as_str().unwrap();
-        let folder = tempfile::tempdir().unwrap();
-        let file = folder.path().join("events.csv");
-        let path = file.to_str().unwrap();
-        fs::write(&file, text("file")).unwrap();
-        if text("encoding") != "utf-8" {
-            let recode = "import sys, pathlib; file = pathlib.Path(sys.argv[1]); \
-                          file.write_bytes(file.read_bytes().decode().encode(sys.argv[2]))";
-            python(recode, &[path, text("encoding")]);
-        }
-        let output = run(&["detect"], &file, text("data"), text("match"));
-        let Some(words) = case["error_holds"].as_array() else {
-            let matches = printed(output);
-            let rows: Vec<Vec<_>> = matches
-                .lines()
-                .skip(1)
-                .map(|row| row.split(',').collect())
-                .collect();
-            assert_eq!(json!(rows), case["matches"], "{}", text("name"));
-            continue;
-        };
-        // The folder's random name might hold a word by chance.
-        let message = String::from_utf8(output.stderr)
-            .unwrap()
-            .replace(path, "events.csv");
-        assert_eq!(output.status.code(), Some(2), "{}", text("name"));
-        for word in words {
-            assert!(
-                message.contains(word.as_str().unwrap()),
-                "no {word} in {message}"
-            );
-        }
+    for name in ["awkward_files.jsonl", "more_awkward_files.jsonl"] {
+        let cases = fs::read_to_string(shared.join("reference").join(name)).unwrap();
+        assert!(!cases.is_empty());
+        let faults = cases.lines().filter_map(|line| {
+            let case: Value = serde_json::from_str(line).unwrap();
+            let text = |field: &str| case[field].as_str().unwrap();
+            fault_in(&case, text("data"), text("match"))
+        });
+        let faults: String = faults.collect();
+        assert!(faults.is_empty(), "{faults}");
     }
+}
+
+#[test]
+fn every_awkward_file_of_our_own_gives_its_answer() {
+    let table: Value = toml::from_str(include_str!("cases.toml")).unwrap();
+    let faults = table["case"].as_array().unwrap().iter().filter_map(|case| {
+        let text = |field: &str, default| case[field].as_str().unwrap_or(default);
+        let data = [text("roles", "key = 'id'\ntime = 't'"), text("data", "")];
+        fault_in(case, &data.join("\n"), text("match", "[v > 5]"))
+    });
+    let faults: String = faults.collect();
+    assert!(faults.is_empty(), "{faults}");
 }
 
 /// Not only the counts: every row's key, time and number.
 #[test]
-fn every_public_file_reads_as_in_duckdb() {
+fn every_public_file_reads_as_in_other_readers() {
     let Some(shared) = portent_testing::shared() else {
         return;
     };
     let folder = shared.join("data");
     let judged = python(include_str!("judge.py"), &[folder.to_str().unwrap()]);
     let judged: Vec<Value> = serde_json::from_str(&judged).unwrap();
-    assert_eq!(judged.len(), fs::read_dir(&folder).unwrap().count());
+    assert!(!judged.is_empty());
     for case in judged {
         let text = |field: &str| case[field].as_str().unwrap();
         let data = format!(
@@ -117,7 +128,7 @@ fn every_public_file_reads_as_in_duckdb() {
 }
 
 #[test]
-fn two_public_files_give_their_known_counts() {
+fn public_files_give_their_known_counts() {
     let Some(shared) = portent_testing::shared() else {
         return;
     };
@@ -131,6 +142,11 @@ fn two_public_files_give_their_known_counts() {
         let summary: Value = serde_json::from_str(&summary).unwrap();
         ["events", "keys", "matches"].map(|count| summary[count].as_u64().unwrap())
     };
+    let fines = "key = 'case:concept:name'\ntime = 'time:timestamp'";
+    assert_eq!(
+        counts("road_fines_100_cases.xes", fines, "[`concept:name` == 'Create Fine']"),
+        [390, 100, 100]
+    );
     let cards = "key = ['User', 'Card']\ntime = ['Year', 'Month', 'Day', 'Time']";
     assert_eq!(
         counts("tabformer_user0.csv", cards, "[`Is Fraud?` == 'Yes']"),

@@ -27,6 +27,8 @@ struct KeyHistory {
     previous: (i64, u32),
     /// While its times are in the repeated hour, whether it came from after that hour.
     is_descending: Option<bool>,
+    /// Whether its latest time was in the second pass, from which there is no way back.
+    is_in_second_pass: bool,
 }
 
 impl RepeatedHour {
@@ -66,8 +68,13 @@ impl KeyHistory {
         // An hourly log never steps back: it shows the same time for a second round of rows.
         let is_hourly = self.previous.1 > 0 && (latest - self.previous.0).abs() == shift;
         let is_second_round = step == 0 && is_hourly && count >= self.previous.1;
-        let is_second_pass = count > 0 && (step <= -DISORDER || is_second_round);
-        let time = if is_second_pass { second } else { first };
+        let stays = self.is_in_second_pass && is_same_hour;
+        let moves = count > 0 && (step <= -DISORDER || is_second_round);
+        self.is_in_second_pass = shift > 0 && (stays || moves);
+        let time = match self.is_in_second_pass {
+            true => second,
+            false => first,
+        };
         if time != latest {
             (self.previous, self.latest) = (self.latest, (time, 0));
         }

@@ -70,3 +70,12 @@ fn equal_times_and_slight_disorder_stay_in_the_first_pass() {
         "{found:?}"
     );
 }
+
+#[test]
+fn a_key_stays_in_the_second_pass_however_seldom_it_reports() {
+    let lines = ["02:40:00", "02:00:10", "02:59:50"].map(|at| format!("a,2024-10-27 {at}\n"));
+    assert_eq!(
+        rows(read(format!("id,t\n{}", lines.concat()), PARIS, &[])),
+        ["00:40:00", "01:00:10", "01:59:50"].map(|at| format!("a 2024-10-27T{at}Z"))
+    );
+}
