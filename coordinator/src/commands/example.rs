@@ -6,8 +6,8 @@ use portent_failure::Failure;
 
 const EXAMPLES: &str = "\
 Examples:
-  coordinator example maritime > maritime.toml
-  coordinator run maritime.toml";
+  coordinator example arrivals > arrivals.toml
+  coordinator run arrivals.toml";
 
 /// Print a shipped experiment, which runs on simulated data
 #[derive(clap::Args)]
@@ -18,14 +18,17 @@ pub struct Args {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Example {
-    /// Will a vessel enter the port of Brest?
+    /// Which vessels will enter port within 30 minutes, and when?
+    Arrivals,
+    /// The paper's: will a vessel enter the port of Brest?
     Maritime,
-    /// Will a card show eight rising amounts in a row?
+    /// The paper's: will a card show eight rising amounts in a row?
     Cards,
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
     let text = match args.name {
+        Example::Arrivals => include_str!("../../../experiments/arrivals.toml"),
         Example::Maritime => include_str!("../../../experiments/maritime.toml"),
         Example::Cards => include_str!("../../../experiments/cards.toml"),
     };

@@ -195,9 +195,39 @@ def examples() -> None:
             assert shown and not any(table.is_empty() for table in shown), code
 
 
-def predictions(folder: str, horizon: str) -> None:
+def predictions(*folders: str) -> None:
+    for folder in folders:
+        figures_bear_out(folder)
+        if "model" in manifest_of(folder)["experiment"]:
+            truths_bear_out(folder)
+
+
+def truths_bear_out(folder: str) -> None:
+    """Finds from the events alone which forecasts count, and how long each waits."""
+    horizon = manifest_of(folder)["experiment"]["pattern"]["horizon"]
+    is_counted = isinstance(horizon, int)
+    limit = horizon if is_counted else int(horizon.removesuffix("s"))
+    expected = duckdb.sql(f"""
+        with events as (
+            select t - 1700000000 as event, key, event >= 1200 as holdout,
+                {"row_number() over own" if is_counted else "t"} as clock,
+                coalesce(x > 5 and lag(x) over own <= 5, false) as is_match,
+                {"true" if is_counted else f"t + {limit} <= max(t) over (partition by holdout)"} as known
+            from 'events.csv' window own as (partition by key, holdout order by t))
+        select event, (
+            select min(m.clock - e.clock)::double from events m
+            where m.is_match and (m.key, m.holdout) = (e.key, e.holdout)
+                and m.clock - e.clock between 1 and {limit})
+        from events e where known and not is_match order by event""").fetchall()
+    assert read(folder, "predictions").select("event", "wait").rows() == expected
+
+
+def figures_bear_out(folder: str) -> None:
     """Holds predictions.parquet to the events, and the manifest's figures to its rows."""
+    from sklearn import metrics  # It takes a second to load, which the other judges are spared.
+
     manifest = manifest_of(folder)
+    horizon = str(manifest["experiment"]["pattern"]["horizon"]).removesuffix("s")
     rows = read(folder, "predictions")
     names = "event key time fold holdout probability positive truth wait eta_low eta_median eta_high"
     assert rows.columns == names.split()
@@ -210,27 +240,43 @@ def predictions(folder: str, horizon: str) -> None:
             or truth != (wait is not null) or wait > {horizon}
             or not (eta_low <= eta_median and eta_median <= eta_high and eta_high <= {horizon})""")
     assert breaches.shape[0] == 0, breaches
-    for part, stored in manifest["evaluation"].items():
-        figures = duckdb.sql(f"""
-            with part as (from rows where holdout = {part == "holdout"})
-            select count(*) as forecasts, sum(truth::int) as positives,
-                corr(positive::int, truth::int) as mcc,
-                avg(truth::int) filter (positive) as precision,
-                avg(positive::int) filter (truth) as recall,
-                avg((probability - truth::int) ** 2) as brier,
-                avg(abs(wait - eta_median)) as eta_mae,
-                avg((wait between eta_low and eta_high)::int) as eta_coverage,
-                (select avg((1 + sign(a.probability - b.probability)) / 2) from part a, part b
-                 where a.truth and not b.truth) as auc,
-                (select avg((select avg(b.truth::int) from part b where b.probability >= a.probability))
-                 from part a where a.truth) as average_precision
-            from part""").pl().row(0, named=True)
+    for name, stored in manifest["evaluation"].items():
+        part = rows.filter(holdout=name == "holdout")
+        truth, came = part["truth"], part.filter("truth")
+        figures = {
+            "forecasts": len(part),
+            "positives": len(came),
+            "mcc": metrics.matthews_corrcoef(truth, part["positive"]),
+            "precision": metrics.precision_score(truth, part["positive"]),
+            "recall": metrics.recall_score(truth, part["positive"]),
+            "average_precision": metrics.average_precision_score(truth, part["probability"]),
+            "auc": metrics.roc_auc_score(truth, part["probability"]),
+            "brier": metrics.brier_score_loss(truth, part["probability"]),
+            "eta_mae": metrics.mean_absolute_error(came["wait"], came["eta_median"]),
+            "eta_coverage": came["wait"].is_between(came["eta_low"], came["eta_high"]).mean(),
+        }
         assert figures.keys() == stored.keys()
-        assert all(abs(float(figures[name]) - stored[name]) < 1e-9 for name in stored), (figures, stored)
+        assert all(abs(figures[key] - stored[key]) < 1e-9 for key in stored), (figures, stored)
     best, evaluation = manifest["best"], manifest["evaluation"]
     assert abs(best["mcc"] - evaluation["cross_validation"]["mcc"]) < 1e-9
     assert abs(best["holdout_mcc"] - evaluation["holdout"]["mcc"]) < 1e-9
     assert json.loads(Path(folder, "model.json").read_text())["evaluation"] == evaluation
+
+
+def same_beginning(whole: str, shorter: str) -> None:
+    """Every forecast of the shorter run, which has some in its holdout, is in the whole one."""
+    said = ["event", "fold", "probability", "eta_low", "eta_median", "eta_high"]
+    later, earlier = (read(folder, "predictions").select(said) for folder in [whole, shorter])
+    assert 100 < earlier["fold"].null_count() < later["fold"].null_count()
+    assert later.head(len(earlier)).equals(earlier)
+
+
+def calibrated(folder: str) -> None:
+    """In each fifth of the probabilities, about as many forecasts come true as were promised."""
+    rows = read(folder, "predictions")
+    fifths = rows.group_by((pl.col("probability") * 5).floor().alias("fifth"))
+    for row in fifths.agg(pl.len(), pl.mean("probability", "truth")).to_dicts():
+        assert abs(row["probability"] - row["truth"]) < 0.01 + 3 / math.sqrt(row["len"]), row
 
 
 def alerts(folder: str, most: str) -> None:

@@ -2,8 +2,10 @@
 
 mod compare;
 mod faults;
+mod leaks;
 mod model;
 mod nightly;
+mod questions;
 mod released;
 mod results;
 mod resume;

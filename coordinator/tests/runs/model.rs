@@ -38,14 +38,14 @@ strategy = "auto"
 budget = 5
 "#;
 
-fn place(more: &str) -> Workplace {
+pub fn place(more: &str) -> Workplace {
     let place = Workplace::new();
     place.write("small.toml", format!("{PLAIN}{more}"));
     place
 }
 
 /// The model without what names its run or judges it on the holdout.
-fn model(place: &Workplace, folder: &str) -> Value {
+pub fn model(place: &Workplace, folder: &str) -> Value {
     let mut model: Value =
         serde_json::from_slice(&place.read(&format!("{folder}/model.json"))).unwrap();
     assert_eq!(model["run"].take(), place.manifest(folder)["run"]);
@@ -56,20 +56,18 @@ fn model(place: &Workplace, folder: &str) -> Value {
 #[test]
 fn predictions_bear_out_the_evaluation_of_every_kind_of_model() {
     let place = place("");
-    for (folder, arguments, horizon, trials) in [
-        ("plain", "--set study.auto.budget=3", 3, 3),
+    for (folder, arguments, trials) in [
+        ("plain", "--set study.auto.budget=3", 3),
         (
             "markov",
             "--set model.kind=markov --set study.auto.budget=3",
             3,
-            3,
         ),
-        ("boosted", "--set model.kind=boosted", 3, 1),
-        ("blend", "--set model.interval=0.5", 3, 1),
-        ("timed", "--set pattern.horizon=10s", 10, 1),
+        ("boosted", "--set model.kind=boosted", 1),
+        ("blend", "--set model.interval=0.5", 1),
+        ("timed", "--set pattern.horizon=10s", 1),
     ] {
         place.run(folder, &format!("--predictions {arguments}"));
-        place.judge(&format!("predictions {folder} {horizon}"));
         let manifest = place.manifest(folder);
         let best = &manifest["best"]["configuration"];
         assert_eq!(manifest["trials"], trials);
@@ -86,6 +84,7 @@ fn predictions_bear_out_the_evaluation_of_every_kind_of_model() {
             folder != "plain"
         );
     }
+    place.judge("predictions plain markov boosted blend timed");
 }
 
 #[test]
@@ -102,45 +101,6 @@ fn every_strategy_searches_the_trees_alike_on_any_threads_and_after_a_crash() {
         assert!(model(&place, "one") == model(&place, other));
         let predictions = place.read(&format!("{other}/predictions.parquet"));
         assert!(place.read("one/predictions.parquet") == predictions);
-    }
-}
-
-#[test]
-fn changing_the_holdout_changes_no_model() {
-    let place = place("model.inputs = ['x', 'noise']");
-    let events = String::from_utf8(place.read("events.csv")).unwrap();
-    let write = |held_out: fn(usize, &str) -> String| {
-        let rows = events
-            .lines()
-            .skip(1)
-            .enumerate()
-            .map(|(row, line)| match row {
-                ..1200 => format!("{line},{}\n", row * 7 % 13),
-                _ => held_out(row, line),
-            });
-        place.write(
-            "events.csv",
-            "t,key,x,noise\n".to_owned() + &rows.collect::<String>(),
-        );
-    };
-    for horizon in ["3", "10s"] {
-        let arguments = format!("--set pattern.horizon={horizon}");
-        let [first, second] = ["first", "second"].map(|name| format!("{name}{horizon}"));
-        write(|_, line| format!("{line},1\n"));
-        place.run(&first, &arguments);
-        // It has other keys, times, values and matches, and text in a column of numbers.
-        write(|row, _| {
-            format!(
-                "{},k{},{},high\n",
-                1_700_000_000 + 2 * row,
-                row % 5,
-                row * 31 % 40
-            )
-        });
-        place.run(&second, &arguments);
-        assert!(model(&place, &first) == model(&place, &second));
-        let holdout = |folder| place.manifest(folder)["evaluation"]["holdout"].take();
-        assert_ne!(holdout(&first), holdout(&second));
     }
 }
 
