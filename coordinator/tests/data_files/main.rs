@@ -144,7 +144,11 @@ fn public_files_give_their_known_counts() {
     };
     let fines = "key = 'case:concept:name'\ntime = 'time:timestamp'";
     assert_eq!(
-        counts("road_fines_100_cases.xes", fines, "[`concept:name` == 'Create Fine']"),
+        counts(
+            "road_fines_100_cases.xes",
+            fines,
+            "[`concept:name` == 'Create Fine']"
+        ),
         [390, 100, 100]
     );
     let cards = "key = ['User', 'Card']\ntime = ['Year', 'Month', 'Day', 'Time']";

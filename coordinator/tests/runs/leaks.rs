@@ -78,7 +78,10 @@ fn deleting_later_events_changes_no_earlier_forecast() {
     let place = place(INPUTS);
     for (case, settings) in SETTINGS.into_iter().enumerate() {
         write_events(&place, |_, line| Some(line));
-        place.run(&format!("whole{case}"), &format!("{settings} --predictions"));
+        place.run(
+            &format!("whole{case}"),
+            &format!("{settings} --predictions"),
+        );
         // The holdout begins at the same event, and is half as long.
         write_events(&place, |row, line| (row < 1350).then_some(line));
         let settings = format!("{settings} --predictions --set validation.holdout=0.1112");

@@ -72,7 +72,10 @@ fn a_label_that_the_live_feed_lacks_is_forecast_without_it() {
 fn arrivals_are_forecast_within_their_30_minutes() {
     let place = Workplace::new();
     place.write("small.toml", place.coordinator("example arrivals").out);
-    place.run("out", "--set data.simulate.events=8000 --set validation.folds=3");
+    place.run(
+        "out",
+        "--set data.simulate.events=8000 --set validation.folds=3",
+    );
     let holdout = &place.manifest("out")["evaluation"]["holdout"];
     assert!(holdout["mcc"].as_f64() > Some(0.5), "{holdout}");
 
