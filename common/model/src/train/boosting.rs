@@ -9,7 +9,7 @@ use portent_boost::{Booster, Forest, Loss, Problem, Settings, stop_early};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::examples::Examples;
+use super::examples::{Examples, Row};
 
 /// Fitting stops after the trees that the rate needs to take this many whole steps without gain.
 const STEPS_WITHOUT_GAIN: f64 = 1.5;
@@ -47,6 +47,9 @@ impl TreeSettings {
     }
 }
 
+/// The rows that a fold trains on, and those that it tests on.
+pub(super) type FoldRows = (Vec<u32>, Vec<u32>);
+
 /// One kind of tree, with what it is fitted to.
 pub(super) struct Learner<'a> {
     pub problem: Problem<'a>,
@@ -54,10 +57,10 @@ pub(super) struct Learner<'a> {
 }
 
 /// A learner's trees in each fold.
-pub(super) struct Folded {
-    pub forests: Vec<Forest>,
+struct Folded {
+    forests: Vec<Forest>,
     /// As many as served the folds best, all together.
-    pub trees: usize,
+    trees: usize,
 }
 
 impl Learner<'_> {
@@ -81,9 +84,8 @@ impl Learner<'_> {
         }
     }
 
-    /// `rows` gives the rows that a fold trains on, and those that it tests on.
-    pub fn fit_folds(&self, rows: &[(Vec<u32>, Vec<u32>)]) -> Folded {
-        let booster = |(fold, (train, test)): (usize, &(Vec<u32>, Vec<u32>))| {
+    fn fit_folds(&self, rows: &[FoldRows]) -> Folded {
+        let booster = |(fold, (train, test)): (usize, &FoldRows)| {
             // Other draws in each fold make the mean of the folds better.
             let seed = fold as u64 + 1;
             Booster::new(
@@ -115,7 +117,7 @@ impl Learner<'_> {
 
     /// The trees to deploy. The mean of the folds' own is the most accurate, but it would leave out
     /// a forward split's last block, and is not worth its cost where folds or rows are many.
-    pub fn finish(&self, examples: &Examples, folded: &Folded, all_rows: &[u32]) -> Forest {
+    fn finish(&self, examples: &Examples, folded: &Folded, all_rows: &[u32]) -> Forest {
         let folds = folded.forests.len();
         if !examples.forward && examples.sampled.is_none() && (4..=10).contains(&folds) {
             return mean(folded.forests.iter());
@@ -133,13 +135,41 @@ fn mean<'a>(forests: impl ExactSizeIterator<Item = &'a Forest>) -> Forest {
     ))
 }
 
-/// The trees that tell whether a match will come.
-pub(super) struct Classifier {
-    pub settings: TreeSettings,
+/// The mean of several learners, in each fold.
+pub(super) struct Ensemble {
     folded: Vec<Folded>,
-    /// For each fold, the mean of both kinds, and its log-odds for the rows that it tests.
+    /// For each fold, its trees, and their scores for the rows that it tests.
     pub forests: Vec<Forest>,
     pub scores: Vec<Vec<f64>>,
+}
+
+impl Ensemble {
+    pub fn fit(examples: &Examples, learners: &[Learner], rows: &[FoldRows]) -> Self {
+        let fit = |learner: &Learner| learner.fit_folds(rows);
+        let folded: Vec<Folded> = learners.par_iter().map(fit).collect();
+        let of_fold = |fold: usize| mean(folded.iter().map(|kind| &kind.forests[fold]));
+        let forests = Vec::from_iter((0..rows.len()).map(of_fold));
+        let tested = forests.par_iter().zip(rows);
+        let scores = tested.map(|(forest, (_, test))| forest.predict_rows(&examples.table, test));
+        Self {
+            folded,
+            scores: scores.collect(),
+            forests,
+        }
+    }
+
+    /// The trees to deploy, from the learners that this was fitted with.
+    pub fn finish(&self, examples: &Examples, learners: &[Learner], all_rows: &[u32]) -> Forest {
+        let kinds = learners.par_iter().zip(&self.folded);
+        let finished = kinds.map(|(learner, folded)| learner.finish(examples, folded, all_rows));
+        mean(finished.collect::<Vec<_>>().iter())
+    }
+}
+
+/// The trees that tell whether a match will come. Their scores are log-odds.
+pub(super) struct Classifier {
+    pub settings: TreeSettings,
+    pub trees: Ensemble,
     pub seconds: f64,
 }
 
@@ -148,42 +178,30 @@ impl Classifier {
         let started = Instant::now();
         let rows = |fold| (examples.trained_on(Some(fold)), examples.tested_by(fold));
         let rows = Vec::from_iter((0..examples.folds.len()).map(rows));
-        let folded: Vec<Folded> =
-            with_learners(examples, settings, |_, learner| learner.fit_folds(&rows));
-        let both = |fold: usize| mean(folded.iter().map(|kind| &kind.forests[fold]));
-        let forests = Vec::from_iter((0..rows.len()).map(both));
-        let tested = forests.par_iter().zip(&rows);
-        let scores = tested.map(|(forest, (_, test))| forest.predict_rows(&examples.table, test));
+        let fit = |learners: &[Learner]| Ensemble::fit(examples, learners, &rows);
         Self {
             settings,
-            folded,
-            scores: scores.collect(),
-            forests,
+            trees: with_learners(examples, settings, fit),
             seconds: started.elapsed().as_secs_f64(),
         }
     }
 
     pub fn finish(&self, examples: &Examples) -> Forest {
-        let rows = examples.trained_on(None);
-        let kinds = with_learners(examples, self.settings, |kind, learner| {
-            learner.finish(examples, &self.folded[kind], &rows)
-        });
-        mean(kinds.iter())
+        with_learners(examples, self.settings, |learners| {
+            (self.trees).finish(examples, learners, &examples.trained_on(None))
+        })
     }
 }
 
 /// The trees learn from a sample as it is, since heavy weights would only add noise. That shifts
 /// their log-odds by a constant, which calibration, with the weights, takes back.
-fn with_learners<T: Send>(
+fn with_learners<T>(
     examples: &Examples,
     settings: TreeSettings,
-    work: impl Fn(usize, Learner) -> T + Sync,
-) -> Vec<T> {
-    let truths = examples
-        .rows
-        .iter()
-        .map(|row| f32::from(row.wait.is_some()));
-    let targets = Vec::from_iter(truths);
+    work: impl FnOnce(&[Learner]) -> T,
+) -> T {
+    let truth = |row: &Row| f32::from(row.wait.is_some());
+    let targets = Vec::from_iter(examples.rows.iter().map(truth));
     let all = Vec::from_iter(0..examples.columns.len());
     let base = Vec::from_iter(all.iter().copied().filter(|&c| examples.columns[c].is_base));
     let learner = |columns, settings| Learner {
@@ -195,10 +213,8 @@ fn with_learners<T: Send>(
         },
         settings,
     };
-    let learners = vec![
+    work(&[
         learner(&base, Learner::greedy(settings)),
         learner(&all, Learner::randomised(settings)),
-    ];
-    let each = learners.into_par_iter().enumerate();
-    each.map(|(kind, learner)| work(kind, learner)).collect()
+    ])
 }

@@ -85,7 +85,7 @@ impl Trainer {
         }
         let mut markov = fitted.markov.into_iter();
         let mut trees = fitted.classifier.iter().flat_map(|classifier| {
-            let forests = classifier.forests.iter().cloned();
+            let forests = classifier.trees.forests.iter().cloned();
             let waits = waits::fit(&self.examples, classifier.settings, interval);
             forests
                 .chain([classifier.finish(&self.examples)])

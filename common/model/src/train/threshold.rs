@@ -2,6 +2,8 @@
 
 use portent_forecast::{Confusion, Cut, Thresholds};
 
+use crate::calibration::log_odds;
+
 /// Counts of sampled or expected forecasts are fractions. In these units they are whole.
 const UNITS_A_FORECAST: f64 = 65_536.0;
 
@@ -110,9 +112,29 @@ impl Outcomes {
         }
     }
 
-    /// The threshold with the highest MCC that the probabilities expect, which is steadier than the
-    /// highest observed. The limits are held to what was observed, and come first.
+    /// The threshold midway between that with the highest observed MCC, which is noisy, and that
+    /// with the highest MCC that the probabilities expect, which trusts their calibration. The
+    /// limits come first.
     fn solve(&self, low: f64, high: f64, min_precision: Option<f64>, alerts: Option<f64>) -> f64 {
+        let mut candidates = self.candidates(low, high);
+        let is_allowed = |candidate: &Candidate| {
+            candidate.observed.meets(min_precision)
+                && alerts.is_none_or(|most| self.alerts_per_day(candidate.threshold) <= most)
+        };
+        if candidates.iter().any(is_allowed) {
+            candidates.retain(is_allowed);
+        }
+        let best = |merit: &dyn Fn(&Candidate) -> f64| {
+            let best = (candidates.iter()).max_by(|a, b| merit(a).total_cmp(&merit(b)));
+            best.map_or(low, |best| best.threshold)
+        };
+        let middle = log_odds(best(&|candidate| candidate.observed.mcc()))
+            .midpoint(log_odds(best(&|candidate| candidate.expected_mcc)));
+        best(&|candidate| -(log_odds(candidate.threshold) - middle).abs())
+    }
+
+    /// One threshold between each two neighbouring probabilities, falling.
+    fn candidates(&self, low: f64, high: f64) -> Vec<Candidate> {
         let add = |(observed, expected): &mut (Tally, Tally), outcome: &Outcome| {
             observed.add(outcome.truth.into(), outcome.weight);
             expected.add(outcome.probability, outcome.weight);
@@ -120,23 +142,27 @@ impl Outcomes {
         let [mut all, mut positive] = [(Tally::default(), Tally::default()); 2];
         self.sorted.iter().for_each(|o| add(&mut all, o));
 
-        let (mut best, mut best_merit) = (low, (false, f64::NEG_INFINITY));
-        let mut upper = 1.0;
+        let (mut candidates, mut upper) = (Vec::new(), 1.0);
         for outcome in self.sorted.iter().map(Some).chain([None]) {
             let lower = outcome.map_or(0.0, |outcome| outcome.probability);
             if let Some(threshold) = Thresholds::between(lower, upper, low, high) {
-                let is_allowed = all.0.confusion(positive.0, 1.0).meets(min_precision)
-                    && alerts.is_none_or(|most| self.alerts_per_day(threshold) <= most);
-                let expected = all.1.confusion(positive.1, UNITS_A_FORECAST).mcc();
-                if (is_allowed, expected) >= best_merit {
-                    (best, best_merit) = (threshold, (is_allowed, expected));
-                }
+                candidates.push(Candidate {
+                    threshold,
+                    observed: all.0.confusion(positive.0, 1.0),
+                    expected_mcc: all.1.confusion(positive.1, UNITS_A_FORECAST).mcc(),
+                });
             }
             outcome.inspect(|outcome| add(&mut positive, outcome));
             upper = lower;
         }
-        best
+        candidates
     }
+}
+
+struct Candidate {
+    threshold: f64,
+    observed: Confusion,
+    expected_mcc: f64,
 }
 
 #[cfg(test)]
@@ -184,7 +210,11 @@ mod tests {
 
     #[test]
     fn the_least_precision_raises_the_threshold() {
-        let outcomes = sequence(&[[0.01; 40], [0.5; 40], [0.01; 40], [0.7; 40]].concat());
+        let mut outcomes = sequence(&[[0.01; 40], [0.5; 40], [0.01; 40], [0.7; 40]].concat());
+        // Three in four of those at 0.5 come true too.
+        outcomes.sorted[40..70]
+            .iter_mut()
+            .for_each(|outcome| outcome.truth = true);
         assert_eq!(outcomes.solve(0.0, 1.0, None, None), 0.255);
         assert_eq!(outcomes.solve(0.0, 1.0, Some(0.9), None), 0.6);
     }

@@ -61,7 +61,7 @@ impl Trainer {
         for (index, fold) in folds.iter_mut().enumerate() {
             fold.test_seconds += share(started.elapsed().as_secs_f64());
             if let Some(classifier) = &fitted.classifier {
-                fold.nodes += classifier.forests[index].leaves() as u64;
+                fold.nodes += classifier.trees.forests[index].leaves() as u64;
                 fold.work += classifier.settings.work(&self.examples);
                 fold.train_seconds += share(classifier.seconds);
             }
@@ -103,7 +103,9 @@ impl Trainer {
                     (markov.forecasts).probability(markov.context(&row.history), row.state)
                 };
                 let opinions = Opinions {
-                    log_odds_of_trees: classifier.as_ref().map_or(0.0, |c| c.scores[fold][place]),
+                    log_odds_of_trees: classifier
+                        .as_ref()
+                        .map_or(0.0, |c| c.trees.scores[fold][place]),
                     probability_of_markov: markov.get(fold).map(of_markov),
                 };
                 tested[number as usize] = Some((fold, opinions));

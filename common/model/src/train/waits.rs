@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use portent_boost::{Forest, Loss, Problem};
 
-use super::boosting::{Learner, TreeSettings};
+use super::boosting::{Ensemble, Learner, TreeSettings};
 use super::examples::{Examples, Row};
 use crate::Eta;
 use crate::trees::{Band, Waits};
@@ -32,21 +32,28 @@ pub(super) fn fit(examples: &Examples, settings: TreeSettings, interval: f64) ->
         (only_true(train), only_true(test))
     };
     let rows = Vec::from_iter((0..examples.folds.len()).map(of_fold));
-    let learner = Learner {
+    let (columns, ranks) = (
+        Vec::from_iter(0..examples.columns.len()),
+        ranks(&examples.rows),
+    );
+    let learner = |loss, settings| Learner {
         problem: Problem {
             table: &examples.table,
-            columns: &Vec::from_iter(0..examples.columns.len()),
-            targets: &ranks(&examples.rows),
-            loss: Loss::Quantile(0.5),
+            columns: &columns,
+            targets: &ranks,
+            loss,
         },
-        settings: Learner::greedy(settings),
+        settings,
     };
-    let folded = learner.fit_folds(&rows);
+    let learners = [
+        learner(Loss::Quantile(0.5), Learner::greedy(settings)),
+        learner(Loss::Squared, Learner::randomised(settings)),
+    ];
+    let trees = Ensemble::fit(examples, &learners, &rows);
 
     let mut ranked: Vec<(f64, &Row)> = Vec::new();
-    for (forest, (_, test)) in folded.forests.iter().zip(&rows) {
-        let scores = forest.predict_rows(&examples.table, test);
-        ranked.extend(scores.into_iter().zip(test.iter().copied().map(row)));
+    for (scores, (_, test)) in trees.scores.iter().zip(&rows) {
+        ranked.extend(scores.iter().copied().zip(test.iter().copied().map(row)));
     }
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
     let all_true = only_true(examples.trained_on(None));
@@ -55,9 +62,9 @@ pub(super) fn fit(examples: &Examples, settings: TreeSettings, interval: f64) ->
         ranked.extend(all_true.iter().map(|&number| (0.0, row(number))));
     }
     let bands = bands(&ranked, interval);
-    let deployed = learner.finish(examples, &folded, &all_true);
+    let deployed = trees.finish(examples, &learners, &all_true);
     let waits = |forest: Forest| Waits::new(forest, bands.clone());
-    (folded.forests.into_iter().chain([deployed]).map(waits)).collect()
+    (trees.forests.into_iter().chain([deployed]).map(waits)).collect()
 }
 
 /// Each true forecast's place among all the waits, from 0 to 1. A few very long waits then cannot
