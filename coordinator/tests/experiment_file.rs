@@ -270,7 +270,7 @@ validator = jsonschema.Draft7Validator(schema)
 for path in sorted(pathlib.Path("experiments").glob("*.toml")):
     experiment = tomllib.loads(path.read_text())
     validator.validate(experiment)
-    experiment["study"][0]["seed"] = 1
+    experiment["pattern"]["horizons"] = 1
     print(path.stem, validator.is_valid(experiment))
 "#;
     let mut command = python();
@@ -280,7 +280,7 @@ for path in sorted(pathlib.Path("experiments").glob("*.toml")):
         .current_dir(root());
     assert_cmd::Command::from(command)
         .assert()
-        .stdout("cards False\nmaritime False\nscale False\n");
+        .stdout("arrivals False\ncards False\nmaritime False\nscale False\n");
 }
 
 #[test]

@@ -66,7 +66,7 @@ def boosted(bench: Bench, experiment: Path) -> None:
     bench.measure(bench.program("coordinator"), "run", own, "--no-report", "--out", out)
 
     def seconds(*flags: str) -> float:
-        command = [bench.program("forecaster"), "run", out / "model.json", data, *flags]
+        command = (bench.program("forecaster"), "run", out / "model.json", data, *flags)
         return bench.measure(*command, stdout=Path("/dev/null")).seconds
 
     news, everything = side_by_side(3, seconds, lambda: seconds("--all"))

@@ -96,14 +96,31 @@ def signatures(crate: Json, name: str) -> set[tuple[str, str]]:
     items = list(public_items(crate, name, crate["index"][crate["root"]]))
     public_names = {item["id"]: path.rpartition("::")[2] for path, item in items}
 
+    # A struct may gain type parameters with defaults. Old programs mean those defaults.
+    structs = {item["id"]: item["inner"].get("struct") for _, item in items}
+    parameters = {id: struct["generics"]["params"] for id, struct in structs.items() if struct}
+    defaults = {
+        id: {
+            p["name"]: default for p in own if (default := p["kind"].get("type", {}).get("default"))
+        }
+        for id, own in parameters.items()
+    }
+    default_of = {name: default for own in defaults.values() for name, default in own.items()}
+
     def spell(value: Json) -> Json:
         if isinstance(value, list):
             return [spell(inner) for inner in value]
         if not isinstance(value, dict):
             return value
+        if value.get("generic") in default_of:
+            return spell(default_of[value["generic"]])
         if "path" in value:
             own_name = crate["paths"].get(value["id"], {"path": [value["path"]]})["path"][-1]
-            return [public_names.get(value["id"], own_name), spell(value["args"])]
+            arguments = spell(value["args"])
+            usual = [{"type": spell(type_)} for type_ in defaults.get(value["id"], {}).values()]
+            if arguments == {"angle_bracketed": {"args": usual, "constraints": []}}:
+                arguments = None
+            return [public_names.get(value["id"], own_name), arguments]
         return {key: spell(inner) for key, inner in value.items()}
 
     found = set()
@@ -118,7 +135,8 @@ def signatures(crate: Json, name: str) -> set[tuple[str, str]]:
                 | {"type_alias": {"type": types}}
             ):
                 pass
-            case {"impl": {"trait": trait, "for": implementor}}:
+            # The compiler derives this unstable marker by itself, and no program can name it.
+            case {"impl": {"trait": trait, "for": implementor}} if trait["path"] != "TrivialClone":
                 types = [trait, implementor]
                 path = f"{path}: {spell(trait)[0]}"
             case _:

@@ -18,7 +18,7 @@ pub fn parse_arguments<T: clap::Parser>() -> T {
             let shown = portent_failure::printable(&mask(argument).to_string_lossy());
             let message = format!(
                 "the Redis URL in '{shown}' is in the wrong place\n\n  tip: name the server with \
-                 --redis URL or PORTENT_REDIS, and a stream on it as redis:NAME\n"
+                 --redis URL or PORTENT_REDIS, and a stream on it as redis:STREAM\n"
             );
             clap::Error::raw(ErrorKind::InvalidValue, message).exit();
         }

@@ -57,6 +57,9 @@ impl<'a> Recorder<'a> {
         if origin.starts_file {
             self.start_file(&origin.parser)?;
         }
+        // What ends the reading may have damaged the rows just before it, so it is told first.
+        part.faults
+            .sort_by_key(|fault| fault.severity != Severity::Fatal);
         for fault in part.faults {
             self.judge(fault.located(&origin.parser.layout.file, first_line))?;
         }

@@ -5,6 +5,7 @@
 //! is surveyed, and it is read again as the survey decides. The first survey ends early at a date
 //! that shows whether days come first, which the next read again checks against every cell.
 
+use std::panic::RefUnwindSafe;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -21,7 +22,8 @@ pub type OnProgress<'a> = &'a (dyn Fn(u64, u64) + Sync);
 
 /// Says whether `filter` removes a row of a batch, whatever its unreadable cells hold. It is given
 /// the wanted columns that did not read, which are missing in the batch, and whether the time did not.
-pub type RowFilter = Arc<dyn Fn(&Batch, usize, &[usize], bool) -> bool + Send + Sync>;
+pub type RowFilter =
+    Arc<dyn Fn(&Batch, usize, &[usize], bool) -> bool + Send + Sync + RefUnwindSafe>;
 
 /// What to read. Start from [`Scan::new`], since there may be more fields in time.
 #[derive(Clone)]

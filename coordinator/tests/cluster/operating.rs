@@ -132,6 +132,7 @@ fn a_url_in_the_wrong_place_is_refused_without_its_password() {
             format!("name = 'e'\n[data]\npath = '{url}'\n{rest}"),
         ),
         ("key.toml", format!("name = 'e'\nredis = \"{url}\"\n")),
+        ("plan.toml", format!("seed = \"{url}\"\n")),
     ] {
         fs::write(folder.path().join(name), text).unwrap();
     }
@@ -152,7 +153,7 @@ fn a_url_in_the_wrong_place_is_refused_without_its_password() {
         "forecaster run model.json redis:URL",
         "forecaster run model.json --output redis:URL",
         "forecaster run redis:LOGIN",
-        "forecaster load key.toml",
+        "forecaster load plan.toml",
         "worker --name URL",
     ] {
         let line = line
@@ -167,7 +168,7 @@ fn a_url_in_the_wrong_place_is_refused_without_its_password() {
             "{line}: {log}"
         );
     }
-    assert_eq!(fs::read_dir(&folder).unwrap().count(), 3);
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 4);
 }
 
 #[test]

@@ -54,7 +54,11 @@ fn every_public_file_gets_an_experiment_that_runs() {
         assert_eq!(columns(&starter, "key"), key, "{name}");
         assert_eq!(columns(&starter, "time"), time, "{name}");
         assert_eq!(starter["validation"]["holdout"].as_float(), Some(0.2));
-        assert!(starter["model"]["inputs"].is_array());
+        // Ten events of nine vessels are too few to train on.
+        assert_eq!(
+            starter.contains_key("model"),
+            !name.ends_with("dynamic_head")
+        );
         assert_holds(&starter["pattern"]["features"].to_string(), &["bins("]);
         if name == "dma_aisdk_header" {
             assert_holds(&errors, &["time_format"]);

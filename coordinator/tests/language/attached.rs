@@ -180,11 +180,7 @@ fn check_names_each_slip_and_its_place() {
             2,
             "did you mean `vessels.type`?",
         ),
-        (
-            "pattern.features=['count(lat, 1h)']",
-            2,
-            "count(not missing(lat))",
-        ),
+        ("pattern.features=['count(lat, 1h)']", 2, "`not missing(x)`"),
         (
             r#"pattern.features=["prev(area(lon, lat, 'ports')) == 'Brets'"]"#,
             0,

@@ -5,7 +5,7 @@ use std::fs;
 use portent_testing::root;
 use serde_json::Value;
 
-use crate::{PORT, Page, Place, TIMELINES};
+use crate::{PORT, Page, Place};
 
 const MODEL: &str = "validation = { holdout = 0.4, folds = 3 }\nmodel = { inputs = ['km'] }\n";
 
@@ -83,10 +83,7 @@ fn a_blend_is_compared_with_all_three_baselines_and_its_search_is_drawn() {
         );
     }
     page.says("It beats “it happened lately”");
-    for figure in TIMELINES
-        .into_iter()
-        .chain(["eta", "tree", "setting-leaves", "pareto"])
-    {
+    for figure in ["timeline-hit", "eta", "tree", "setting-leaves", "pareto"] {
         assert!(
             page.figures.contains(&figure.into()),
             "no {figure} in {:?}",

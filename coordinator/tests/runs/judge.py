@@ -229,7 +229,9 @@ def figures_bear_out(folder: str) -> None:
     manifest = manifest_of(folder)
     horizon = str(manifest["experiment"]["pattern"]["horizon"]).removesuffix("s")
     rows = read(folder, "predictions")
-    names = "event key time fold holdout probability positive truth wait eta_low eta_median eta_high"
+    names = (
+        "event key time fold holdout probability positive truth wait eta_low eta_median eta_high"
+    )
     assert rows.columns == names.split()
     assert rows["event"].is_sorted() and rows["event"].is_unique().all()
     threshold = manifest["best"]["configuration"]["threshold"]

@@ -61,7 +61,7 @@ fn text_in_the_holdout_does_not_make_a_category_of_a_number() {
 #[test]
 fn changing_the_held_out_keys_changes_no_model() {
     let place = place(INPUTS);
-    for (folder, factor) in [("first", 7), ("second", 31)] {
+    for (folder, factor) in [("first", 7), ("second", 29)] {
         // Each of 100 cases has 15 events. The last 20 cases are held out, and overlap the others.
         write_events(&place, |row, _| {
             let case = row % 100;

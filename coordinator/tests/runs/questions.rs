@@ -39,7 +39,7 @@ fn a_case_that_has_ended_well_is_not_forecast_to_end_badly() {
         place.write("events.csv", format!("t,case,step\n{cases}"));
         let experiment = format!(
             "name = 'cases'\ndata = {{ path = 'events.csv', key = 'case', time = 't' }}\n\
-             pattern = {{ match = '[step == \"bad\"]', horizon = {horizon} }}\n[model]"
+             pattern = {{ match = \"[step == 'bad']\", horizon = {horizon} }}\n[model]"
         );
         place.write("small.toml", experiment);
         place.run("out", "");

@@ -142,7 +142,7 @@ fn a_model_that_cannot_run_is_refused_with_its_cause() {
     for (model, words) in [
         (text[..text.len() / 2].to_owned(), "not a whole model"),
         ("{}".into(), "missing field `format`"),
-        (r#"{"format": 2}"#.into(), "has format 2"),
+        (r#"{"format": 99}"#.into(), "has format 99"),
         (changed("/threshold", json!(7)), "threshold"),
         (changed("/symbols", json!([])), "number of symbols"),
         (changed("/symbols/0/features", json!([])), "features"),

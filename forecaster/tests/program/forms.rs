@@ -130,5 +130,5 @@ fn a_redis_stream_of_csv_in_another_order_is_refused() {
 #[test]
 fn a_url_in_place_of_the_model_is_not_quoted() {
     let refused = Folder::new().run("run redis://:hunter2@127.0.0.1 model.json", "");
-    assert!(!failed(refused, 2, "MODEL").contains("hunter2"));
+    assert!(!failed(refused, 2, "wrong place").contains("hunter2"));
 }

@@ -22,7 +22,10 @@ CREATE MACRO part_of(fold) AS if(fold IS NULL, 'holdout', 'cross-validation');
 CREATE MACRO blocks() AS TABLE
     SELECT *, part_of(fold) AS part FROM (SELECT unnest(forecaster.blocks, recursive := true) FROM evidence());
 
-CREATE MACRO leads() AS TABLE SELECT *, part_of(fold) AS part FROM 'report/leads.parquet';
+-- Version 0.1.0 wrote a row for each match, and no column `matches`.
+CREATE MACRO leads() AS TABLE
+    SELECT * REPLACE (coalesce(matches, 1) AS matches), part_of(fold) AS part
+    FROM (FROM 'report/leads.parquet' UNION ALL BY NAME SELECT NULL::BIGINT AS matches WHERE false);
 
 CREATE MACRO mcc_of(tp, fp, tn, fn) AS coalesce(
     (tp * tn - fp * fn) / nullif(sqrt((tp + fp)::DOUBLE * (tp + fn) * (tn + fp) * (tn + fn)), 0), 0);

@@ -78,13 +78,14 @@ impl<'a> Checker<'a> {
         }
         let subject = excerpt.quoted();
         let problem = excerpt.problem(format!("expected {wanted}, but {subject} is {found}"));
-        let as_written = match wanted {
+        let way_out = match wanted {
+            Type::Truth => "; `not missing(x)` is true where it has a value",
             Type::Text => "; `text(x)` gives it as it was written",
             _ => "",
         };
         Err(match (settled_by, wanted, found) {
             (Some(by), ..) => problem.help(format!(
-                "a column has one type, and {} in {} uses this one as {found}{as_written}",
+                "a column has one type, and {} in {} uses this one as {found}{way_out}",
                 by.quoted(),
                 by.setting.path().join(".")
             )),

@@ -85,7 +85,7 @@ fn errors_in_expressions() {
         ("[sum(x, «by = g») > 1]", "needs a span"),
         ("[sum(x, 1h, «g») > 1]", "expected `by = …`"),
         ("[x > «5 events»]", "belongs to a span"),
-        ("[«max»(x, 5 events) > 1]", "`highest`"),
+        ("[«max(x, 5 events)» > 1]", "`highest`"),
         ("[«avg»(x, 1h) > 1]", "did you mean `mean`?"),
         ("[mean(«x > 1», 1h) > 0.5]", "`if(c, 1, 0)`"),
         ("[if(a, 1, «'b'») == 1]", "expected a number"),

@@ -11,7 +11,7 @@ from odf.table import Table, TableCell, TableRow
 from odf.text import P
 
 folder = sys.argv[1]
-DAY, STAMP = date(2024, 3, 13), datetime(2024, 3, 13, 15, 4)  # noqa: DTZ001
+DAY, STAMP = date(2024, 3, 13), datetime(2024, 3, 13, 15, 4)
 SHEETS = {
     "Cover": [["Harbour export"], ["by", "the port"]],
     "Log": [
@@ -44,7 +44,9 @@ for title, rows in SHEETS.items():
     sheet = old.add_sheet(title)
     for y, row in enumerate(rows):
         for x, value in enumerate(row):
-            sheet.write(y, x, value, xlwt.easyxf(num_format_str=FORMATS.get(type(value), "General")))
+            sheet.write(
+                y, x, value, xlwt.easyxf(num_format_str=FORMATS.get(type(value), "General"))
+            )
 old.save(f"{folder}/book.xls")
 
 

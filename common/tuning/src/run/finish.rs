@@ -61,7 +61,8 @@ impl Run<'_> {
                     .finish(self.experiment, &best.configuration, manifest.predictions)
             };
             let model = finished.insert(known.map_or_else(finish, |leader| Ok(leader.finished))?);
-            model.model.run = Some(manifest.run.clone());
+            // Without a [model] the file stays the same bytes from run to run, as released.
+            model.model.run = (self.experiment.model.as_ref()).map(|_| manifest.run.clone());
             // The manifest has types of its own, with the same fields.
             manifest.evaluation =
                 serde_json::from_value(json!(model.evaluation)).map_err(Failure::run)?;

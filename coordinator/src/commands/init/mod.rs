@@ -61,6 +61,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
         description: &sample.description,
         roles: &roles,
         inputs: &inputs::choose(&sample, &roles),
+        has_model: true,
         splits_at_spaces: table.delimiter.is_some(),
         fault: None,
     };
@@ -95,7 +96,9 @@ fn read_sample(table: &DataTable) -> Result<Sample, Failure> {
 fn first_that_runs(starter: &mut Starter) -> Result<(String, Option<Failure>), Failure> {
     let patterns = patterns::candidates(starter.inputs, starter.description.rows);
     let mut first_refusal = None;
-    for pattern in &patterns {
+    let with_each_pattern = |has_model| patterns.iter().map(move |pattern| (has_model, pattern));
+    for (has_model, pattern) in [true, false].into_iter().flat_map(with_each_pattern) {
+        starter.has_model = has_model;
         let experiment = Experiment::from_text("init", &starter.text(pattern), PathBuf::new())?;
         let dataset = match read_leniently(&experiment, &mut starter.fault) {
             Ok(dataset) => Ok(dataset),
@@ -108,6 +111,7 @@ fn first_that_runs(starter: &mut Starter) -> Result<(String, Option<Failure>), F
             Err(refusal) => first_refusal = first_refusal.or(Some(refusal)),
         }
     }
+    starter.has_model = true;
     Ok((starter.text(&patterns[0]), first_refusal))
 }
 

@@ -24,6 +24,7 @@ pub struct Starter<'a> {
     pub description: &'a Description,
     pub roles: &'a Roles,
     pub inputs: &'a [Input<'a>],
+    pub has_model: bool,
     /// Whether the delimiter must be given as a space.
     pub splits_at_spaces: bool,
     /// What stops the data from being read until the user adds a setting.
@@ -50,12 +51,7 @@ horizon = 5
 # What the suffix tree sees of each event, beside the brackets. Numbers are cut at their quartiles.
 features = {features}
 
-[model]
-# What the boosted trees see, beside the columns of the pattern. Portent derives lags, means and
-# trends from these. Put in only what is known when the event happens.
-inputs = [
-{inputs}]
-
+{model}
 [validation]
 holdout = 0.2   # the latest fifth is kept from training, for an honest last test
 ",
@@ -65,7 +61,24 @@ holdout = 0.2   # the latest fifth is kept from training, for an honest last tes
             explanation = pattern.explanation,
             source = string(&pattern.r#match),
             features = list(&pattern.features),
-            inputs = self.inputs(),
+            model = self.model(),
+        )
+    }
+
+    fn model(&self) -> String {
+        if !self.has_model {
+            return "# There are too few events to train a [model], which forecasts better.\n"
+                .into();
+        }
+        format!(
+            "\
+[model]
+# What the boosted trees see, beside the columns of the pattern. Portent derives lags, means and
+# trends from these. Put in only what is known when the event happens.
+inputs = [
+{}]
+",
+            self.inputs()
         )
     }
 

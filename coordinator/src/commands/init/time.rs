@@ -179,7 +179,7 @@ fn is_clock_in_digits(sample: &Sample, column: &Profile) -> bool {
             })
     };
     let is_hour = words(&column.name).len() == 1 && fits((&[1, 2], 24.0));
-    is_hour || is_named && (fits((&[4], 2400.0)) || fits((&[6], 240_000.0)))
+    is_named && (is_hour || fits((&[4], 2400.0)) || fits((&[6], 240_000.0)))
 }
 
 fn all_common(column: &Profile, holds: impl Fn(&str) -> bool) -> bool {

@@ -15,7 +15,7 @@ const MOST_ROWS_OF_TOTALS: usize = 4;
 /// The words for a total, in the languages whose months are read.
 const TOTALS: &str = "total totals totale totales totaal totaux gesamt gesamtergebnis gesamtsumme";
 /// Words that an event might have too, so they count only in a row without a time.
-const SUMMARIES: &str = "subtotal sum summe somme suma somma average mean";
+const SUMMARIES: &str = "subtotal sum summe somme suma somma razem celkem average mean";
 
 /// How many rows directly below the header hold units. Such a row has no value of its own, and has
 /// words where the first row of data has numbers or times.
@@ -116,7 +116,7 @@ impl Csv {
         };
         let label = cells
             .iter()
-            .find(|cell| !cell.is_empty())
+            .find(|cell| !cell.is_empty() && !cell::is_number(cell.as_bytes()))
             .map_or("", String::as_str);
         let lower = label.to_lowercase();
         let words = || {

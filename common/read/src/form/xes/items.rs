@@ -171,7 +171,7 @@ impl<'a> Field<'a> {
         let value = attribute.normalized_value(XmlVersion::Implicit1_0);
         let value = value.map_err(|error| {
             let cause = format!("cannot read the value of {:?}: {error}", self.name);
-            Fault::bad_row(cause)
+            Fault::new(Severity::Fatal, cause)
                 .help("no entity but XML's own is expanded, and & is written &amp;")
         })?;
         Ok(Span::appended(&[], text, value.as_bytes()).canonical(!self.is_text))
