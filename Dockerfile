@@ -5,10 +5,13 @@ ARG RUNTIME_IMAGE=debian:bookworm-slim
 FROM ${BUILD_IMAGE} AS build
 WORKDIR /source
 COPY . .
-RUN cargo build --release --locked --workspace --bins
+# Kafka's TLS needs OpenSSL, which the runtime image lacks.
+ENV OPENSSL_STATIC=1
+RUN cargo build --release --locked --workspace --bins --features portent-forecaster/kafka-tls
 
 FROM ${RUNTIME_IMAGE}
-# The authorities that rediss:// trusts.
+# The authorities that TLS trusts.
+ENV SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build \
     /source/target/release/coordinator \

@@ -85,7 +85,7 @@ services:
   # Runs a tuned model from the stream `events` to the stream `forecasts`:
   #
   #   PORTENT_MODEL=./results/maritime/<run> docker compose up forecaster
-  forecaster:
+  forecaster: &forecaster
     <<: *portent
     profiles: [live]
     command:
@@ -112,5 +112,56 @@ services:
     # Time for the rules' last notices and a checkpoint.
     stop_grace_period: 30s
 
+  # The same between the Kafka topics `events` and `forecasts`, with a broker on 127.0.0.1:9092:
+  #
+  #   PORTENT_MODEL=./results/maritime/<run> docker compose --profile kafka up \
+  #     --scale kafka-forecaster=2 kafka-forecaster
+  kafka-forecaster:
+    <<: *forecaster
+    profiles: [kafka]
+    command:
+      - forecaster
+      - run
+      - /model/model.json
+      - kafka:events
+      - --output=kafka:forecasts
+      - --metrics=0.0.0.0:9100
+    environment:
+      PORTENT_KAFKA: kafka:19092
+      PORTENT_LOG_FORMAT: ${PORTENT_LOG_FORMAT:-text}
+    depends_on: [kafka]
+    volumes:
+      - ${PORTENT_MODEL:-./results/model}:/model:ro
+    # Each gets a port of its own, which `docker compose ps` shows.
+    ports:
+      - 127.0.0.1::9100
+
+  # One node without TLS or passwords, for trying things out. It makes a topic at its first message.
+  kafka:
+    image: ${KAFKA_IMAGE:-apache/kafka:4.0.0}
+    profiles: [kafka]
+    environment:
+      KAFKA_NODE_ID: 1
+      KAFKA_PROCESS_ROLES: broker,controller
+      KAFKA_CONTROLLER_QUORUM_VOTERS: 1@localhost:9093
+      KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
+      KAFKA_INTER_BROKER_LISTENER_NAME: INSIDE
+      KAFKA_LISTENERS: INSIDE://:19092,OUTSIDE://:9092,CONTROLLER://localhost:9093
+      KAFKA_ADVERTISED_LISTENERS: INSIDE://kafka:19092,OUTSIDE://127.0.0.1:${PORTENT_KAFKA_PORT:-9092}
+      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: INSIDE:PLAINTEXT,OUTSIDE:PLAINTEXT,CONTROLLER:PLAINTEXT
+      KAFKA_NUM_PARTITIONS: ${PORTENT_KAFKA_PARTITIONS:-4}
+      KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
+      KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: 1
+      KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
+      KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: 0
+      KAFKA_LOG_DIRS: /var/lib/kafka/data
+    volumes:
+      - kafka:/var/lib/kafka/data
+    ports:
+      - 127.0.0.1:${PORTENT_KAFKA_PORT:-9092}:9092
+    restart: unless-stopped
+    cap_drop: [ALL]
+
 volumes:
   password:
+  kafka:

@@ -2,10 +2,17 @@
 
 use std::path::PathBuf;
 
-use portent_live::Address;
+use portent_events::Duration;
+use portent_events::internal::Limits;
+use portent_failure::Failure;
 use portent_live::kafka::KafkaArgs;
-use portent_model::engine;
+use portent_live::{Address, Endpoint};
+use portent_model::Deployment;
+use portent_model::engine::{self, Extras, Reach};
 use portent_queue::RedisArgs;
+
+use crate::console::ConsoleArgs;
+use crate::rules::Rules;
 
 /// Forecast on a stream of events, and print matches and forecasts as JSON lines
 #[derive(clap::Args)]
@@ -13,7 +20,7 @@ use portent_queue::RedisArgs;
 Examples:
   forecaster run model.json new.csv --all
   tail -n +1 -f feed.csv | forecaster run model.json
-  forecaster run model.json tcp:9000 --rules rules.toml --metrics 9100
+  forecaster run model.json tcp:9000 --rules rules.toml --metrics 9100 --console 8000
   forecaster run model.json redis:events --output redis:forecasts --redis redis://127.0.0.1
   forecaster run model.json kafka:events --output kafka:forecasts --kafka 127.0.0.1:9092")]
 pub struct Args {
@@ -23,6 +30,22 @@ pub struct Args {
     /// A file, - for standard input, tcp:[HOST:]PORT, redis:STREAM or kafka:TOPIC
     #[arg(default_value = "-")]
     pub(crate) input: String,
+
+    /// One more model on the same input. Outputs then name their model
+    #[arg(long, value_name = "MODEL")]
+    pub(crate) also: Vec<PathBuf>,
+
+    /// Hold events this long, in the stream's time, and take them in time order
+    #[arg(long, value_name = "DURATION")]
+    lateness: Option<Duration>,
+
+    /// While the input is silent, let the wall clock move the stream's time on
+    #[arg(long)]
+    pub(crate) clock: bool,
+
+    /// What recent_mcc covers: a duration, or a number of truths
+    #[arg(long, value_name = "DURATION|N", default_value = "10000")]
+    pub(crate) recent: Reach,
 
     /// Give every forecast, not only those with which a key's turns positive
     #[arg(long)]
@@ -40,7 +63,7 @@ pub struct Args {
     #[arg(long, default_value = "-")]
     pub(crate) output: String,
 
-    /// A TOML file that says when to call a webhook, send mail or add to a stream
+    /// A TOML file of KPIs, and of rules that call a webhook, send mail, or add to a stream or topic
     #[arg(long, value_name = "FILE")]
     pub(crate) rules: Option<PathBuf>,
 
@@ -48,8 +71,11 @@ pub struct Args {
     #[arg(long, value_name = "[HOST:]PORT")]
     pub(crate) metrics: Option<Address>,
 
+    #[command(flatten)]
+    pub(crate) console: ConsoleArgs,
+
     /// Past this many live keys, forget the one that has been silent longest. It also limits the
-    /// groups of each `by`, and the values of `unique`
+    /// groups of each `by`, the values of `unique`, and the events that --lateness holds
     #[arg(long, value_name = "N", default_value_t = engine::DEFAULT_MAX_KEYS)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=1_000_000_000))]
     pub(crate) max_keys: u32,
@@ -72,4 +98,82 @@ pub struct Args {
 
     #[command(flatten)]
     pub(crate) kafka: KafkaArgs,
+}
+
+impl Args {
+    /// The input, and the output.
+    pub(crate) fn endpoints(&self) -> Result<(Endpoint, Endpoint), Failure> {
+        let endpoint = |name: &str, text: &str| {
+            let parsed = text.parse::<Endpoint>();
+            parsed.map_err(|cause| Failure::input(cause).about(name))
+        };
+        let (from, to) = (
+            endpoint("INPUT", &self.input)?,
+            endpoint("--output", &self.output)?,
+        );
+        let cause = match (&from, &to) {
+            _ if from == to && to != Endpoint::Standard => "it must differ from the input",
+            (Endpoint::Kafka(_), Endpoint::Kafka(topic)) if *topic == self.state_topic() => {
+                "the group keeps its state in this topic"
+            }
+            _ => return Ok((from, to)),
+        };
+        Err(Failure::input(cause).about("--output"))
+    }
+
+    pub(crate) fn state_topic(&self) -> String {
+        format!("{}-state", self.group)
+    }
+
+    /// Whether the options can work with these models.
+    pub(crate) fn check(&self, models: &[Deployment]) -> Result<(), Failure> {
+        let timed = [
+            ("--lateness", self.lateness.is_some()),
+            ("--clock", self.clock),
+            (
+                "--recent with a duration",
+                matches!(self.recent, Reach::Time(_)),
+            ),
+        ];
+        let timed = timed.into_iter().find(|&(_, is_given)| is_given);
+        for (index, Deployment { model, .. }) in models.iter().enumerate() {
+            let name = &model.name;
+            if let Some((option, _)) = timed.filter(|_| !model.tables.data.has_time()) {
+                let cause =
+                    format!("{option} needs a time, and the model {name} has no time column");
+                return Err(Failure::input(cause));
+            }
+            if models[..index]
+                .iter()
+                .any(|earlier| earlier.model.name == *name)
+            {
+                let cause =
+                    format!("two models are called {name}, so their outputs would look alike");
+                let help = "run one experiment under another name, with --set name=NAME";
+                return Err(Failure::input(cause).about("--also").help(help));
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn limits(&self, input: &Endpoint) -> Limits {
+        Limits {
+            max_keys: self.max_keys as usize,
+            checkpointed: matches!(input, Endpoint::Redis(_) | Endpoint::Kafka(_)),
+            lateness: self.lateness.map_or(0, Duration::microseconds),
+            time_matters: false,
+        }
+    }
+
+    pub(crate) fn extras(&self, models: &[Deployment], rules: Option<&Rules>) -> Extras {
+        let is_named = models.len() > 1;
+        let definitions = models.iter().flat_map(|one| one.model.tables.define.keys());
+        Extras {
+            columns: self.columns.iter().map(|name| name.trim().into()).collect(),
+            unprinted: rules.map_or_else(Vec::new, |rules| rules.event_columns.clone()),
+            defined_elsewhere: definitions.filter(|_| is_named).cloned().collect(),
+            explain: self.explain,
+            is_named,
+        }
+    }
 }

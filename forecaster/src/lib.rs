@@ -1,49 +1,61 @@
-//! Internal. The forecaster runs a tuned model on live streams.
+//! Internal. The forecaster runs tuned models on live streams.
 //!
 //! ```text
-//! input ─► service ─► engine ─► sink
-//!                       └─► rules ─► outbox ─► webhook, mail, Redis
+//! input ─► service ─► partition ─► engines ─► outputs ─► sink
+//!                                               └─► KPIs, rules ─► outbox ─► webhook, mail, Redis, Kafka
 //! ```
+//!
+//! The metrics and the console look on from the side.
 
 mod arguments;
+mod console;
+mod http;
 mod input;
 mod kafka;
 mod metrics;
 mod outputs;
+mod partition;
 mod reload;
 mod rules;
 mod service;
 mod sink;
 mod stop;
+mod summary;
 mod throttle;
 
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use portent_failure::Failure;
-use portent_live::{Endpoint, lock};
-use portent_model::engine::{self, Engine};
+use portent_live::lock;
+use portent_model::Deployment;
+use portent_model::engine::{self, Extras};
 
 pub use self::arguments::Args;
 use self::input::{Input, InputKind};
 use self::kafka::Kafka;
 use self::metrics::Metrics;
 use self::reload::Watch;
-use self::rules::{Outbox, Rules};
+use self::rules::{Outbox, Rules, Surroundings};
 use self::service::Service;
 pub use self::stop::Stop;
 
 /// How long a failing receiver may hold up an input whose senders are waiting: a pipe, or TCP.
 const SENDERS_PATIENCE: Duration = Duration::from_secs(10);
+/// How often `--clock` looks at such an input.
+const TICK: Duration = Duration::from_millis(100);
 
-/// An input, a model, a sink and the rules, joined and ready to run.
+/// An input, the models, a sink and the rules, joined and ready to run.
 pub struct Forecaster {
     input: Box<dyn Input>,
-    watch: Watch,
+    watches: Vec<Watch>,
+    extras: Extras,
+    follows_clock: bool,
     shared: Shared,
     outbox: Option<Outbox>,
-    /// Serves the metrics until it is dropped.
-    _http: Option<tokio::runtime::Runtime>,
+    /// They serve the metrics and the console until they are dropped.
+    _servers: [Option<tokio::runtime::Runtime>; 2],
 }
 
 /// What the threads of a running forecaster share.
@@ -57,63 +69,73 @@ struct Shared {
 }
 
 impl Forecaster {
-    /// Checks the arguments, the model and the rules. It reads no event.
+    /// Checks the arguments, the models and the rules. It reads no event.
     pub fn new(args: &Args, stop: &Stop) -> Result<Self, Failure> {
         let server = args.redis.url().map_err(Failure::input)?;
         let kafka = Kafka::new(args.kafka.cluster()?);
-        let endpoint = |name: &str, text: &str| {
-            let parsed = text.parse::<Endpoint>();
-            parsed.map_err(|cause| Failure::input(cause).about(name))
-        };
-        let (from, to) = (
-            endpoint("INPUT", &args.input)?,
-            endpoint("--output", &args.output)?,
-        );
-        if from == to && to != Endpoint::Standard {
-            return Err(Failure::input("--output: it must differ from the input"));
-        }
+        let (from, to) = args.endpoints()?;
+        let watches = Vec::from_iter([&args.model].into_iter().chain(&args.also).map(Watch::new));
+        let models: Vec<Deployment> = watches.iter().map(Watch::open).collect::<Result<_, _>>()?;
+        args.check(&models)?;
 
-        let extras = engine::Extras {
-            columns: args.columns.iter().map(|name| name.trim().into()).collect(),
-            explain: args.explain,
+        let mut limits = args.limits(&from);
+        let surroundings = Surroundings {
+            model: &models[0].model,
+            limits,
+            redis: server.as_ref(),
+            kafka: &kafka.cluster,
+            stop,
         };
-        let watch = Watch::new(&args.model, extras);
-        let deployment = watch.open()?;
-        let start = |path| Rules::start(path, &deployment.model, server.as_ref(), stop);
-        let mut rules = args.rules.as_deref().map(start).transpose()?;
-        let outbox = rules.as_ref().map(|rules| rules.outbox().clone());
-        let input = input::open(from, args, server.as_ref())?;
-        if let Some(rules) = &mut rules
-            && matches!(input.kind(), InputKind::Pipe | InputKind::Clients)
+        let read_rules = |path| Rules::read(path, &surroundings);
+        let mut rules = args.rules.as_deref().map(read_rules).transpose()?;
+        for (rules, model) in rules
+            .iter()
+            .flat_map(|r| models.iter().map(move |m| (r, m)))
         {
+            rules.check(&model.model)?;
+        }
+        let extras = args.extras(&models, rules.as_ref());
+        let with_extras = |model: Deployment| model.with(extras.clone()).map(Arc::new);
+        let models: Vec<_> = models
+            .into_iter()
+            .map(with_extras)
+            .collect::<Result<_, _>>()?;
+
+        let input = input::open(from, args, server.as_ref(), &kafka)?;
+        if let Some(rules) = rules.as_mut().filter(|_| input.kind().has_senders()) {
             rules.patience = SENDERS_PATIENCE;
         }
-
-        let metrics = Metrics::new(&deployment, outbox.clone());
+        let outbox = rules.as_ref().map(|rules| rules.outbox.clone());
+        let metrics = Metrics::new(&models, outbox.clone());
         let sink = sink::open(to, server.as_ref(), &kafka, input.kind(), &metrics, stop)?;
-        let http = args.metrics.as_ref().map(|address| metrics.serve(address));
+        limits.time_matters = rules
+            .as_ref()
+            .is_some_and(|rules| rules.tracker.time_matters());
         let options = engine::Options {
-            max_keys: args.max_keys,
+            limits,
             cool_down: rules.as_ref().map_or(0, Rules::longest_cool_down),
-            checkpointed: input.kind() == InputKind::Log,
+            recent: args.recent,
+            is_watched: args.console.console.is_some(),
         };
-        let service = Service::new(
-            Engine::new(deployment, options),
-            rules,
-            sink,
-            &metrics,
-            args,
-        );
+        let layout = console::Layout::new(&args.input, &args.output, rules.as_ref());
+        let service = Service::new(models, options, rules, sink, &metrics, args);
+        let shared = Shared {
+            service: Arc::new(Mutex::new(service)),
+            metrics,
+            stop: stop.clone(),
+        };
+        let serve_metrics = |address| shared.metrics.serve(address);
         Ok(Self {
+            _servers: [
+                args.metrics.as_ref().map(serve_metrics).transpose()?,
+                console::serve(&args.console, layout, &shared)?,
+            ],
             input,
-            watch,
-            shared: Shared {
-                service: Arc::new(Mutex::new(service)),
-                metrics,
-                stop: stop.clone(),
-            },
+            watches,
+            extras,
+            follows_clock: args.clock,
+            shared,
             outbox,
-            _http: http.transpose()?,
         })
     }
 
@@ -126,17 +148,43 @@ impl Forecaster {
 
     /// Runs until the input ends, something fails, or a stop is requested.
     pub fn run(self) -> Result<(), Failure> {
-        let (shared, stop) = (&self.shared, &self.shared.stop);
-        if self.input.kind() != InputKind::File {
-            self.watch.start(shared);
+        let (shared, stop, kind) = (&self.shared, &self.shared.stop, self.input.kind());
+        if kind != InputKind::File {
+            for (model, watch) in self.watches.into_iter().enumerate() {
+                watch.start(model, self.extras.clone(), shared);
+            }
+        }
+        // Redis and Kafka know for themselves when they have nothing more.
+        if self.follows_clock && kind.has_senders() {
+            let own = shared.clone();
+            stop.spawn(move || own.stop.on_failure(|| own.follow_clock()));
         }
         stop.on_failure(|| self.input.read(shared));
         let ending = stop.wait();
         if shared.service.is_poisoned() {
             self.outbox.iter().for_each(Outbox::abandon);
-        } else {
-            lock(&shared.service).close();
+            return ending;
         }
-        ending
+        let service = &mut *lock(&shared.service);
+        // No checkpoint keeps the events that wait for later ones.
+        let finished = if kind.has_senders() {
+            service.finish()
+        } else {
+            Ok(())
+        };
+        service.close();
+        ending.and(finished)
+    }
+}
+
+impl Shared {
+    fn follow_clock(&self) -> Result<(), Failure> {
+        while !self.stop.is_requested() {
+            thread::sleep(TICK);
+            let service = &mut *lock(&self.service);
+            service.pass_silence(0);
+            service.flush(Instant::now())?;
+        }
+        Ok(())
     }
 }

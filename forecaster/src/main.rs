@@ -29,7 +29,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    Run(portent_forecaster::Args),
+    Run(Box<portent_forecaster::Args>),
     Load(portent_load::Args),
 }
 

@@ -6,13 +6,13 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use portent_failure::Failure;
 use portent_live::lock;
 use portent_model::Deployment;
-use portent_model::engine::Extras;
+use portent_model::engine::{Engine, Extras};
 
 use crate::Shared;
 
@@ -23,31 +23,28 @@ type Stamp = Option<(u64, u64, i64, i64)>;
 
 pub struct Watch {
     path: PathBuf,
-    extras: Extras,
     stamp: Stamp,
 }
 
 impl Watch {
-    pub fn new(path: &Path, extras: Extras) -> Self {
+    pub fn new(path: impl AsRef<Path>) -> Self {
         Self {
-            path: path.to_owned(),
-            extras,
-            stamp: stamp(path),
+            path: path.as_ref().to_owned(),
+            stamp: stamp(path.as_ref()),
         }
     }
 
-    pub fn open(&self) -> Result<Arc<Deployment>, Failure> {
-        Deployment::open(&self.path)?
-            .with(self.extras.clone())
-            .map(Arc::new)
+    pub fn open(&self) -> Result<Deployment, Failure> {
+        Deployment::open(&self.path)
     }
 
-    pub(crate) fn start(self, shared: &Shared) {
+    /// `model` is its place among the running ones.
+    pub(crate) fn start(self, model: usize, extras: Extras, shared: &Shared) {
         let own = shared.clone();
-        shared.stop.spawn(move || self.poll(&own));
+        shared.stop.spawn(move || self.poll(model, &extras, &own));
     }
 
-    fn poll(mut self, shared: &Shared) {
+    fn poll(mut self, model: usize, extras: &Extras, shared: &Shared) {
         let refuse = |failure: Failure| {
             let cause = failure.one_line();
             tracing::warn!("the old model stays, as the new one cannot run: {cause}");
@@ -58,9 +55,10 @@ impl Watch {
         while !shared.stop.is_requested() {
             let changed = self.changed();
             if changed {
-                waiting = self.open().map_err(refuse).ok();
+                let opened = self.open().and_then(|new| new.with(extras.clone()));
+                waiting = opened.map(Arc::new).map_err(refuse).ok();
             }
-            match waiting.as_ref().map(|new| deploy(new, shared)) {
+            match waiting.as_ref().map(|new| deploy(model, new, shared)) {
                 Some(Ok(())) => waiting = None,
                 Some(Err(failure)) if changed => refuse(failure),
                 _ => {}
@@ -81,18 +79,19 @@ fn stamp(path: &Path) -> Stamp {
     Some((file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
 }
 
-fn deploy(new: &Arc<Deployment>, shared: &Shared) -> Result<(), Failure> {
+fn deploy(index: usize, new: &Arc<Deployment>, shared: &Shared) -> Result<(), Failure> {
     let mut service = lock(&shared.service);
-    if service.engine.deployment().hash == new.hash {
+    if service.models[index].hash == new.hash {
         return Ok(());
     }
-    let keys = service.engine.live_keys();
-    let model = &new.hash;
-    if service.deploy(new)? {
+    let keys: usize = service.engines(index).map(Engine::live_keys).sum();
+    let (model, carries_over) = (&new.hash, service.deploy(index, new)?);
+    shared.metrics.change_model(index, new);
+    shared.stop.on_failure(|| service.flush(Instant::now()));
+    if carries_over {
         tracing::info!(%model, keys, "running a new model; the keys carry over");
     } else {
         tracing::warn!(%model, keys, "running a new model that recognises other events; keys start afresh");
     }
-    shared.metrics.change_model(new, service.engine.live_keys());
     Ok(())
 }

@@ -1,41 +1,41 @@
 //! What happens to events once they are decoded, whichever input they came from.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-use portent_events::read::Decoded;
 use portent_failure::Failure;
-use portent_live::Entry;
 use portent_model::Deployment;
-use portent_model::engine::{Engine, Tally};
+use portent_model::engine::{Engine, Options, Tally};
 
 use crate::Args;
-use crate::metrics::{Counts, Metrics};
-use crate::outputs::{Id, Outputs};
+use crate::input::Rows;
+use crate::metrics::{Counts, Metrics, ModelCounts};
+use crate::outputs::{Ids, Outputs};
+use crate::partition::Partition;
 use crate::rules::{Outbox, Rules};
 use crate::sink::Sink;
-use crate::throttle::Throttle;
-
-/// The share of unknown symbols is looked at after this many events, and at the end.
-const SYMBOLS_A_CHECK: u64 = 1000;
-/// Unknown symbols are common where more than one event in this many has one.
-const COMMON_UNKNOWN: u64 = 10;
+use crate::summary::Summary;
 
 pub struct Service {
-    pub engine: Engine,
+    /// The first is the main one.
+    pub models: Vec<Arc<Deployment>>,
+    /// An input other than Kafka has the one partition 0.
+    pub partitions: BTreeMap<i32, Partition>,
+    options: Options,
     outputs: Outputs,
     pub sparse: bool,
+    follows_clock: bool,
     sink: Box<dyn Sink>,
     metrics: Metrics,
     counts: Counts,
+    /// For each model, the counts of the partitions that have gone.
+    retired: Vec<Tally>,
+    summary: Summary,
     /// The latest time of each open pipe or client, and when it was heard from.
     senders: HashMap<String, (i64, Instant)>,
     samples: Vec<Weak<Sample>>,
-    /// The counts when the share of unknown symbols was last looked at.
-    symbols_checked: Tally,
-    unknown_symbols: Throttle,
     pub closed: bool,
     /// Why the sink takes no more.
     pub broken: Option<Failure>,
@@ -49,48 +49,96 @@ pub struct Sample {
 
 impl Service {
     pub fn new(
-        engine: Engine,
+        models: Vec<Arc<Deployment>>,
+        options: Options,
         rules: Option<Rules>,
         sink: Box<dyn Sink>,
         metrics: &Metrics,
         args: &Args,
     ) -> Self {
-        Self {
-            engine,
-            outputs: Outputs {
-                rules,
-                all: args.all,
-                ..Outputs::default()
-            },
+        let mut service = Self {
+            retired: vec![Tally::default(); models.len()],
+            summary: Summary::new(&models),
+            models,
+            partitions: BTreeMap::new(),
+            options,
+            outputs: Outputs::new(rules, args.all),
             sparse: args.sparse,
+            follows_clock: args.clock,
             sink,
             metrics: metrics.clone(),
             counts: Counts::default(),
             senders: HashMap::new(),
             samples: Vec::new(),
-            symbols_checked: Tally::default(),
-            unknown_symbols: Throttle::default(),
             closed: false,
             broken: None,
+        };
+        // The inputs with checkpoints open their own.
+        if !options.limits.checkpointed {
+            service.open(0);
+        }
+        service
+    }
+
+    /// Starts a partition afresh.
+    pub fn open(&mut self, number: i32) -> &mut Partition {
+        self.release(number);
+        let tracker = self
+            .outputs
+            .rules
+            .as_ref()
+            .map(|rules| rules.tracker.clone());
+        let partition = Partition::new(&self.models, self.options, tracker.unwrap_or_default());
+        self.partitions.entry(number).or_insert(partition)
+    }
+
+    pub fn release(&mut self, number: i32) {
+        let engines = self
+            .partitions
+            .remove(&number)
+            .into_iter()
+            .flat_map(|p| p.engines);
+        for (retired, engine) in self.retired.iter_mut().zip(engines) {
+            *retired += engine.tally();
         }
     }
 
-    /// Runs the events. An output's id is that of its row in `entries`, or without those
-    /// its row's number since the start.
-    pub fn take(&mut self, Decoded { batch, bad, .. }: Decoded, entries: Option<&[Entry]>) {
-        if self.closed {
+    /// A model's engine in each partition.
+    pub fn engines(&self, model: usize) -> impl Iterator<Item = &Engine> + Clone {
+        self.partitions
+            .values()
+            .map(move |partition| &partition.engines[model])
+    }
+
+    pub fn take(&mut self, mut rows: Rows, ids: Ids) {
+        let partition = self.partitions.get_mut(&ids.partition());
+        let Some(partition) = partition.filter(|_| !self.closed) else {
             return;
+        };
+        for error in rows.take_bad() {
+            self.outputs.skip(error);
         }
-        for error in bad {
-            self.skip(error);
+        let before = self.counts.events;
+        self.counts.events += rows.for_each(|line, count, model, batch, row| {
+            partition.step(
+                model,
+                batch,
+                row,
+                ids.of(line, before + count),
+                &mut self.outputs,
+            );
+        });
+        if let Some((line, _)) = rows.last() {
+            (ids.of(line, self.counts.events)).spell(&mut partition.latest_id);
+            partition.heard = Instant::now();
         }
-        for row in 0..batch.len() {
-            self.counts.events += 1;
-            let id = entries.map_or(Id::Number(self.counts.events), |all| {
-                Id::Entry(&all[row].id)
-            });
-            self.engine
-                .step(&batch, row, |outcome| self.outputs.take(outcome, id));
+    }
+
+    /// Notes that a partition has no more events for now, which counts under `--clock`.
+    pub fn pass_silence(&mut self, number: i32) {
+        let partition = self.partitions.get_mut(&number);
+        if let Some(partition) = partition.filter(|_| self.follows_clock && !self.closed) {
+            partition.pass_silence(&mut self.outputs);
         }
     }
 
@@ -99,25 +147,37 @@ impl Service {
     }
 
     pub fn outbox(&self) -> Option<&Outbox> {
-        self.outputs.rules.as_ref().map(Rules::outbox)
+        self.outputs.rules.as_ref().map(|rules| &rules.outbox)
+    }
+
+    /// Whether anything depends on the events of other keys.
+    pub fn is_shared_across_keys(&self) -> bool {
+        let limits = self.options.limits;
+        let is_shared = |model: &Arc<Deployment>| {
+            Engine::new(model.clone(), self.options).is_ordered()
+                || !model.model.tables.data.unique.is_empty()
+        };
+        limits.time_matters || limits.lateness > 0 || self.models.iter().any(is_shared)
     }
 
     /// Notes the time that a sender has reached, or None once it has gone. No key expires by a later
     /// time than that of the slowest, unless it has been silent for as long as a key lives.
     pub fn follow_sender(&mut self, name: &str, time: Option<i64>) {
-        let (Some(lifetime), now) = (self.engine.key_lifetime(), Instant::now()) else {
-            return;
-        };
+        let now = Instant::now();
         match time {
             Some(time) => self.senders.insert(name.to_owned(), (time, now)),
             None => self.senders.remove(name),
         };
-        let lifetime = Duration::from_micros(lifetime.unsigned_abs());
-        let awake = self
-            .senders
-            .values()
-            .filter(|(_, heard)| now - *heard < lifetime);
-        self.engine.hold_clock(awake.map(|&(time, _)| time).min());
+        for engine in self.partitions.values_mut().flat_map(|p| &mut p.engines) {
+            if let Some(lifetime) = engine.key_lifetime() {
+                let lifetime = Duration::from_micros(lifetime.unsigned_abs());
+                let awake = self
+                    .senders
+                    .values()
+                    .filter(|(_, heard)| now - *heard < lifetime);
+                engine.hold_clock(awake.map(|&(time, _)| time).min());
+            }
+        }
     }
 
     /// Counts events that the input lost before they could be read.
@@ -133,37 +193,42 @@ impl Service {
         }
         if !self.outputs.lines.is_empty() {
             self.metrics.start_writing();
+            let began = Instant::now();
             let written = self.sink.write(&self.outputs.lines, &self.metrics);
             self.outputs.lines.clear();
             self.broken = written.clone().err();
             written?;
+            // An input that is held up is not silent.
+            let held_up = began.elapsed();
+            self.partitions
+                .values_mut()
+                .for_each(|partition| partition.heard += held_up);
         }
-        let (tally, keys) = (self.engine.tally(), self.engine.live_keys());
-        if tally.evicted_keys > 0 && self.counts.tally.evicted_keys == 0 {
-            tracing::warn!("past --max-keys {keys}, the oldest keys lose their partial matches");
-        }
-        self.check_symbols(SYMBOLS_A_CHECK);
-        (self.counts.tally, self.counts.keys, self.counts.bad) = (tally, keys, self.outputs.bad);
-        self.metrics.publish(self.counts, arrived.elapsed());
+        self.update_counts();
+        self.summary.warn(&self.counts);
+        (self.metrics).publish(
+            &self.counts,
+            self.outputs.readings.drain(..),
+            arrived.elapsed(),
+        );
         Ok(())
     }
 
-    /// Warns if unknown symbols were common since the last look, once `enough` events have come.
-    fn check_symbols(&mut self, enough: u64) {
-        let (now, before) = (self.engine.tally(), self.symbols_checked);
-        let events = now.forecasts + now.matches - before.forecasts - before.matches;
-        if events < enough {
-            return;
-        }
-        self.symbols_checked = now;
-        let unknown = now.unknown_symbols - before.unknown_symbols;
-        if unknown * COMMON_UNKNOWN > events {
-            self.unknown_symbols.warn(format_args!(
-                "{unknown} of the last {events} events have a symbol that training never saw, so \
-                 their forecasts are poor: spell the features' values as in the training data, or \
-                 train again"
-            ));
-        }
+    fn update_counts(&mut self) {
+        let of_model = |(model, &tally): (usize, &Tally)| {
+            let mut counts = ModelCounts {
+                tally,
+                ..ModelCounts::default()
+            };
+            for engine in self.engines(model) {
+                counts.keys += engine.live_keys();
+                counts.tally += engine.tally();
+                counts.recent += engine.recent();
+            }
+            counts
+        };
+        self.counts.models = self.retired.iter().enumerate().map(of_model).collect();
+        (self.counts.bad, self.counts.lines) = (self.outputs.bad, self.outputs.line_count);
     }
 
     /// For as long as the result is kept, no model is deployed that this input could not feed.
@@ -174,25 +239,35 @@ impl Service {
         sample
     }
 
-    /// Changes the model between two events. Returns whether the keys carry over.
-    pub fn deploy(&mut self, deployment: &Arc<Deployment>) -> Result<bool, Failure> {
+    /// Changes a model between two events. Returns whether the keys carry over.
+    pub fn deploy(&mut self, model: usize, new: &Arc<Deployment>) -> Result<bool, Failure> {
         for sample in self.samples.iter().filter_map(Weak::upgrade) {
             let read =
                 |model: &Deployment, sparse| model.decoder(&sample.input, &sample.line, sparse);
             // A record that leaves out values of the old model's proves nothing about the new.
-            let sparse = self.sparse || read(self.engine.deployment(), false).is_err();
-            read(deployment, sparse)?;
+            let sparse = self.sparse || read(&self.models[model], false).is_err();
+            read(new, sparse)?;
         }
         if let Some(rules) = &self.outputs.rules {
-            rules.check(&deployment.model)?;
+            rules.check(&new.model)?;
         }
-        Ok(self.engine.deploy(deployment.clone()))
+        let mut carries_over = true;
+        for partition in self.partitions.values_mut() {
+            // Only the old model can answer the rows that were read for it.
+            if !partition.engines[model].is_alike(new) {
+                partition.finish(model, &mut self.outputs);
+            }
+            carries_over &= partition.engines[model].deploy(new.clone());
+        }
+        self.models[model] = new.clone();
+        Ok(carries_over)
     }
 
-    /// Answers an event that is waiting for the next to bear out its time, since none will come.
+    /// Answers the events that are waiting for later ones, since none will come.
     pub fn finish(&mut self) -> Result<(), Failure> {
-        let id = Id::Number(self.counts.events);
-        self.engine.finish(|outcome| self.outputs.take(outcome, id));
+        for partition in self.partitions.values_mut() {
+            (0..self.models.len()).for_each(|model| partition.finish(model, &mut self.outputs));
+        }
         self.flush(Instant::now())
     }
 
@@ -200,27 +275,14 @@ impl Service {
     /// nothing could be read.
     pub fn end_input(&mut self, name: &str, help: Option<&str>) -> Result<(), Failure> {
         self.finish()?;
-        self.engine.end_sequences();
-        let (events, late) = (self.counts.events, self.engine.tally().late);
-        // A few late events are a fact of life, and a small file says little by its share.
-        if late > events / 2 || late > (events / 4).max(10) {
-            let cause = format!("{late} of its {events} events are late, and were skipped");
-            let help = match self.engine.is_ordered() {
-                true => {
-                    "a timer or `by` needs the events of all keys in one order: sort them by time"
-                }
-                false => {
-                    "the forecaster takes events as they stand: sort them by time, oldest first"
-                }
-            };
-            return Err(Failure::input(cause).about(name).help(help));
+        for partition in self.partitions.values_mut() {
+            partition.end(&mut self.outputs);
         }
-        if events == 0 && self.outputs.bad > 0 {
-            return Err(Failure::input("no event could be read")
-                .about(name)
-                .help_if_any(help));
-        }
-        Ok(())
+        self.flush(Instant::now())?;
+        let is_ordered = (0..self.models.len())
+            .flat_map(|m| self.engines(m))
+            .any(Engine::is_ordered);
+        Summary::judge_input(&self.counts, is_ordered, help).map_err(|failure| failure.about(name))
     }
 
     /// Takes no more events, gives the rules' notices their last chance, and sums up.
@@ -231,27 +293,7 @@ impl Service {
         if let Some(outbox) = self.outbox() {
             outbox.close();
         }
-        self.check_symbols(COMMON_UNKNOWN);
-        let (events, bad) = (self.counts.events, self.outputs.bad);
-        let tally = self.engine.tally();
-        if events + bad == 0 {
-            return;
-        }
-        let confusion = tally.confusion;
-        tracing::info!(
-            events,
-            forecasts = tally.forecasts,
-            matches = tally.matches,
-            bad,
-            late = tally.late,
-            expired_keys = tally.expired_keys,
-            evicted_keys = tally.evicted_keys,
-            tp = confusion.tp,
-            fp = confusion.fp,
-            tn = confusion.tn,
-            "fn" = confusion.fn_,
-            mcc = confusion.mcc(),
-            "finished"
-        );
+        self.update_counts();
+        self.summary.log(&self.counts);
     }
 }

@@ -7,7 +7,7 @@ const FIRST_FEW: u64 = 10;
 const PAUSE: Duration = Duration::from_secs(5);
 
 /// Logs the first few warnings of one kind, and then one every few seconds.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Throttle {
     logged: u64,
     unlogged: u64,

@@ -37,7 +37,7 @@ pub mod internal {
     pub use crate::areas::AreaTable;
     pub use crate::dataset::{Holdout, InputColumn, ReadOptions};
     pub use crate::lookup::LookupTable;
-    pub use crate::recognise::{Seen, end_of_period};
+    pub use crate::recognise::{Formula, Ledger, Seen, period_of};
     pub use crate::stream::{Keys, Limits, Report, Shown, Stream};
     pub use crate::tables::{
         DataSettings, Delay, Horizon, Inputs, PatternSettings, Reset, Tables, TimerTable,

@@ -48,9 +48,13 @@ impl RedisStream {
 
     /// The keys of a group's owner and state, and of its records of keys, stream and notices. The
     /// braces give them the stream's hash slot.
-    pub fn checkpoint_keys(&self, group: &str) -> [String; 5] {
-        let key = |part| format!("portent:forecaster:{{{}}}:{group}:{part}", self.name);
-        ["owner", "state", "keys", "stream", "notices"].map(key)
+    pub fn checkpoint_keys(&self, group: &str) -> [String; 6] {
+        ["owner", "state", "keys", "stream", "rules", "notices"]
+            .map(|part| self.checkpoint_key(group, part))
+    }
+
+    pub fn checkpoint_key(&self, group: &str, part: &str) -> String {
+        format!("portent:forecaster:{{{}}}:{group}:{part}", self.name)
     }
 
     pub fn connect(&self) -> RedisResult<Connection> {

@@ -24,6 +24,8 @@ pub enum Numbering {
     FromUnknown,
     /// The entry ids that the driver chose: this number, a dash, and 1, 2, 3…
     Entries(u64),
+    /// The offsets of partition 0, from this one.
+    Offsets(u64),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -201,6 +203,7 @@ impl Checker {
                     1,
                 )
             }
+            Numbering::Offsets(first) => (id.strip_prefix("0-")?.parse().ok()?, first),
             Numbering::FromUnknown => {
                 let number: u64 = id.parse().ok()?;
                 if self.first_number.is_none() {

@@ -9,6 +9,7 @@
 //! So a target that stalls is charged for every event that had to wait, sent or not.
 
 mod checker;
+mod kafka;
 mod plan;
 mod report;
 mod schedule;
@@ -23,6 +24,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use portent_failure::Failure;
+use portent_live::kafka::KafkaArgs;
 use portent_live::lock;
 use portent_model::Deployment;
 use portent_queue::RedisArgs;
@@ -55,6 +57,9 @@ pub struct Args {
 
     #[command(flatten)]
     redis: RedisArgs,
+
+    #[command(flatten)]
+    kafka: KafkaArgs,
 }
 
 /// What the sender and the receiver have done. Times are since the start of the schedule.
@@ -79,7 +84,8 @@ pub fn run(args: Args, out: impl Write, interrupted: &AtomicBool) -> Result<(), 
     let events = Arc::new(Events::read(&plan, &deployment, schedule.due.len())?);
     let checker = Checker::new(&events, &deployment, plan.target.all)?;
 
-    let (target, sender, receiver) = Target::open(&plan, &events, server.as_ref(), interrupted)?;
+    let (target, sender, receiver) =
+        Target::open(&plan, &events, server.as_ref(), &args.kafka, interrupted)?;
     let (count, seconds) = (events.len(), schedule.length().as_secs_f64());
     let source = &events.description;
     tracing::info!("sending {count} events of {source} over {seconds} s");

@@ -73,10 +73,12 @@ pub enum Input {
     Stdin,
     Tcp,
     Redis,
+    Kafka,
     /// The port of a forecaster that is running already.
     RunningTcp(Address),
     /// The stream of a forecaster that is running already.
     RunningRedis(String),
+    RunningKafka(String),
 }
 
 impl TryFrom<String> for Input {
@@ -88,10 +90,12 @@ impl TryFrom<String> for Input {
             ("stdin", _) => Ok(Self::Stdin),
             ("tcp", _) => Ok(Self::Tcp),
             ("redis", _) => Ok(Self::Redis),
+            ("kafka", _) => Ok(Self::Kafka),
+            (_, Endpoint::Kafka(topic)) => Ok(Self::RunningKafka(topic)),
             (_, Endpoint::Tcp(address)) => Ok(Self::RunningTcp(address)),
             (_, Endpoint::Redis(stream)) => Ok(Self::RunningRedis(stream)),
-            _ => Err("the input is file, stdin, tcp or redis; \
-                      for a running forecaster, tcp:[HOST:]PORT or redis:STREAM"
+            _ => Err("the input is file, stdin, tcp, redis or kafka; \
+                      for a running forecaster, tcp:[HOST:]PORT, redis:STREAM or kafka:TOPIC"
                 .into()),
         }
     }
@@ -103,7 +107,9 @@ pub enum Output {
     #[default]
     Stdout,
     Redis,
+    Kafka,
     RunningRedis(String),
+    RunningKafka(String),
 }
 
 impl TryFrom<String> for Output {
@@ -114,9 +120,11 @@ impl TryFrom<String> for Output {
             ("stdout", _) => Ok(Self::Stdout),
             ("redis", _) => Ok(Self::Redis),
             (_, Endpoint::Redis(stream)) => Ok(Self::RunningRedis(stream)),
-            _ => {
-                Err("the output is stdout or redis; for a running forecaster, redis:STREAM".into())
-            }
+            ("kafka", _) => Ok(Self::Kafka),
+            (_, Endpoint::Kafka(topic)) => Ok(Self::RunningKafka(topic)),
+            _ => Err("the output is stdout, redis or kafka; \
+                      for a running forecaster, redis:STREAM or kafka:TOPIC"
+                .into()),
         }
     }
 }
@@ -132,11 +140,15 @@ impl TargetTable {
                 .map(String::from)
                 .collect(),
             explain: words.contains(&"--explain"),
+            ..Extras::default()
         }
     }
 
     pub fn is_running(&self) -> bool {
-        matches!(self.input, Input::RunningTcp(_) | Input::RunningRedis(_))
+        matches!(
+            self.input,
+            Input::RunningTcp(_) | Input::RunningRedis(_) | Input::RunningKafka(_)
+        )
     }
 }
 
@@ -208,8 +220,14 @@ impl LoadPlan {
         }
 
         let target = file.target.get_ref();
-        let cause = if target.is_running() != matches!(target.output, Output::RunningRedis(_)) {
-            Some("for a running forecaster, name its input and its output = \"redis:STREAM\"")
+        let is_named = matches!(
+            target.output,
+            Output::RunningRedis(_) | Output::RunningKafka(_)
+        );
+        let cause = if target.is_running() != is_named {
+            Some(
+                "for a running forecaster, name its input and its output = \"redis:STREAM\" or \"kafka:TOPIC\"",
+            )
         } else if target.is_running() && target.command.len() + target.arguments.len() > 0 {
             Some("a running forecaster takes no command and no arguments")
         } else {

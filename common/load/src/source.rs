@@ -57,7 +57,10 @@ impl Events {
             text: Vec::new(),
             starts: vec![0],
         };
-        if matches!(plan.target.input, Input::Redis | Input::RunningRedis(_)) {
+        if matches!(
+            plan.target.input,
+            Input::Redis | Input::RunningRedis(_) | Input::Kafka | Input::RunningKafka(_)
+        ) {
             events.check_column_order(deployment)?;
         }
 
@@ -110,11 +113,8 @@ impl Events {
         deployment: &Arc<Deployment>,
         mut visit: impl FnMut(usize, &Output),
     ) -> Result<(), Failure> {
-        let options = engine::Options {
-            max_keys: u32::MAX,
-            cool_down: 0,
-            checkpointed: false,
-        };
+        let mut options = engine::Options::default();
+        options.limits.max_keys = engine::DEFAULT_MAX_KEYS as usize;
         let mut engine = Engine::new(deployment.clone(), options);
         let mut decoder = deployment.decoder(&self.description, &self.first_line, true)?;
         for first in (0..self.len()).step_by(LINES_AT_ONCE) {
@@ -131,7 +131,7 @@ impl Events {
         Ok(())
     }
 
-    /// A Redis stream has no header, so its rows are read in the columns of training.
+    /// A stream or a topic has no header, so its rows are read in the columns of training.
     fn check_column_order(&self, deployment: &Deployment) -> Result<(), Failure> {
         let layout = &deployment.model.layout;
         let delimiter = layout.delimiter.map(|d| d.to_string()).unwrap_or_default();
@@ -139,7 +139,7 @@ impl Events {
             |text: &str| text.replace(|c: char| c.is_whitespace() || "\"\u{feff}".contains(c), "");
         let header = String::from_utf8_lossy(self.header());
         if self.has_header && bare(&header) != bare(&layout.header.join(&delimiter)) {
-            let cause = "for Redis, CSV must have the columns of the training data, in their order";
+            let cause = "for Kafka as for Redis, CSV must have the columns of the training data, in their order";
             return Err(Failure::input(cause)
                 .about(&self.description)
                 .help("give JSON lines"));

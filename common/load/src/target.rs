@@ -13,6 +13,7 @@ use std::time::Duration;
 use std::{env, process, thread};
 
 use portent_failure::Failure;
+use portent_live::kafka::{KafkaArgs, Topic};
 use portent_live::{READY, RedisStream};
 use portent_queue::RedisUrl;
 use redis::streams::StreamInfoStreamReply;
@@ -20,23 +21,43 @@ use redis::{Commands, Connection, RedisResult};
 use tempfile::TempDir;
 
 use crate::checker::Numbering;
+use crate::kafka::{TopicReader, TopicWriter};
 use crate::plan::{Input, LoadPlan, Output};
 use crate::source::Events;
 
-const GROUP: &str = "load";
-
-/// Dropping it ends the process, and removes the streams and the pipe, that the test made.
+/// Dropping it ends the process, and removes the streams, topics and pipe, that the test made.
 #[derive(Default)]
 pub struct Target {
     child: Option<Child>,
+    /// Its consumer group, with which the names of its topics start.
+    group: String,
     own_streams: Vec<RedisStream>,
+    own_topics: Vec<Topic>,
     pipe_folder: Option<TempDir>,
+}
+
+/// Where the forecaster reads or writes.
+enum End {
+    Bytes(String),
+    Stream(Box<RedisStream>),
+    Topic(Topic),
+}
+
+impl End {
+    fn name(&self) -> String {
+        match self {
+            Self::Bytes(name) => name.clone(),
+            Self::Stream(stream) => format!("redis:{}", stream.name),
+            Self::Topic(topic) => topic.to_string(),
+        }
+    }
 }
 
 pub enum Sender {
     Bytes(Box<dyn Write + Send>),
     /// The number is the first part of every entry's id.
     Entries(Box<(RedisStream, Connection)>, u64),
+    Messages(TopicWriter),
 }
 
 pub struct Receiver {
@@ -48,6 +69,7 @@ enum Outputs {
     Printed(ChildStdout),
     /// The text is the id that the test's entries come after.
     Entries(Box<(RedisStream, Connection)>, String),
+    Messages(TopicReader),
 }
 
 impl Target {
@@ -55,40 +77,53 @@ impl Target {
         plan: &LoadPlan,
         events: &Events,
         server: Option<&RedisUrl>,
+        kafka: &KafkaArgs,
         interrupted: &AtomicBool,
     ) -> Result<(Self, Sender, Receiver), Failure> {
         let mut target = Self::default();
-        let input_stream = match &plan.target.input {
-            Input::Redis => Some(target.own_stream(server, "events")?),
-            Input::RunningRedis(name) => Some(RedisStream::new(server, name)?),
-            _ => None,
+        target.group = format!("portent-load-{}-{}", now(), process::id());
+        let from = match &plan.target.input {
+            Input::Redis => target.own_stream(server, "events")?,
+            Input::RunningRedis(name) => End::Stream(RedisStream::new(server, name)?.into()),
+            Input::Kafka => {
+                let state = kafka.cluster()?.topic(&format!("{}-state", target.group))?;
+                let events = target.own_topic(kafka, "events")?;
+                target.own_topics.push(state);
+                events
+            }
+            Input::RunningKafka(name) => End::Topic(kafka.cluster()?.topic(name)?),
+            Input::File => End::Bytes(target.make_pipe()?.display().to_string()),
+            Input::Tcp => End::Bytes("tcp:0".into()),
+            Input::RunningTcp(address) => End::Bytes(format!("tcp:{address}")),
+            Input::Stdin => End::Bytes("-".into()),
         };
-        let output_stream = match &plan.target.output {
-            Output::Stdout => None,
-            Output::Redis => Some(target.own_stream(server, "outputs")?),
-            Output::RunningRedis(name) => Some(RedisStream::new(server, name)?),
+        let to = match &plan.target.output {
+            Output::Stdout => End::Bytes("-".into()),
+            Output::Redis => target.own_stream(server, "outputs")?,
+            Output::RunningRedis(name) => End::Stream(RedisStream::new(server, name)?.into()),
+            Output::Kafka => target.own_topic(kafka, "outputs")?,
+            Output::RunningKafka(name) => End::Topic(kafka.cluster()?.topic(name)?),
         };
-        let mut input = match (&plan.target.input, &input_stream) {
-            (_, Some(stream)) => format!("redis:{}", stream.name),
-            (Input::File, _) => target.make_pipe()?.display().to_string(),
-            (Input::Tcp, _) => "tcp:0".into(),
-            (Input::RunningTcp(address), _) => format!("tcp:{address}"),
-            _ => "-".into(),
-        };
+        let mut input = from.name();
         if !plan.target.is_running() {
-            let output = output_stream.as_ref().map(|s| format!("redis:{}", s.name));
-            let command = command(plan, &input, output.as_deref().unwrap_or("-"), server);
+            let words = [&input, "--output", &to.name(), "--group", &target.group];
+            let command = command(plan, &words, server, kafka);
             input = target.start(command, interrupted)?;
         }
 
-        let (sender, numbering) = match input_stream {
-            Some(stream) => {
-                let (link, last) = attach(stream)?;
+        let (sender, numbering) = match from {
+            End::Topic(topic) => {
+                let writer = TopicWriter::open(&topic)?;
+                let numbering = Numbering::Offsets(writer.first);
+                (Sender::Messages(writer), numbering)
+            }
+            End::Stream(stream) => {
+                let (link, last) = attach(*stream)?;
                 let last = last.split('-').next().and_then(|ms| ms.parse::<u64>().ok());
                 let prefix = now().max(last.unwrap_or(0).saturating_add(1));
                 (Sender::Entries(link, prefix), Numbering::Entries(prefix))
             }
-            None => {
+            End::Bytes(_) => {
                 let opened = target.open_bytes(&plan.target.input, &input, events.header());
                 let sender =
                     Sender::Bytes(opened.map_err(|error| Failure::run(error).about(input))?);
@@ -98,9 +133,13 @@ impl Target {
                 }
             }
         };
-        let outputs = match output_stream.map(attach).transpose()? {
-            Some((link, last)) => Outputs::Entries(link, last),
-            None => {
+        let outputs = match to {
+            End::Topic(topic) => Outputs::Messages(TopicReader::open(&topic)?),
+            End::Stream(stream) => {
+                let (link, last) = attach(*stream)?;
+                Outputs::Entries(link, last)
+            }
+            End::Bytes(_) => {
                 let printed = target.child.as_mut().and_then(|child| child.stdout.take());
                 Outputs::Printed(printed.expect("a running target's output is a stream"))
             }
@@ -108,15 +147,18 @@ impl Target {
         Ok((target, sender, Receiver { numbering, outputs }))
     }
 
-    fn own_stream(
-        &mut self,
-        server: Option<&RedisUrl>,
-        part: &str,
-    ) -> Result<RedisStream, Failure> {
+    fn own_stream(&mut self, server: Option<&RedisUrl>, part: &str) -> Result<End, Failure> {
         let mut stream = RedisStream::new(server, part)?;
         stream.name = format!("portent:load:{}-{}:{part}", now(), process::id());
         self.own_streams.push(stream.clone());
-        Ok(stream)
+        Ok(End::Stream(stream.into()))
+    }
+
+    fn own_topic(&mut self, kafka: &KafkaArgs, part: &str) -> Result<End, Failure> {
+        let topic = kafka.cluster()?.topic(&format!("{}-{part}", self.group))?;
+        (topic.provide(1, &[])).map_err(|cause| Failure::run(cause).about(&topic))?;
+        self.own_topics.push(topic.clone());
+        Ok(End::Topic(topic))
     }
 
     /// A regular file cannot give its lines on a schedule, and a named pipe can.
@@ -189,18 +231,19 @@ impl Drop for Target {
             let _ = child.wait();
         }
         for stream in &self.own_streams {
-            let keys = (&stream.name, &stream.checkpoint_keys(GROUP)[..]);
+            let keys = (&stream.name, &stream.checkpoint_keys(&self.group)[..]);
             let unlink = |mut connection| redis::cmd("UNLINK").arg(keys).exec(&mut connection);
             let _ = stream.connect().and_then(unlink);
         }
+        self.own_topics.iter().for_each(Topic::delete);
     }
 }
 
 fn command(
     plan: &LoadPlan,
-    input: &str,
-    output: &str,
+    words: &[&str],
     server: Option<&RedisUrl>,
+    kafka: &KafkaArgs,
 ) -> io::Result<Command> {
     let mut command = Command::new(match plan.target.command.first() {
         Some(program) => program.into(),
@@ -211,7 +254,8 @@ fn command(
         .current_dir(&plan.folder)
         .arg("run")
         .arg(path::absolute(&plan.model)?)
-        .args([input, "--output", output, "--group", GROUP, "--sparse"])
+        .args(words)
+        .arg("--sparse")
         .args(plan.target.all.then_some("--all"))
         .args(&plan.target.arguments)
         // Readiness is read from the log.
@@ -219,6 +263,7 @@ fn command(
         .env("PORTENT_LOG_FORMAT", "text")
         // On a command line, any user of the machine could see the password.
         .envs(server.map(|server| ("PORTENT_REDIS", server.with_password())))
+        .envs(kafka.environment())
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
@@ -248,6 +293,7 @@ impl Sender {
     pub fn send(&mut self, events: &Events, range: Range<usize>) -> Result<(), Box<dyn Error>> {
         match self {
             Self::Bytes(writer) => Ok(writer.write_all(events.lines(range))?),
+            Self::Messages(writer) => Ok(writer.send(events, range).map_err(|f| f.one_line())?),
             Self::Entries(link, prefix) => {
                 let (stream, connection) = &mut **link;
                 let mut commands = redis::pipe();
@@ -283,6 +329,9 @@ impl Receiver {
                     }
                 }
                 "the forecaster's output ended".into()
+            }
+            Outputs::Messages(reader) => {
+                reader.listen(|line| take(self.numbering, &mut [line].into_iter()))
             }
             Outputs::Entries(link, mut after) => {
                 let (stream, mut connection) = *link;

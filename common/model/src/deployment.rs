@@ -20,6 +20,10 @@ pub struct Deployment {
     /// The start of the file's BLAKE3 hash, by which logs and metrics tell models apart.
     pub hash: String,
     pub(crate) extras: Extras,
+    /// For the extras' columns, printed and then not: their places among the recogniser's shown ones.
+    pub(crate) shown_as: Vec<Option<usize>>,
+    /// Whether those add to the state: by looking back, or by waiting with an event for late values.
+    pub(crate) remembers_for_extras: bool,
     known_texts: Vec<Vec<String>>,
     late_columns: Vec<usize>,
 }
@@ -49,6 +53,8 @@ impl Deployment {
             predictor,
             hash: blake3::hash(json).to_hex()[..12].to_owned(),
             extras: Extras::default(),
+            shown_as: Vec::new(),
+            remembers_for_extras: false,
         })
     }
 
@@ -56,16 +62,26 @@ impl Deployment {
     pub fn with(mut self, mut extras: Extras) -> Result<Self, Failure> {
         let mut seen = HashSet::new();
         extras.columns.retain(|name| seen.insert(name.clone()));
-        if !extras.columns.is_empty() {
-            self.recogniser = self
-                .recogniser
-                .showing(&extras.columns)
-                .map_err(|problem| {
-                    Failure::input(problem.message)
-                        .about("--columns")
-                        .help_if_any(problem.help)
-                })?;
+        let is_lacking = |name: &String| {
+            extras.defined_elsewhere.contains(name) && !self.model.tables.define.contains_key(name)
+        };
+        let mut shown = Vec::new();
+        for name in extras.columns.iter().chain(&extras.unprinted) {
+            self.shown_as
+                .push((!is_lacking(name)).then_some(shown.len()));
+            shown.extend((!is_lacking(name)).then(|| name.clone()));
         }
+        let looking_back = |recogniser: &Recogniser| {
+            let nodes = recogniser.compiled().nodes.iter();
+            nodes.filter(|node| node.looks_back).count()
+        };
+        let before = looking_back(&self.recogniser);
+        self.recogniser = self.recogniser.showing(&shown).map_err(|problem| {
+            let failure = Failure::input(problem.message).help_if_any(problem.help);
+            failure.about("--columns or --rules")
+        })?;
+        self.remembers_for_extras = looking_back(&self.recogniser) > before
+            || !shown.is_empty() && self.recogniser.longest_delay().is_some();
         self.late_columns = self.recogniser.late_columns();
         Ok(Self { extras, ..self })
     }
@@ -108,7 +124,9 @@ pub fn unreadable(error: read::Error) -> Failure {
         read::Error::UnknownColumn {
             name, file, header, ..
         } => {
-            let cause = format!("the model reads the column `{name}`, which is missing");
+            let cause = format!(
+                "the model, `--columns` or a rule reads the column `{name}`, which is missing"
+            );
             let near = nearest(&name, &header).map(|near| format!("is it `{near}`?"));
             Failure::input(cause).about(file).help_if_any(near)
         }

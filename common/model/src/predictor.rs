@@ -146,6 +146,29 @@ impl Predictor {
         })
     }
 
+    /// What the model knew at a sequence's latest step, from what the sequence has kept.
+    pub(crate) fn recall(
+        &self,
+        context: Context,
+        state: u32,
+        symbol: Option<u16>,
+        memory: Option<&Memory>,
+    ) -> Present {
+        let mut present = Present {
+            context,
+            state,
+            symbol,
+            inputs: vec![f32::NAN; self.inputs.len()],
+            ..Present::default()
+        };
+        let memory = memory.and_then(|memory| memory.0.as_deref());
+        if let Some((derivation, memory)) = self.derivation.as_ref().zip(memory) {
+            derivation.derive(memory, &mut present.inputs);
+        }
+        present.opinions = self.scorer.opinions(present.known());
+        present
+    }
+
     /// The context of the paper's model after one more symbol.
     #[inline]
     pub fn advance(&self, context: Context, symbol: Option<u16>) -> Context {

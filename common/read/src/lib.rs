@@ -36,7 +36,7 @@ mod survey;
 mod write;
 
 pub use batch::{Batch, Column, Texts, Wanted};
-pub use cell::{decimal_mark_of, is_missing, is_truth, number_or_missing};
+pub use cell::{decimal_mark_of, is_missing, is_truth, number_or_missing, truth_or_missing};
 pub use describe::{Description, Profile, Times};
 pub use dictionary::Dictionary;
 pub use error::{DataError, Error, hide_caught_panics, printable};

@@ -174,7 +174,7 @@ fn check_names_each_slip_and_its_place() {
             "is a definition",
         ),
         ("data.unique=inside", 2, "is a definition"),
-        ("pattern.features=['vessels.type']", 2, "in backticks"),
+        ("pattern.features=['vessels.0']", 2, "expected"),
         (
             "pattern.features=['`vesels.type`']",
             2,

@@ -1,4 +1,4 @@
-//! Turns the entries of a Redis stream, or the messages of a partition, into events.
+//! Turns the entries of a Redis stream into events.
 //!
 //! An entry has a field for each column, or the one field `line` with a JSON object or a row of
 //! CSV. No entry names the columns of another, so that reading can start again anywhere in the stream.
@@ -9,10 +9,10 @@ use memchr::memmem;
 use portent_failure::Failure;
 use portent_live::{Entry, RedisStream};
 use portent_model::Deployment;
-use portent_read::Feed;
 
-use crate::input::logged;
-use crate::input::stream::is_broken_json;
+use super::Decoders;
+use super::stream::is_broken_json;
+use crate::outputs::Ids;
 use crate::service::{Sample, Service};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,16 +24,15 @@ enum Form {
 
 pub struct Entries {
     name: String,
-    /// One for each [`Form`], made when first needed.
-    decoders: [Option<Feed>; 3],
-    /// The hash of the model that the decoders read columns for.
-    model: String,
+    /// For each [`Form`].
+    decoders: [Decoders; 3],
     /// Whether the stream has yet to show that it has the model's columns.
     unproven: bool,
     /// A line with all the model's columns, until a checkpoint takes it. After a restart it tells
     /// a stream that lacks a column from one whose next entries merely leave out a value.
     proof: Option<Vec<u8>>,
-    wants_proof: bool,
+    /// The hashes of the models that the latest proof was for.
+    proven_for: Vec<String>,
     latest: Option<Arc<Sample>>,
 }
 
@@ -45,16 +44,14 @@ impl Entries {
         has_started: bool,
         service: &mut Service,
     ) -> Self {
-        let model = service.engine.deployment();
-        let stored = stored.filter(|line| model.decoder(&name, line, false).is_ok());
+        let stored = stored.filter(|line| feed_all(&service.models, &name, line, false).is_ok());
         let input = name.clone();
         Self {
             name,
             decoders: Default::default(),
-            model: String::new(),
             unproven: stored.is_none() && !has_started,
             proof: None,
-            wants_proof: true,
+            proven_for: Vec::new(),
             latest: stored.map(|line| service.hold(Sample { input, line })),
         }
     }
@@ -64,18 +61,13 @@ impl Entries {
     }
 
     pub fn take(&mut self, entries: &[Entry], service: &mut Service) -> Result<(), Failure> {
-        let deployment = service.engine.deployment().clone();
-        if self.model != deployment.hash {
-            (self.decoders, self.model) = (Default::default(), deployment.hash.clone());
-            self.wants_proof = true;
-        }
         if self.unproven {
             let last = entries.last().map_or("", |entry| &entry.id);
             let help = format!(
                 "the entries up to {last} stay pending; once the producer is mended, \
                  XTRIM or XDEL them"
             );
-            let verdict = self.prove(entries, &deployment, service.sparse);
+            let verdict = self.prove(entries, &service.models, service.sparse);
             verdict.map_err(|failure| Failure::input(failure.one_line()).help(help))?;
         }
 
@@ -89,52 +81,42 @@ impl Entries {
     fn take_alike(&mut self, entries: &[Entry], service: &mut Service) {
         let (name, form) = (self.name.clone(), form(&entries[0]));
         let place = |index: usize| format!("{name}, entry {}", entries[index].id);
-        let mut received = match self.decoder(form, service.engine.deployment()) {
-            Ok(Some(decoder)) if form == Some(Form::Fields) => {
-                decoder.decode_fields(entries.iter().map(|entry| &entry.fields[..]))
+        let deleted = || "it was deleted while it was pending".to_owned();
+        // A decoder is opened on an empty record, so that no entry decides the columns of later ones.
+        let decoders = form.ok_or_else(deleted).and_then(|form| {
+            let opened = self.decoders[form as usize].follow(&service.models, |model| match form {
+                Form::Csv => model.decoder(&name, b"", true),
+                Form::Json => model.decoder(&name, b"{}", true),
+                Form::Fields => model.field_decoder(&name),
+            });
+            opened.map_err(|failure| failure.one_line())
+        });
+        let mut rows = match decoders {
+            Ok(decoders) if form == Some(Form::Fields) => decoders
+                .decode(|feed| feed.decode_fields(entries.iter().map(|entry| &entry.fields[..]))),
+            Ok(decoders) => {
+                let lines = Vec::from_iter(entries.iter().map(as_line)).concat();
+                decoders.decode(|feed| feed.decode_lines(&lines, 0))
             }
-            Ok(Some(decoder)) => {
-                let lines: Vec<_> = entries.iter().map(as_line).collect();
-                decoder.decode_lines(&lines.concat(), 0)
-            }
-            other => {
-                let deleted = "it was deleted while it was pending".to_owned();
-                let cause = other.err().map_or(deleted, |failure| failure.one_line());
+            Err(cause) => {
                 return (0..entries.len())
                     .for_each(|at| service.skip(format!("{}: {cause}", place(at))));
             }
         };
-        let good = std::mem::take(&mut received.lines);
-        let mut decoded = logged(received);
-        let mut bad = std::mem::take(&mut decoded.bad).into_iter().peekable();
-        for index in (0..entries.len()).filter(|&at| good.binary_search(&(at as u32)).is_err()) {
-            match bad.next_if(|error| error.line == Some(index as u64)) {
-                Some(mut error) => {
-                    (error.file, error.line) = (place(index), None);
-                    service.skip(error);
-                }
-                None => service.skip(format!("{}: it is blank, or a header", place(index))),
-            }
-        }
-        let Some(&last) = good.last() else { return };
-        if good.len() == entries.len() {
-            service.take(decoded, Some(entries));
-        } else {
-            let with_id = |&index: &u32| Entry {
-                id: entries[index as usize].id.clone(),
-                fields: Vec::new(),
-            };
-            service.take(decoded, Some(&good.iter().map(with_id).collect::<Vec<_>>()));
-        }
+        rows.skip_unread(entries.len(), place, service);
+        let Some((last, _)) = rows.last() else { return };
+        service.take(rows, Ids::Entries(entries));
         self.unproven = false;
-        let line = as_line(&entries[last as usize]);
-        self.offer_proof(&line, service.engine.deployment());
+        let line = as_line(&entries[last]);
+        self.offer_proof(&line, &service.models);
         self.latest = Some(service.hold(Sample { input: name, line }));
     }
 
-    fn offer_proof(&mut self, line: &[u8], model: &Deployment) {
-        if self.wants_proof && model.decoder(&self.name, line, false).is_ok() {
-            (self.proof, self.wants_proof) = (Some(line.to_vec()), false);
+    fn offer_proof(&mut self, line: &[u8], models: &[Arc<Deployment>]) {
+        let hashes = models.iter().map(|model| &model.hash);
+        if hashes.clone().ne(&self.proven_for) && feed_all(models, &self.name, line, false).is_ok()
+        {
+            (self.proof, self.proven_for) = (Some(line.to_vec()), hashes.cloned().collect());
         }
     }
 
@@ -144,9 +126,10 @@ impl Entries {
     fn prove(
         &mut self,
         entries: &[Entry],
-        model: &Deployment,
+        models: &[Arc<Deployment>],
         sparse: bool,
     ) -> Result<(), Failure> {
+        let model = &models[0];
         let lines: Vec<_> = entries.iter().map(as_line).collect();
         if let Some(first) = lines.first().filter(|line| !is_json(line))
             && let Ok(mut decoder) = model.decoder(&self.name, b"", true)
@@ -165,37 +148,42 @@ impl Entries {
         };
         let mut verdict = Ok(());
         for line in lines.iter().filter(names_one) {
-            verdict = model.decoder(&self.name, line, sparse).map(drop);
+            verdict = feed_all(models, &self.name, line, sparse);
             if verdict.is_ok() {
                 self.unproven = false;
-                self.offer_proof(line, model);
+                self.offer_proof(line, models);
                 break;
             }
         }
         verdict
     }
-
-    /// An entry without a form has no decoder.
-    fn decoder(
-        &mut self,
-        form: Option<Form>,
-        model: &Deployment,
-    ) -> Result<Option<&mut Feed>, Failure> {
-        let Some(form) = form else { return Ok(None) };
-        let decoder = &mut self.decoders[form as usize];
-        if decoder.is_none() {
-            // It is opened on an empty record, so that no entry decides the columns of later ones.
-            *decoder = Some(match form {
-                Form::Csv => model.decoder(&self.name, b"", true)?,
-                Form::Json => model.decoder(&self.name, b"{}", true)?,
-                Form::Fields => model.field_decoder(&self.name)?,
-            });
-        }
-        Ok(decoder.as_mut())
-    }
 }
 
-fn is_json(line: &[u8]) -> bool {
+/// Whether a line has the columns of all the models.
+fn feed_all(
+    models: &[Arc<Deployment>],
+    name: &str,
+    line: &[u8],
+    sparse: bool,
+) -> Result<(), Failure> {
+    (models.iter()).try_for_each(|model| model.decoder(name, line, sparse).map(drop))
+}
+
+/// Appends a text without its inner line breaks, so that it gives at most one event.
+#[inline]
+pub fn append_as_line(text: &[u8], lines: &mut Vec<u8>) {
+    let unbroken = |&byte: &u8| {
+        if byte == b'\r' || byte == b'\n' {
+            b' '
+        } else {
+            byte
+        }
+    };
+    lines.extend(text.iter().map(unbroken));
+    lines.push(b'\n');
+}
+
+pub fn is_json(line: &[u8]) -> bool {
     line.trim_ascii_start().starts_with(b"{")
 }
 
@@ -216,12 +204,12 @@ fn form(entry: &Entry) -> Option<Form> {
     }
 }
 
-/// An entry's `line` without inner line breaks, so that it gives at most one event. For an entry of
-/// fields, it is a JSON object with their names and no values, which serves as a proof.
+/// For an entry of fields, it is a JSON object with their names and no values, which serves as a proof.
 fn as_line(entry: &Entry) -> Vec<u8> {
-    if let Some(line) = line_field(entry) {
-        let unbroken = |&byte: &u8| if b"\r\n".contains(&byte) { b' ' } else { byte };
-        return line.iter().map(unbroken).chain(*b"\n").collect();
+    if let Some(text) = line_field(entry) {
+        let mut line = Vec::with_capacity(text.len() + 1);
+        append_as_line(text, &mut line);
+        return line;
     }
     // Bytes that are not UTF-8 stay as they are, for the decoder to read in the model's encoding.
     let escaped = |&byte: &u8| match byte {

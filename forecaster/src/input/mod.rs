@@ -1,5 +1,6 @@
 //! The places that events come from.
 
+mod decoders;
 mod entries;
 mod file;
 mod lines;
@@ -13,13 +14,15 @@ use std::fs;
 use portent_failure::Failure;
 use portent_live::{Endpoint, RedisStream};
 use portent_queue::RedisUrl;
-use portent_read::{Decoded, Received};
 
-pub(crate) use self::entries::Entries;
+pub(crate) use self::decoders::{Decoders, Rows};
+use self::entries::Entries;
+pub(crate) use self::entries::{append_as_line, is_json};
 use self::file::InputFile;
 use self::pipe::Pipe;
 use self::redis::RedisInput;
 use self::tcp::TcpInput;
+use crate::kafka::{Kafka, KafkaInput};
 use crate::{Args, Shared};
 
 pub(crate) trait Input: Send {
@@ -41,18 +44,18 @@ pub(crate) enum InputKind {
     Log,
 }
 
-/// Logs the reader's warnings, and gives the rows.
-fn logged(received: Received) -> Decoded {
-    for warning in received.warnings {
-        tracing::warn!("{warning}");
+impl InputKind {
+    /// Whether somebody waits while the forecaster does.
+    pub fn has_senders(self) -> bool {
+        matches!(self, Self::Pipe | Self::Clients)
     }
-    received.decoded
 }
 
 pub(crate) fn open(
     endpoint: Endpoint,
     args: &Args,
     server: Option<&RedisUrl>,
+    kafka: &Kafka,
 ) -> Result<Box<dyn Input>, Failure> {
     Ok(match endpoint {
         Endpoint::Standard => Box::new(Pipe::Standard),
@@ -64,7 +67,7 @@ pub(crate) fn open(
             address,
             most_clients: args.max_clients.into(),
         }),
-        Endpoint::Kafka(_) => return Err(Failure::input("INPUT: Kafka is only an output")),
+        Endpoint::Kafka(name) => Box::new(KafkaInput::open(kafka, &name, args)?),
         Endpoint::Redis(name) => Box::new(RedisInput {
             stream: RedisStream::new(server, &name)?,
             group: args.group.clone(),

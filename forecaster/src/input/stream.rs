@@ -7,12 +7,13 @@ use std::time::Instant;
 use memchr::{memchr_iter, memchr2};
 use portent_failure::Failure;
 use portent_live::lock;
-use portent_read::{Decoded, Feed};
+use portent_model::Deployment;
 use serde::de::IgnoredAny;
 
 use super::lines::{Lines, Piece};
-use super::logged;
+use super::{Decoders, Rows};
 use crate::Shared;
+use crate::outputs::Ids;
 use crate::service::{Sample, Service};
 
 /// Reads to the end. Without an error, every event has been answered.
@@ -64,9 +65,7 @@ struct Stream<'a> {
 
 struct Opened {
     first_line: Arc<Sample>,
-    decoder: Feed,
-    /// The hash of the model that the decoder reads columns for.
-    model: String,
+    decoders: Decoders,
 }
 
 impl Stream<'_> {
@@ -92,11 +91,12 @@ impl Stream<'_> {
             return Ok(line);
         }
         match self.open(line, service) {
-            Ok(opened) if opened.decoder.has_header() => self.opened = Some(opened),
+            Ok(opened) if opened.decoders.have_header() => self.opened = Some(opened),
             Ok(mut opened) => {
-                let decoded = logged(opened.decoder.decode_lines(line, self.line_number));
-                self.opened = (decoded.batch.len() == 1).then_some(opened);
-                self.hand_over(decoded, service);
+                let rows =
+                    (opened.decoders).decode(|feed| feed.decode_lines(line, self.line_number));
+                self.opened = rows.last().map(|_| opened);
+                self.hand_over(rows, service);
             }
             Err(_) if is_broken_json(line) => service.skip(format_args!(
                 "{}, line {}: it is not a whole JSON object",
@@ -114,27 +114,24 @@ impl Stream<'_> {
         mut lines: &'l [u8],
         service: &mut Service,
     ) -> Result<&'l [u8], Failure> {
-        let deployment = service.engine.deployment();
-        if opened.model != deployment.hash {
-            opened.decoder = deployment.decoder(self.name, &opened.first_line.line, true)?;
-            opened.model.clone_from(&deployment.hash);
-        }
-        let mut decoded = logged(opened.decoder.decode_lines(lines, self.line_number));
-        if let Some(above) = decoded.new_header {
+        let reopen = |model: &Deployment| model.decoder(self.name, &opened.first_line.line, true);
+        let decoders = opened.decoders.follow(&service.models, reopen)?;
+        let mut rows = decoders.decode(|feed| feed.decode_lines(lines, self.line_number));
+        if let Some(above) = rows.new_header() {
             lines = first_lines(lines, above);
-            decoded = logged(opened.decoder.decode_lines(lines, self.line_number));
+            rows = decoders.decode(|feed| feed.decode_lines(lines, self.line_number));
         } else {
             self.opened = Some(opened);
         }
-        self.hand_over(decoded, service);
+        self.hand_over(rows, service);
         Ok(lines)
     }
 
-    fn hand_over(&self, decoded: Decoded, service: &mut Service) {
-        if let Some(&time) = decoded.batch.times.last() {
+    fn hand_over(&self, rows: Rows, service: &mut Service) {
+        if let Some((_, time)) = rows.last() {
             service.follow_sender(self.name, Some(time));
         }
-        service.take(decoded, None);
+        service.take(rows, Ids::Numbers);
     }
 
     fn open(&self, line: &[u8], service: &mut Service) -> Result<Opened, Failure> {
@@ -142,10 +139,12 @@ impl Stream<'_> {
             let cause = format!("the first line is over {} bytes", self.longest_first_line);
             return Err(Failure::input(cause).about(self.name));
         }
-        let deployment = service.engine.deployment();
+        let mut decoders = Decoders::default();
+        decoders.follow(&service.models, |model| {
+            model.decoder(self.name, line, service.sparse)
+        })?;
         Ok(Opened {
-            decoder: deployment.decoder(self.name, line, service.sparse)?,
-            model: deployment.hash.clone(),
+            decoders,
             first_line: service.hold(Sample {
                 input: self.name.to_owned(),
                 line: line.to_vec(),

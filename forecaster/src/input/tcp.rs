@@ -41,7 +41,7 @@ impl Input for TcpInput {
         let ending = shared.stop.wait();
         // This wakes the thread that waits for the next client, and frees the port.
         let _ = SockRef::from(&*listener).shutdown(Shutdown::Both);
-        lock(&shared.service).finish().and(ending)
+        ending
     }
 
     fn kind(&self) -> InputKind {

@@ -1,7 +1,12 @@
 //! Kafka as an input, an output and the store of checkpoints.
 
+mod chain;
+mod group;
+mod input;
 mod lookout;
+mod messages;
 mod sink;
+mod store;
 
 use std::cell::OnceCell;
 use std::sync::Arc;
@@ -9,6 +14,7 @@ use std::sync::Arc;
 use portent_failure::Failure;
 use portent_live::kafka::{Cluster, Producer};
 
+pub use self::input::KafkaInput;
 pub use self::sink::KafkaSink;
 
 /// The cluster, with one producer for outputs and checkpoints. So a checkpoint can wait for the

@@ -3,12 +3,13 @@
 use std::fmt::{self, Debug};
 
 use portent_live::lock;
+use portent_model::Deployment;
 use prometheus_client::collector::Collector;
 use prometheus_client::encoding::{DescriptorEncoder, NoLabelSet, prometheus_text};
 use prometheus_client::metrics::MetricType;
 use prometheus_client::registry::Registry;
 
-use super::{BUCKETS, Metrics, State};
+use super::{BUCKETS, Metrics, ModelCounts, State};
 use crate::rules::Outbox;
 
 pub fn text(metrics: Metrics) -> String {
@@ -21,7 +22,10 @@ pub fn text(metrics: Metrics) -> String {
 impl Collector for Metrics {
     fn encode(&self, encoder: DescriptorEncoder) -> fmt::Result {
         let mut page = Page(encoder);
-        page.stream(&lock(&self.state))?;
+        let state = lock(&self.state);
+        page.stream(&state)?;
+        page.models(&state)?;
+        drop(state);
         page.rules(self.outbox.as_ref())
     }
 }
@@ -45,50 +49,35 @@ fn by<'a, T>(
     (values.into_iter()).map(move |(text, value)| (vec![(label, text)], value))
 }
 
+/// The samples of each model. Where there are several, these have the label `model`.
+fn each<'a, T, Samples: IntoIterator<Item = (Labels<'a>, T)>>(
+    state: &'a State,
+    samples: impl Fn(&'a Deployment, &ModelCounts) -> Samples,
+) -> Vec<(Labels<'a>, T)> {
+    let mut all = Vec::new();
+    for (model, counts) in state.models.iter().zip(&state.counts.models) {
+        for (mut labels, value) in samples(model, counts) {
+            labels.extend((state.models.len() > 1).then_some(("model", &*model.model.name)));
+            all.push((labels, value));
+        }
+    }
+    all
+}
+
 struct Page<'a>(DescriptorEncoder<'a>);
 
 impl Page<'_> {
     fn stream(&mut self, state: &State) -> fmt::Result {
-        let (counts, tally) = (state.counts, state.counts.tally);
+        let counts = &state.counts;
         let help = "Events read, late and ignored ones included.";
         self.counter("events", help, plain(counts.events))?;
-        let skipped = by(
-            "reason",
-            [
-                ("bad", counts.bad),
-                ("late", tally.late),
-                ("deleted", counts.deleted),
-            ],
-        );
-        self.counter(
-            "skipped_events",
-            "Events that were bad, late, or deleted unread.",
-            skipped,
-        )?;
-        let help = "Events left out by the model's own settings.";
-        self.counter("ignored_events", help, plain(tally.ignored))?;
-        let help = "Events with a symbol that training never saw.";
-        self.counter("unknown_symbols", help, plain(tally.unknown_symbols))?;
-        let made = [
-            ("true", tally.positives),
-            ("false", tally.forecasts - tally.positives),
+        let skipped = [
+            ("bad", counts.bad),
+            ("late", counts.late()),
+            ("deleted", counts.deleted),
         ];
-        let help = "Forecasts made, whether printed or not.";
-        self.counter("forecasts", help, by("positive", made))?;
-        self.counter("matches", "Matches.", plain(tally.matches))?;
-
-        let all = tally.confusion;
-        let outcomes = [
-            ("tp", all.tp),
-            ("fp", all.fp),
-            ("tn", all.tn),
-            ("fn", all.fn_),
-        ];
-        let help = "Forecasts whose truth has arrived.";
-        self.counter("confusion", help, by("outcome", outcomes))?;
-        self.gauge("mcc", "The MCC of all truths so far.", plain(all.mcc()))?;
-        let help = "The MCC of the running model's latest truths.";
-        self.gauge("recent_mcc", help, plain(state.recent().mcc()))?;
+        let help = "Events that were bad, late, or deleted unread.";
+        self.counter("skipped_events", help, by("reason", skipped))?;
 
         let help = "From reading an event to writing its output.";
         let buckets = Vec::from_iter(BUCKETS.into_iter().zip(state.in_bucket));
@@ -97,23 +86,94 @@ impl Page<'_> {
             .encode_descriptor("latency_seconds", help, None, MetricType::Histogram)?)
         .encode_histogram::<NoLabelSet>(state.total_seconds, counts.events, &buckets, None)?;
 
-        self.gauge("keys", "Live keys.", plain(counts.keys as f64))?;
-        let forgotten = [
-            ("expired", tally.expired_keys),
-            ("evicted", tally.evicted_keys),
-        ];
-        let help = "Keys that fell idle, or were one too many.";
-        self.counter("forgotten_keys", help, by("reason", forgotten))?;
         let clients = state.clients as f64;
         self.gauge("clients", "Open TCP connections.", plain(clients))?;
-        let help = "The running model, by the start of its file's BLAKE3 hash.";
-        self.gauge("model_info", help, by("hash", [(&*state.model, 1.0)]))?;
-        let models = [
+        let files = [
             ("loaded", state.models_loaded),
             ("refused", state.models_refused),
         ];
         let help = "Model files, the first included.";
-        self.counter("models", help, by("result", models))
+        self.counter("models", help, by("result", files))
+    }
+
+    fn models(&mut self, state: &State) -> fmt::Result {
+        let help = "Events left out by the model's own settings.";
+        self.counter(
+            "ignored_events",
+            help,
+            each(state, |_, m| plain(m.tally.ignored)),
+        )?;
+        let help = "Events with a symbol that training never saw.";
+        self.counter(
+            "unknown_symbols",
+            help,
+            each(state, |_, m| plain(m.tally.unknown_symbols)),
+        )?;
+        let made = each(state, |_, &ModelCounts { tally, .. }| {
+            let negatives = tally.forecasts - tally.positives;
+            by(
+                "positive",
+                [("true", tally.positives), ("false", negatives)],
+            )
+        });
+        self.counter("forecasts", "Forecasts made, whether printed or not.", made)?;
+        self.counter(
+            "matches",
+            "Matches.",
+            each(state, |_, m| plain(m.tally.matches)),
+        )?;
+
+        let outcomes = each(state, |_, model| {
+            let all = model.tally.confusion;
+            by(
+                "outcome",
+                [
+                    ("tp", all.tp),
+                    ("fp", all.fp),
+                    ("tn", all.tn),
+                    ("fn", all.fn_),
+                ],
+            )
+        });
+        self.counter("confusion", "Forecasts whose truth has arrived.", outcomes)?;
+        let help = "The MCC of all truths so far.";
+        self.gauge(
+            "mcc",
+            help,
+            each(state, |_, m| plain(m.tally.confusion.mcc())),
+        )?;
+        let help = "The MCC of the running model's latest truths.";
+        self.gauge(
+            "recent_mcc",
+            help,
+            each(state, |_, m| plain(m.recent.mcc())),
+        )?;
+
+        self.gauge(
+            "keys",
+            "Live keys.",
+            each(state, |_, m| plain(m.keys as f64)),
+        )?;
+        let forgotten = each(state, |_, &ModelCounts { tally, .. }| {
+            by(
+                "reason",
+                [
+                    ("expired", tally.expired_keys),
+                    ("evicted", tally.evicted_keys),
+                ],
+            )
+        });
+        self.counter(
+            "forgotten_keys",
+            "Keys that fell idle, or were one too many.",
+            forgotten,
+        )?;
+        let help = "The running model, by the start of its file's BLAKE3 hash.";
+        self.gauge(
+            "model_info",
+            help,
+            each(state, |model, _| by("hash", [(&*model.hash, 1.0)])),
+        )
     }
 
     fn rules(&mut self, outbox: Option<&Outbox>) -> fmt::Result {

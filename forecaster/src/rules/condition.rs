@@ -1,115 +1,119 @@
-//! A rule's `when`: an expression of the pattern language, over the fields of an output.
+//! A rule's `when`, with what it remembers of earlier outputs.
 
-use portent_events::{Test, Value};
-use portent_model::engine::{Forecast, Output};
-use portent_pattern::{Type, nearest};
+use portent_events::internal::{Formula, Ledger, Limits};
+use portent_events::read::{DecimalMark, Zone};
+use portent_events::{KeyState, Value};
+use portent_pattern::internal::duration::DAY;
+use portent_pattern::{Problem, Type};
 
-type Getter = fn(&Output, &mut Value);
+use super::subject::{EventColumns, Field, KINDS, Subject};
 
-/// A match has only a kind and a key. Its other fields are missing.
-const FIELDS: [(&str, Type, Getter); 9] = [
-    ("kind", Type::Text, |output, to| set_text(to, output.kind())),
-    ("key", Type::Text, |output, to| set_text(to, output.key)),
-    ("probability", Type::Number, |output, to| {
-        *to = of_forecast(output, |f| Some(Value::Number(f.probability)));
-    }),
-    ("expected_events", Type::Number, |output, to| {
-        *to = number(output.expected_events());
-    }),
-    ("eta.low", Type::Number, |output, to| {
-        *to = number(output.eta().map(|eta| eta.low));
-    }),
-    ("eta.median", Type::Number, |output, to| {
-        *to = number(output.eta().map(|eta| eta.median));
-    }),
-    ("eta.high", Type::Number, |output, to| {
-        *to = number(output.eta().map(|eta| eta.high));
-    }),
-    ("positive", Type::Truth, |output, to| {
-        *to = of_forecast(output, |f| Some(Value::Truth(f.positive)));
-    }),
-    ("turned_positive", Type::Truth, |output, to| {
-        *to = of_forecast(output, |f| Some(Value::Truth(f.turned_positive)));
-    }),
-];
-
+#[derive(Clone)]
 pub struct Condition {
-    test: Test,
-    getters: Vec<Getter>,
-    values: Vec<Value>,
+    formula: Formula,
+    fields: Vec<Field>,
+    /// The one kind of output of which it can hold. The others need not be remembered.
+    kind: Option<String>,
+    /// If it looks back: a sequence for each kind, name or model, and key, stamped with its time.
+    sequences: Option<Ledger<String, i64, KeyState>>,
+    sequence_name: String,
+}
+
+/// A formula's fault, for a message about its line.
+pub(super) fn in_words(problem: Problem) -> String {
+    let help = problem.help.map(|help| format!("\nhelp: {help}"));
+    problem.message + &help.unwrap_or_default()
 }
 
 impl Condition {
-    pub fn compile(source: &str) -> Result<Self, String> {
-        let test = Test::compile(source, vec!["when".into()]).map_err(|problem| {
-            // A condition is compiled as a filter is, but the message should not speak of one.
-            if let Some(rest) = problem.message.strip_prefix("`filter` cannot use") {
-                return format!(
-                    "a rule sees one output at a time, so it cannot use{rest}\n\
-                     help: `turned_positive` and `cool_down` keep a rule from repeating itself"
-                );
+    pub(super) fn compile(
+        source: &str,
+        mark: DecimalMark,
+        limits: Limits,
+        event_columns: &mut EventColumns,
+    ) -> Result<Self, String> {
+        let formula = Formula::compile(source, Some(Type::Truth), (Zone::default(), mark), limits);
+        let (formula, mut fields) = (formula.map_err(in_words)?, Vec::new());
+        for (index, column) in formula.columns().iter().enumerate() {
+            if let Some(name) = column.name.strip_prefix("event.") {
+                fields.push(event_columns.field(name));
+                continue;
             }
-            let help = problem.help.map(|help| format!("\nhelp: {help}"));
-            problem.message + &help.unwrap_or_default()
-        })?;
-        let getter = |column: &portent_pattern::Column| {
-            let (name, names) = (&column.name, FIELDS.map(|(name, ..)| name));
-            match FIELDS.iter().find(|(known, ..)| known == name) {
-                Some(&(_, kind, getter)) if kind == column.kind => Ok(getter),
-                Some((_, kind, _)) => Err(format!("`{name}` is {kind}, not {}", column.kind)),
-                None => Err(match nearest(name, names) {
-                    Some(near) => {
-                        format!("an output has no `{name}`\nhelp: did you mean `{near}`?")
-                    }
-                    None => format!(
-                        "an output has no `{name}`\nhelp: it has {}",
-                        names.join(", ")
-                    ),
-                }),
+            let (field, kind) = Field::named(&column.name)?;
+            // A column whose type no use decides counts as text.
+            let is_decided = column.kind != Type::Text || formula.texts_beside(index).count() > 0;
+            if is_decided && kind != column.kind {
+                return Err(format!("`{}` is {kind}, not {}", column.name, column.kind));
             }
-        };
-        let getters: Vec<Getter> = test
-            .columns()
-            .iter()
-            .map(getter)
-            .collect::<Result<_, _>>()?;
-        let kind = test
-            .columns()
-            .iter()
-            .position(|column| column.name == "kind");
-        let is_unknown = |kind: &&str| !["match", "forecast"].contains(kind);
-        if let Some(other) = kind.and_then(|kind| test.texts_beside(kind).find(is_unknown)) {
+            fields.push(field);
+        }
+        let kind = (formula.columns().iter()).position(|column| column.name == "kind");
+        let is_unknown = |kind: &&str| !KINDS.contains(kind);
+        if let Some(other) = kind.and_then(|kind| formula.texts_beside(kind).find(is_unknown)) {
             return Err(format!(
-                "`kind` is 'match' or 'forecast', and never {other:?}"
+                "`kind` is 'match', 'forecast' or 'kpi', and never {other:?}"
             ));
         }
+        // A span with `by` covers the outputs of every kind.
+        let kind = kind.filter(|_| !formula.has_groups());
         Ok(Self {
-            values: vec![Value::Missing; getters.len()],
-            getters,
-            test,
+            kind: kind
+                .and_then(|kind| formula.required_text(kind))
+                .map(str::to_owned),
+            sequences: (formula.looks_back())
+                .then(|| Ledger::new(limits.max_keys, limits.checkpointed)),
+            sequence_name: String::new(),
+            formula,
+            fields,
         })
     }
 
-    pub fn holds(&mut self, output: &Output) -> bool {
-        for (get, value) in self.getters.iter().zip(&mut self.values) {
-            get(output, value);
-        }
-        self.test.holds(output.time.unwrap_or(0), &self.values)
+    pub(super) fn has_groups(&self) -> bool {
+        self.formula.has_groups()
     }
-}
 
-fn number(value: Option<f64>) -> Value {
-    value.map_or(Value::Missing, Value::Number)
-}
+    #[inline]
+    pub(super) fn holds(&mut self, subject: Subject) -> bool {
+        if self
+            .kind
+            .as_ref()
+            .is_some_and(|kind| kind != subject.kind())
+        {
+            return false;
+        }
+        let (time, mut lone) = (subject.time(), KeyState::default());
+        let sequence = self.sequences.as_mut().map_or(&mut lone, |sequences| {
+            self.sequence_name.clear();
+            (self.sequence_name).extend([
+                subject.kind(),
+                "/",
+                subject.source(),
+                "/",
+                subject.key(),
+            ]);
+            sequences.touch(self.sequence_name.as_str(), time)
+        });
+        // An output that was dated far ahead must not hold up the sequence's time for good.
+        if sequence.latest() > Some(time.saturating_add(DAY)) {
+            *sequence = KeyState::default();
+        }
+        let value_of = |column: usize| self.fields[column].of(subject);
+        self.formula.evaluate(sequence, time, value_of) == Value::Truth(true)
+    }
 
-fn of_forecast(output: &Output, field: fn(Forecast) -> Option<Value>) -> Value {
-    output.forecast.and_then(field).unwrap_or(Value::Missing)
-}
+    pub(super) fn take_changes(&mut self, store: &mut impl FnMut(&str, Option<Vec<u8>>)) {
+        (self.sequences.iter_mut()).for_each(|sequences| sequences.take_changes("outputs", store));
+        self.formula.take_changes(store);
+    }
 
-/// Reuses the value's memory, since this runs for every event.
-fn set_text(value: &mut Value, text: &str) {
-    match value {
-        Value::Text(held) => text.clone_into(held),
-        _ => *value = Value::Text(text.to_owned()),
+    pub(super) fn restore(&mut self, name: &str, record: &[u8]) -> Option<()> {
+        let Some(name) = name.strip_prefix("outputs/") else {
+            return self.formula.restore(name, record);
+        };
+        let fits = |sequence: &KeyState| self.formula.fits(sequence);
+        self.sequences
+            .as_mut()?
+            .restore(name, record, fits)
+            .map(drop)
     }
 }

@@ -3,10 +3,11 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use portent_live::lock;
 use portent_model::engine::Changes;
+use serde::Serialize;
 
 use super::action::{Action, Retry, Undelivered};
 use super::notice::{Notice, UndeliveredFile};
@@ -14,19 +15,29 @@ use crate::Stop;
 use crate::throttle::Throttle;
 
 const LONGEST_QUEUE: usize = 10_000;
+const LONGEST_TRAIL: usize = 20;
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 const LONGEST_PAUSE_AT_THE_END: Duration = Duration::from_millis(500);
 /// An attempt ends with `retry_for`, but within these bounds.
 const ATTEMPT: Range<Duration> = Duration::from_secs(2)..Duration::from_secs(10);
 
-#[derive(Default, Clone, Copy)]
+#[derive(Default, Clone, Copy, Serialize)]
 pub struct Counts {
     pub delivered: u64,
     pub undelivered: u64,
     pub cooling_down: u64,
     pub failures: u64,
     pub waiting: usize,
+    pub is_failing: bool,
+}
+
+/// A notice that has left the queue, or without one an attempt that failed.
+#[derive(Clone)]
+pub struct TrailEntry {
+    pub at: SystemTime,
+    pub notice: Option<Notice>,
+    pub error: Option<String>,
 }
 
 pub struct Lane {
@@ -51,6 +62,20 @@ struct Queue {
     counts: Counts,
     outage: Option<Outage>,
     closing: bool,
+    /// The latest failures and the latest notices, each newest first.
+    trails: [VecDeque<TrailEntry>; 2],
+}
+
+impl Queue {
+    fn note(&mut self, notice: Option<Notice>, error: Option<&str>) {
+        let trail = &mut self.trails[usize::from(notice.is_some())];
+        trail.truncate(LONGEST_TRAIL - 1);
+        trail.push_front(TrailEntry {
+            at: SystemTime::now(),
+            notice,
+            error: error.map(str::to_owned),
+        });
+    }
 }
 
 /// The receiver has failed, and has not answered since.
@@ -105,8 +130,12 @@ impl Lane {
     pub fn counts(&self) -> Counts {
         let queue = lock(&self.queue);
         let mut counts = queue.counts;
-        counts.waiting = queue.notices.len();
+        (counts.waiting, counts.is_failing) = (queue.notices.len(), queue.outage.is_some());
         counts
+    }
+
+    pub fn trail(&self) -> Vec<TrailEntry> {
+        lock(&self.queue).trails.iter().flatten().cloned().collect()
     }
 
     /// Says so if the queue is full and its receiver is failing.
@@ -166,10 +195,12 @@ impl Lane {
             let since = queue.outage.take().map_or(began, |outage| outage.since);
             let Err(Undelivered { cause, retry }) = attempt else {
                 queue.counts.delivered += u64::from(self.pop(&mut queue).is_some());
+                queue.note(Some(notice), None);
                 pause = FIRST_PAUSE;
                 continue;
             };
             queue.counts.failures += 1;
+            queue.note(None, Some(&cause));
             warnings.warn(format_args!(
                 "rule {}: cannot deliver: {cause:?}",
                 self.rule
@@ -244,6 +275,7 @@ impl Lane {
         if let Some(notice) = self.pop(queue) {
             queue.counts.undelivered += 1;
             lock(&self.file).add(&notice, cause);
+            queue.note(Some(notice), Some(cause));
         }
     }
 

@@ -1,75 +1,80 @@
-//! Rules: when an output calls for action, a notice goes to a webhook, a mailbox or a stream.
+//! Rules: when an output calls for action, a notice goes to a webhook, a mailbox, a stream or a
+//! topic. The same file holds the KPIs, whose values are outputs too.
 //!
 //! The stream's thread only tests conditions and queues notices. Other threads deliver them.
 
 mod action;
 mod condition;
 mod file;
+mod kpi;
 mod lane;
 mod notice;
 mod outbox;
+mod subject;
+mod tracker;
 
-use std::path::Path;
 use std::time::Duration;
 
 use portent_failure::Failure;
 use portent_model::ModelFile;
-use portent_model::engine::{CoolDowns, Output};
-use portent_queue::RedisUrl;
+use serde::Serialize;
 
-use self::condition::Condition;
-use self::notice::Notice;
+pub use self::condition::Condition;
+pub use self::file::Surroundings;
+pub use self::kpi::{Kpi, Reading};
+pub use self::notice::Notice;
 pub use self::outbox::Outbox;
-use crate::Stop;
+pub use self::subject::Subject;
+pub use self::tracker::Tracker;
 
 pub struct Rules {
-    rules: Vec<Rule>,
-    outbox: Outbox,
+    pub rules: Vec<Rule>,
+    pub kpis: Vec<KpiSummary>,
+    /// What each partition starts from.
+    pub tracker: Tracker,
+    /// The columns and definitions that the models must show.
+    pub event_columns: Vec<String>,
+    pub outbox: Outbox,
     /// How long the input may be held up by a receiver that fails.
     pub patience: Duration,
 }
 
-struct Rule {
+#[derive(Serialize)]
+pub struct Rule {
     name: String,
+    when: String,
+    /// In words, without any address, since that may hold a secret.
+    action: String,
     /// Stands for the name in a key's cool-downs, which outlast edits to the file.
+    #[serde(skip)]
     number: u32,
-    condition: Condition,
     /// In microseconds of the events' own time.
+    #[serde(skip)]
     cool_down: Option<i64>,
 }
 
-impl Rules {
-    /// Reads the file, and starts the threads that deliver.
-    pub fn start(
-        path: &Path,
-        model: &ModelFile,
-        redis: Option<&RedisUrl>,
-        stop: &Stop,
-    ) -> Result<Self, Failure> {
-        let (rules, outbox) = file::read(path, redis, stop)?;
-        let rules = Self {
-            rules,
-            outbox,
-            patience: Duration::MAX,
-        };
-        rules.check(model)?;
-        Ok(rules)
-    }
+#[derive(Serialize)]
+pub struct KpiSummary {
+    pub name: String,
+    definition: String,
+}
 
+impl Rules {
     /// Whether the rules can work with this model.
     pub fn check(&self, model: &ModelFile) -> Result<(), Failure> {
-        let timed = |rule: &&Rule| rule.cool_down.is_some();
-        match self.rules.iter().find(timed) {
-            Some(rule) if !model.tables.data.has_time() => Err(Failure::input(
-                "cool_down needs a time, and the model has no time column",
-            )
-            .about(format_args!("rule {}", rule.name))),
-            _ => Ok(()),
+        let timed = self.rules.iter().filter(|rule| rule.cool_down.is_some());
+        let timed = timed.map(|rule| format!("rule {}: cool_down", rule.name));
+        let mut timed = timed.chain(
+            self.kpis
+                .iter()
+                .map(|kpi| format!("KPI {}: a period", kpi.name)),
+        );
+        match timed.next().filter(|_| !model.tables.data.has_time()) {
+            Some(what) => Err(Failure::input(format_args!(
+                "{what} needs a time, and the model has no time column"
+            ))),
+            None => Ok(()),
         }
-    }
-
-    pub fn outbox(&self) -> &Outbox {
-        &self.outbox
     }
 
     pub fn longest_cool_down(&self) -> i64 {
@@ -77,19 +82,22 @@ impl Rules {
         cool_downs.max().unwrap_or(0)
     }
 
-    pub fn apply(&mut self, output: &Output, id: &str, mut cool_downs: CoolDowns) {
-        for (rule, lane) in self.rules.iter_mut().zip(&self.outbox.lanes) {
-            if !rule.condition.holds(output) {
+    /// `may_act` is given a rule's number, the time and the cool-down, and starts that if it can.
+    #[inline]
+    pub fn apply(
+        &self,
+        conditions: &mut [Condition],
+        subject: Subject,
+        id: &str,
+        mut may_act: impl FnMut(u32, i64, i64) -> bool,
+    ) {
+        for ((rule, condition), lane) in self.rules.iter().zip(conditions).zip(&self.outbox.lanes) {
+            if !condition.holds(subject) {
                 continue;
             }
-            let time = output.time.unwrap_or(0);
-            let may_act = |length| cool_downs.try_start(rule.number, time, length);
-            if rule.cool_down.is_none_or(may_act) {
-                lane.post(
-                    Notice::new(&rule.name, output, id),
-                    self.patience,
-                    &self.outbox.stop,
-                );
+            if (rule.cool_down).is_none_or(|length| may_act(rule.number, subject.time(), length)) {
+                let notice = Notice::new(&rule.name, subject, id);
+                lane.post(notice, self.patience, &self.outbox.stop);
             } else {
                 lane.count_cooling_down();
             }

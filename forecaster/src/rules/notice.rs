@@ -9,6 +9,7 @@ use portent_failure::Failure;
 use portent_model::engine::Output;
 use serde::{Deserialize, Serialize};
 
+use super::Subject;
 use crate::throttle::Throttle;
 
 /// The serialised form is part of the checkpoint format.
@@ -23,16 +24,23 @@ pub struct Notice {
 }
 
 impl Notice {
-    pub fn new(rule: &str, output: &Output, id: &str) -> Self {
+    pub fn new(rule: &str, subject: Subject, id: &str) -> Self {
         let mut line = Vec::new();
-        output.write(id, &mut line);
+        subject.write(id, &mut line);
         let fields = String::from_utf8_lossy(&line[1..]);
         Self {
             rule: rule.to_owned(),
-            key: output.key.to_owned(),
+            key: subject.key().to_owned(),
             json: format!("{{\"rule\":\"{rule}\",{fields}"),
             posted: Instant::now(),
         }
+    }
+
+    /// The Kafka partition whose message made a stored notice due.
+    pub fn partition_in(record: &[u8]) -> Option<i32> {
+        let notice: Self = serde_json::from_slice(record).ok()?;
+        let (_, id) = Output::split(&notice.json)?;
+        id.split('-').next()?.parse().ok()
     }
 }
 

@@ -27,13 +27,19 @@ pub struct Route {
 #[derive(Clone)]
 pub struct Outbox {
     /// In the order of the rules file.
-    pub(super) lanes: Vec<Arc<Lane>>,
+    pub lanes: Vec<Arc<Lane>>,
     pub(super) stop: Stop,
     file: Arc<Mutex<UndeliveredFile>>,
 }
 
 impl Outbox {
     pub fn start(routes: Vec<Route>, undelivered: &Path, stop: &Stop) -> Result<Self, Failure> {
+        // A file of KPIs alone leaves nothing behind.
+        let undelivered = if routes.is_empty() {
+            Path::new("/dev/null")
+        } else {
+            undelivered
+        };
         let file = Arc::new(Mutex::new(UndeliveredFile::open(undelivered)?));
         let start = |route: Route| {
             let lane = Arc::new(Lane::new(route.rule, route.retry_for, file.clone()));

@@ -1,10 +1,14 @@
 //! The forecaster as its users run it: real processes, real servers on loopback, real files.
 
+mod also;
 mod awkward;
+mod console;
 mod delivery;
 mod forecasts;
 mod forms;
 mod inputs;
+mod kafka;
+mod kpis;
 mod load;
 mod memory;
 mod metrics;
@@ -16,3 +20,4 @@ mod restart;
 mod rules;
 mod strays;
 mod support;
+mod time;

@@ -217,10 +217,14 @@ impl Running {
         parse(&printed[..printed.rfind('\n').unwrap_or(0)])
     }
 
-    fn connect_to(&self, logged_after: &str) -> TcpStream {
+    pub fn address(&self, logged_after: &str) -> String {
         let log = self.log();
         let (_, rest) = log.split_once(logged_after).unwrap();
-        TcpStream::connect(rest.split(['/', '\n']).next().unwrap()).unwrap()
+        rest.split(['/', '\n']).next().unwrap().to_owned()
+    }
+
+    fn connect_to(&self, logged_after: &str) -> TcpStream {
+        TcpStream::connect(self.address(logged_after)).unwrap()
     }
 
     pub fn connect(&self) -> TcpStream {
@@ -242,11 +246,15 @@ impl Running {
 
     /// The whole HTTP response.
     pub fn get(&self, path: &str) -> String {
-        let mut client = self.connect_to("metrics at http://");
-        let request =
-            format!("GET {path} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n");
-        client.write_all(request.as_bytes()).unwrap();
-        std::io::read_to_string(client).unwrap()
+        ask(
+            self.connect_to("metrics at http://"),
+            &format!("GET {path}"),
+            "Host: localhost",
+        )
+    }
+
+    pub fn ask_console(&self, request: &str, headers: &str) -> String {
+        ask(self.connect_to("console at http://"), request, headers)
     }
 
     /// `name` has its labels, and not the prefix.
@@ -272,6 +280,15 @@ impl Running {
         });
         self.process.wait().unwrap().code()
     }
+}
+
+fn ask(mut client: TcpStream, request: &str, headers: &str) -> String {
+    write!(
+        client,
+        "{request} HTTP/1.1\r\n{headers}\r\nConnection: close\r\n\r\n"
+    )
+    .unwrap();
+    std::io::read_to_string(client).unwrap()
 }
 
 pub fn finish(mut client: TcpStream) -> String {

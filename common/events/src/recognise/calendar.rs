@@ -1,5 +1,7 @@
 //! Where the periods of `every` and `reset` end.
 
+use std::ops::Range;
+
 use jiff::Timestamp;
 use jiff::tz::Offset;
 use portent_pattern::internal::duration::DAY;
@@ -13,8 +15,20 @@ pub(crate) fn end_of_interval(time: i64, interval: i64) -> i64 {
     time.saturating_add(interval - time.rem_euclid(interval))
 }
 
+/// The period that holds `time`.
+pub fn period_of(time: i64, reset: Reset, zone: &Zone) -> Range<i64> {
+    let end = end_of_period(time, reset, zone);
+    let mut start = time.saturating_sub(reset.longest());
+    loop {
+        match end_of_period(start, reset, zone) {
+            next if next < end => start = next,
+            _ => return start..end,
+        }
+    }
+}
+
 /// The first instant after `time` that lies in another period.
-pub fn end_of_period(time: i64, reset: Reset, zone: &Zone) -> i64 {
+pub(crate) fn end_of_period(time: i64, reset: Reset, zone: &Zone) -> i64 {
     let today = zone.local(time).div_euclid(DAY);
     let days_left = match reset {
         Reset::Every(interval) => return end_of_interval(time, interval.microseconds()),
@@ -74,6 +88,8 @@ mod tests {
                 for time in (0..400 * 48).rev().map(|step| start + step * HALF_HOUR) {
                     if period(time) != period(time + HALF_HOUR) {
                         end = Some(time + HALF_HOUR);
+                        let next = period_of(time + 9 * HALF_HOUR, reset, &zone);
+                        assert_eq!(next.start, time + HALF_HOUR, "{name} {reset}");
                     }
                     if let Some(end) = end {
                         assert_eq!(

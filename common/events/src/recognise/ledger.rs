@@ -16,7 +16,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 #[derive(Debug, Clone)]
-pub(crate) struct Ledger<Key, Stamp, Value> {
+pub struct Ledger<Key, Stamp, Value> {
     entries: HashMap<Key, Entry<Stamp, Value>>,
     queue: BinaryHeap<Reverse<(Stamp, Key)>>,
     /// Beyond this many entries, the oldest goes.
@@ -45,6 +45,15 @@ impl<Key: Clone + Hash + Ord, Stamp: Copy + Ord, Value> Ledger<Key, Stamp, Value
 
     pub fn len(&self) -> usize {
         self.entries.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// In no order.
+    pub fn keys(&self) -> impl Iterator<Item = &Key> {
+        self.entries.keys()
     }
 
     pub fn get(&self, key: &Key) -> Option<&Value> {

@@ -1,4 +1,4 @@
-//! A lone condition over values that the caller supplies, for the forecaster's rules.
+//! A lone condition over values that the caller supplies, as release 0.1.0 offered it.
 
 use std::sync::Arc;
 

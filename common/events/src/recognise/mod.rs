@@ -13,8 +13,11 @@
 
 mod calendar;
 mod evaluator;
+#[expect(missing_docs, reason = "its items are internal")]
+mod formula;
 pub(crate) mod geometry;
 mod lanes;
+#[expect(missing_docs, reason = "its items are internal")]
 mod ledger;
 mod lone_condition;
 mod memory;
@@ -37,10 +40,11 @@ use portent_pattern::internal::{Compiled, Input, Node, Operation, reached_from};
 use portent_pattern::{Automaton, Matcher, Problem, Program, nearest, quote_name};
 
 pub(crate) use calendar::end_of_interval;
-pub use calendar::end_of_period;
+pub use calendar::period_of;
 pub(crate) use evaluator::Evaluator;
+pub use formula::Formula;
 pub(crate) use lanes::{LANES, Lanes};
-pub(crate) use ledger::Ledger;
+pub use ledger::Ledger;
 pub use lone_condition::Test;
 pub(crate) use memory::{Arrival, Cell, Lagged};
 use operations::Graph;

@@ -108,6 +108,23 @@ impl Stepper {
         key.fits(&self.recogniser.plan, self.recogniser.matcher())
     }
 
+    /// Gives each group of `by` that has changed as a record named `group.STAGE.INDEX/FINGERPRINT`.
+    pub(crate) fn take_changed_groups(&mut self, store: &mut impl FnMut(&str, Option<Vec<u8>>)) {
+        for (stage, index, table) in self.groups.tables() {
+            table.take_changes(&group_name(stage, index), store);
+        }
+    }
+
+    /// Takes back such a record, if it is sound.
+    pub(crate) fn restore_group(&mut self, name: &str, record: &[u8]) -> Option<()> {
+        let ((name, group), stages) = (name.split_once('/')?, &self.recogniser.plan.stages);
+        let mut tables = self.groups.tables();
+        let (stage, index, table) =
+            tables.find(|&(stage, index, _)| name == group_name(stage, index))?;
+        let fits = |series: &_| stages[stage].fits_group(index, series);
+        table.restore(group, record, fits).map(drop)
+    }
+
     /// Whether `filter`, `from` and `until` keep the row that is loaded.
     #[inline]
     pub(crate) fn keeps(&mut self, time: i64) -> bool {
@@ -266,4 +283,8 @@ impl Stepper {
         }
         seen
     }
+}
+
+fn group_name(stage: usize, index: usize) -> String {
+    format!("group.{stage}.{index}")
 }

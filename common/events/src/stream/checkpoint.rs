@@ -4,6 +4,7 @@
 //! | name | holds |
 //! | --- | --- |
 //! | `head` | the stream's time, and a row whose time is in doubt |
+//! | `arrivals`, `held/NUMBER` | the same for the rows that a lateness holds, and each of those |
 //! | `timer/KEY` | when the key's timer is due |
 //! | `unique/FINGERPRINT` | when the value was last seen |
 //! | `waiting/NUMBER` | an event whose late values are not yet due |
@@ -27,9 +28,14 @@ impl Stream {
         }
         self.unique.take_changes("unique", &mut store);
         self.backlog.events.take_changes("waiting", &mut store);
-        for (stage, index, table) in self.stepper.groups.tables() {
-            table.take_changes(&group_name(stage, index), &mut store);
+        self.stepper.take_changed_groups(&mut store);
+        let gate = &mut self.gate;
+        if gate.saved_arrivals != gate.arrivals {
+            gate.saved_arrivals = gate.arrivals.clone();
+            let record = postcard::to_stdvec(&gate.arrivals).expect("arrivals are plain data");
+            store("arrivals", Some(record));
         }
+        gate.rows.take_changes("held", &mut store);
     }
 
     /// Takes back a record, in any order. Returns whether it is sound.
@@ -38,7 +44,6 @@ impl Stream {
     }
 
     fn try_restore(&mut self, name: &str, record: &[u8]) -> Option<()> {
-        let stages = &self.stepper.recogniser.plan.stages;
         match name.split_once('/').unwrap_or((name, "")) {
             ("head", _) => {
                 self.head = postcard::from_bytes(record).ok()?;
@@ -53,14 +58,9 @@ impl Stream {
             }
             ("unique", value) => _ = self.unique.restore(value, record, |()| true)?,
             ("waiting", number) => self.backlog.restore(number, record)?,
-            (name, group) => {
-                let mut tables = self.stepper.groups.tables();
-                let (stage, index, table) =
-                    tables.find(|&(stage, index, _)| name == group_name(stage, index))?;
-                table.restore(group, record, |series| {
-                    stages[stage].fits_group(index, series)
-                })?;
-            }
+            ("arrivals", _) => self.gate.arrivals = postcard::from_bytes(record).ok()?,
+            ("held", number) => _ = self.gate.rows.restore(number, record, |_| true)?,
+            _ => self.stepper.restore_group(name, record)?,
         }
         Some(())
     }
@@ -71,8 +71,4 @@ impl Stream {
         let before = std::mem::replace(&mut self.stepper, fresh.stepper);
         self.stepper.groups = before.groups;
     }
-}
-
-fn group_name(stage: usize, index: usize) -> String {
-    format!("group.{stage}.{index}")
 }

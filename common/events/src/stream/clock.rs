@@ -39,12 +39,19 @@ impl Clock {
         self.now
     }
 
-    /// Judges the time in doubt, if there is one and the next event's time bears on it.
+    /// The time, unless an event far behind it says that the first was a stray.
+    pub fn undisputed(&self) -> Option<i64> {
+        (self.now).filter(|&now| self.doubted.is_none_or(|doubted| doubted > now))
+    }
+
+    /// Judges the time in doubt, if there is one and the next event's time bears on it. Unless the
+    /// events must be in order, one that is a little earlier bears it out too.
     #[inline]
-    pub fn judge(&mut self, next: i64) -> Option<Verdict> {
+    pub fn judge(&mut self, next: i64, is_ordered: bool) -> Option<Verdict> {
         let (doubted, now) = (self.doubted?, self.now?);
+        let is_near = next > now.midpoint(doubted) && next.abs_diff(doubted) <= DAY as u64;
         let verdict = match doubted > now {
-            true if next >= doubted => Verdict::BorneOut,
+            true if next >= doubted || is_near && !is_ordered => Verdict::BorneOut,
             // That event is itself out of place.
             true if next < now => return None,
             false if next < now.saturating_sub(DAY) => Verdict::ReplacesFirst,
@@ -82,7 +89,7 @@ impl Clock {
     pub fn judge_by_trusted(&mut self, time: i64) -> Option<Verdict> {
         // A trusted time that has not reached it yet says nothing against it.
         self.doubted.filter(|&doubted| doubted <= time)?;
-        self.judge(time)
+        self.judge(time, true)
     }
 
     pub fn advance_to(&mut self, time: i64) {

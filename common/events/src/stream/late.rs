@@ -20,7 +20,7 @@ impl Stream {
             return false;
         }
         if self.head.held.as_ref().is_some_and(|held| held.1 == time) {
-            let verdict = self.head.clock.judge(time);
+            let verdict = self.head.clock.judge(time, true);
             self.follow_verdict(verdict, keys);
             load(&mut self.stepper.evaluator);
         }
@@ -31,7 +31,7 @@ impl Stream {
         let nodes = &self.stepper.recogniser.compiled().nodes;
         let is_overdue = |node: usize| {
             nodes[node].delay == NEVER
-                || self.time() >= Some(time.saturating_add(nodes[node].delay))
+                || self.reached() >= Some(time.saturating_add(nodes[node].delay))
         };
         let is_overdue = !supply.others.is_empty() && supply.brought(record).all(is_overdue);
         let is_supply = self.backlog.supply(key, time, supply, record)

@@ -1,13 +1,14 @@
 //! Recognition of a live stream, where each row is dealt with as it arrives.
 //!
 //! The caller keeps each key's state. What all keys share is kept here: the stream's time
-//! ([`clock`]), timers, the groups of `by`, the values of `unique`, and the events that wait for
-//! late values ([`backlog`]). On rows in time order, the events are those of a dataset.
+//! ([`clock`]), timers, the groups of `by`, the values of `unique`, rows that wait for their turn
+//! ([`lateness`]), and events that wait for late values ([`backlog`]). On rows in time order, the events are those of a dataset.
 
 mod backlog;
 mod checkpoint;
 mod clock;
 mod late;
+mod lateness;
 mod report;
 
 use serde::{Deserialize, Serialize};
@@ -19,13 +20,29 @@ use crate::recognise::{Arrival, Cell, Evaluator, Ledger, Refusal, Seen, Supply, 
 use crate::{KeyState, Recogniser, Stepper, Symbol};
 use backlog::Backlog;
 use clock::{Clock, Standing, Verdict};
+use lateness::Gate;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
-    /// The most groups of each span with `by`, and the most values of `unique`.
+    /// The most groups of each span with `by`, values of `unique`, and rows that are held.
     pub max_keys: usize,
     /// Whether [`Stream::take_changes`] will be called.
     pub checkpointed: bool,
+    /// For how many microseconds of the stream's time rows are held, to be taken in order.
+    pub lateness: i64,
+    /// Whether the caller goes by the stream's time, so that a time in doubt must wait.
+    pub time_matters: bool,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            max_keys: usize::MAX,
+            checkpointed: false,
+            lateness: 0,
+            time_matters: false,
+        }
+    }
 }
 
 pub struct Stream {
@@ -40,6 +57,11 @@ pub struct Stream {
     /// The fingerprint of each value of `unique`, stamped with the number of its latest row.
     unique: Ledger<u128, u64, ()>,
     backlog: Backlog,
+    gate: Gate,
+    /// The latest time that the stream was advanced to without an event.
+    advanced: Option<i64>,
+    /// The stream's time when the input fell silent.
+    silent_from: Option<i64>,
 }
 
 /// How far the stream has come.
@@ -68,6 +90,7 @@ impl Stream {
         let Limits {
             max_keys,
             checkpointed,
+            ..
         } = limits;
         Self {
             stepper: Stepper::new(recogniser, alphabet, max_keys, checkpointed),
@@ -82,12 +105,20 @@ impl Stream {
                 .map(|table| Timers::new(table, checkpointed)),
             unique: Ledger::new(max_keys, checkpointed),
             backlog: Backlog::new(plan, checkpointed),
+            gate: Gate::new(limits),
+            advanced: None,
+            silent_from: None,
         }
     }
 
     /// The stream's time, as far as it is borne out.
     pub fn time(&self) -> Option<i64> {
         self.head.clock.now()
+    }
+
+    /// The same, or the later time that a lateness or a silence has brought it to.
+    pub fn reached(&self) -> Option<i64> {
+        self.time().max(self.advanced)
     }
 
     /// Whether a timer or a `by` needs the events of all keys in time order.
@@ -106,6 +137,21 @@ impl Stream {
     pub fn push(&mut self, batch: &Batch, row: usize, keys: &mut impl Keys) {
         let (key, time) = (batch.key(row), batch.times[row]);
         let load = |evaluator: &mut Evaluator| evaluator.load(batch, row);
+        self.silent_from = None;
+        match self.holds_rows() {
+            true => self.hold(key, time, load, keys),
+            false => self.admit(key, time, load, keys),
+        }
+    }
+
+    #[inline]
+    fn admit(
+        &mut self,
+        key: &str,
+        time: i64,
+        load: impl Fn(&mut Evaluator) + Copy,
+        keys: &mut impl Keys,
+    ) {
         load(&mut self.stepper.evaluator);
         if self.supply.is_some() && self.supplies(key, time, load, keys) {
             return;
@@ -113,8 +159,8 @@ impl Stream {
         if !self.stepper.keeps(time) || self.is_repeat() {
             return keys.report(key, time, Report::Ignored);
         }
-        let verdict = self.head.clock.judge(time);
-        if self.is_ordered || self.supply.is_some() {
+        let verdict = self.head.clock.judge(time, self.is_ordered);
+        if self.waits_in_doubt() || self.supply.is_some() {
             self.follow_verdict(verdict, keys);
             return self.take_in_time(key, time, load, keys);
         }
@@ -122,16 +168,41 @@ impl Stream {
         self.take(key, time, keys);
     }
 
-    /// Moves the stream's time on without an event, as a clock does.
+    #[inline]
+    fn waits_in_doubt(&self) -> bool {
+        self.is_ordered || self.limits.time_matters
+    }
+
+    /// Reports what is due before a time that is trusted. An event that comes after all is late
+    /// only if it is older than a timer that has fired.
     pub fn advance_to(&mut self, time: i64, keys: &mut impl Keys) {
         let verdict = self.head.clock.judge_by_trusted(time);
         self.follow_verdict(verdict, keys);
-        self.head.clock.advance_to(time);
-        self.catch_up(keys);
+        self.advanced = self.advanced.max(Some(time));
+        self.catch_up_to(time, keys);
     }
 
-    /// Ends the input, which bears out a time that is in doubt.
+    /// Moves the time on by the microseconds since the last row. The `wall_clock` bears out a time
+    /// in doubt that it has reached.
+    pub fn pass_silence(&mut self, silence: i64, wall_clock: i64, keys: &mut impl Keys) {
+        if self.holds_rows() {
+            self.judge_arrivals(wall_clock, keys);
+            return self.release(silence, keys);
+        }
+        if let Some(verdict) = self.head.clock.judge_by_trusted(wall_clock) {
+            self.follow_verdict(Some(verdict), keys);
+            self.silent_from = None;
+        }
+        self.silent_from = self.silent_from.or(self.time());
+        if let Some(from) = self.silent_from {
+            self.advance_to(from.saturating_add(silence), keys);
+        }
+    }
+
+    /// Ends the input, which releases the rows that are held and bears out a time in doubt.
     pub fn finish(&mut self, keys: &mut impl Keys) {
+        self.judge_arrivals(i64::MAX, keys);
+        self.release_until(i64::MAX, keys);
         let verdict = self.head.clock.judge_by_trusted(i64::MAX);
         self.follow_verdict(verdict, keys);
         self.catch_up(keys);
@@ -167,6 +238,8 @@ impl Stream {
             Verdict::BorneOut => self.catch_up(keys),
             Verdict::ReplacesFirst => {
                 let first = self.head.first_key.take().unwrap_or_default();
+                self.advanced = None;
+                keys.report(&first, time, Report::TimeGoesBack);
                 self.forget(&first);
                 if let Some(state) = keys.find(&first) {
                     *state = KeyState::default();
@@ -201,15 +274,15 @@ impl Stream {
         if self.time().is_none() {
             self.head.first_key = Some(key.to_owned());
         }
-        match (self.head.clock.observe(time), self.is_ordered) {
-            (Standing::Behind, true) => return keys.report(key, time, Report::Late),
-            (Standing::Doubted, true) => {
+        match self.head.clock.observe(time) {
+            Standing::Behind if self.is_ordered => return keys.report(key, time, Report::Late),
+            Standing::Doubted if self.waits_in_doubt() => {
                 load(&mut self.stepper.evaluator);
                 self.head.held = Some((key.to_owned(), time, self.stepper.evaluator.save()));
                 return;
             }
             // The event need not wait, but its own key's past is due for it.
-            (Standing::Doubted, false) => self.settle_key(key, time, keys),
+            Standing::Doubted => self.settle_key(key, time, keys),
             _ => {}
         }
         self.catch_up(keys);
@@ -218,9 +291,14 @@ impl Stream {
         self.take(key, time, keys);
     }
 
-    /// Fires the timers before the stream's time, and settles what is due by then, all in order.
     fn catch_up(&mut self, keys: &mut impl Keys) {
-        let Some(now) = self.time() else { return };
+        if let Some(now) = self.time() {
+            self.catch_up_to(now, keys);
+        }
+    }
+
+    /// Fires the timers before `now`, and settles what is due by then, all in order.
+    fn catch_up_to(&mut self, now: i64, keys: &mut impl Keys) {
         loop {
             let timer = self
                 .timers
@@ -232,6 +310,7 @@ impl Stream {
                 .find(&key)
                 .and_then(|state| self.stepper.take_timer(state, due))
             {
+                self.head.clock.advance_to(due + 1);
                 self.conclude(&key, at, Some(seen), true, keys);
             }
         }

@@ -32,6 +32,8 @@ pub enum Report<'a> {
     Late,
     /// It brought an earlier event's late values.
     Supplied,
+    /// The first event was a stray, and the stream's time goes back to this one.
+    TimeGoesBack,
 }
 
 /// The values at the event that is reported.

@@ -75,6 +75,7 @@ impl Keys for Caller {
             Report::Stopped => Heard::Other("stopped", key, time),
             Report::Ignored => Heard::Other("ignored", key, time),
             Report::Late => Heard::Other("late", key, time),
+            Report::TimeGoesBack => return,
             Report::Supplied => Heard::Other("supplied", key, time),
         });
     }
@@ -99,6 +100,7 @@ impl Live {
         let limits = Limits {
             max_keys: self.max_keys,
             checkpointed: true,
+            ..Limits::default()
         };
         let mut stream = Stream::new(&self.recogniser, &self.alphabet, limits);
         for (name, record) in &self.records {

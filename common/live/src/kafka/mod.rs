@@ -13,6 +13,7 @@ use rdkafka::admin::{
     AdminClient, AdminOptions, NewPartitions, NewTopic, ResourceSpecifier, TopicReplication,
 };
 use rdkafka::config::{FromClientConfigAndContext, RDKafkaLogLevel};
+use rdkafka::consumer::ConsumerContext;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 use rdkafka::{ClientConfig, ClientContext};
 
@@ -180,6 +181,8 @@ impl Complaints {
     }
 }
 
+impl ConsumerContext for Complaints {}
+
 impl ClientContext for Complaints {
     fn log(&self, _: RDKafkaLogLevel, facility: &str, message: &str) {
         tracing::debug!("librdkafka: {facility}: {message}");
@@ -203,31 +206,39 @@ pub struct Topic {
 }
 
 impl Topic {
-    /// Makes the topic with these settings, or gives it more partitions if it `exists`.
-    pub fn provide(
-        &self,
-        partitions: usize,
-        settings: &[(&str, &str)],
-        exists: bool,
-    ) -> Result<(), String> {
+    /// Sees to it that the topic has so many partitions. If it is absent, it gets these settings.
+    pub fn provide(&self, partitions: usize, settings: &[(&str, &str)]) -> Result<(), String> {
+        let count = |on_demand| {
+            let probe = Producer::new(&self.cluster, &[("allow.auto.create.topics", on_demand)]);
+            probe.map_err(|f| f.one_line())?.partitions(&self.name)
+        };
+        let existing = count("false")?;
+        if existing >= partitions {
+            return Ok(());
+        }
         let (admin, options) = self.admin()?;
-        let results = if exists {
-            block_on(
-                admin.create_partitions([&NewPartitions::new(&self.name, partitions)], &options),
-            )
+        let results = if existing > 0 {
+            let more = NewPartitions::new(&self.name, partitions);
+            block_on(admin.create_partitions([&more], &options))
         } else {
-            // The broker chooses the number of replicas.
-            let mut topic =
-                NewTopic::new(&self.name, partitions as i32, TopicReplication::Fixed(-1));
+            let as_the_broker_says = TopicReplication::Fixed(-1);
+            let mut topic = NewTopic::new(&self.name, partitions as i32, as_the_broker_says);
             topic.config = settings.to_vec();
             block_on(admin.create_topics([&topic], &options))
         };
-        match results.map_err(|error| error.to_string())?.pop() {
-            Some(Err((_, code))) if code != RDKafkaErrorCode::TopicAlreadyExists => {
-                Err(code.to_string())
-            }
-            _ => Ok(()),
+        let refusal = match results.map(|mut results| results.pop()) {
+            Ok(Some(Err((_, code)))) => code.to_string(),
+            Ok(_) => return Ok(()),
+            Err(error) => error.to_string(),
+        };
+        // Another program may have made it, or the brokers may do so on demand.
+        if count("true")? >= partitions {
+            return Ok(());
         }
+        let settings = String::from_iter(settings.iter().map(|(n, v)| format!(", {n}={v}")));
+        Err(format!(
+            "{refusal}: make it with {partitions} partitions{settings}"
+        ))
     }
 
     /// None if the brokers do not tell.

@@ -109,7 +109,7 @@ impl Engine {
     #[inline]
     pub(super) fn evict(&mut self) {
         let State { keys, tally, .. } = &mut self.state;
-        while keys.len() > self.options.max_keys as usize {
+        while keys.len() > self.options.limits.max_keys {
             self.stream.forget(keys.name(keys.oldest()));
             keys.remove(keys.oldest());
             tally.evicted_keys += 1;

@@ -68,6 +68,10 @@ impl More {
         self.0.get_or_insert_default()
     }
 
+    pub fn memory(&self) -> Option<&Memory> {
+        self.0.as_deref().map(|parts| &parts.memory)
+    }
+
     pub fn pending(&mut self) -> Option<&mut Pending> {
         self.existing()?.pending.as_deref_mut()
     }
@@ -127,21 +131,19 @@ impl Default for History {
 pub struct CoolDowns<'a>(pub(super) &'a mut More);
 
 impl CoolDowns<'_> {
-    /// Starts the rule's cool-down, unless one is running.
-    pub fn try_start(&mut self, rule: u32, time: i64, microseconds: i64) -> bool {
-        self.0
-            .parts()
-            .cool_downs
-            .try_start(rule, time, microseconds)
+    /// It takes memory only once it is asked for.
+    pub fn list(&mut self) -> &mut CoolDownList {
+        &mut self.0.parts().cool_downs
     }
 }
 
 /// The time at which each rule last acted: a linked list, which is one word when empty.
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct CoolDownList(Option<Box<(u32, i64, CoolDownList)>>);
+pub struct CoolDownList(Option<Box<(u32, i64, CoolDownList)>>);
 
 impl CoolDownList {
-    fn try_start(&mut self, rule: u32, time: i64, microseconds: i64) -> bool {
+    /// Starts the rule's cool-down, unless one is running.
+    pub fn try_start(&mut self, rule: u32, time: i64, microseconds: i64) -> bool {
         match self.0.as_deref_mut() {
             Some((listed, _, rest)) if *listed != rule => {
                 return rest.try_start(rule, time, microseconds);

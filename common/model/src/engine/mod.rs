@@ -6,7 +6,9 @@
 mod clock;
 mod expiry;
 mod key;
+mod outlook;
 mod output;
+mod recent;
 mod recognition;
 mod snapshot;
 mod stray;
@@ -15,6 +17,7 @@ mod truths;
 mod turn;
 mod vocabulary;
 
+use std::ops::AddAssign;
 use std::sync::Arc;
 
 use portent_events::Symbol;
@@ -24,9 +27,13 @@ use portent_forecast::Confusion;
 
 use self::clock::Clock;
 use self::expiry::Expiry;
-pub use self::key::CoolDowns;
 use self::key::Key;
+pub use self::key::{CoolDownList, CoolDowns};
+use self::outlook::Trail;
+pub use self::outlook::{Outlook, SeenEvent};
 pub use self::output::{Extras, Forecast, Output};
+pub use self::recent::Reach;
+use self::recent::Recent;
 use self::recognition::Recognition;
 pub use self::snapshot::{Changes, Snapshot};
 use self::table::Table;
@@ -39,14 +46,15 @@ pub const DEFAULT_MAX_KEYS: u32 = 2_000_000;
 /// Without this limit, a bound on the number of keys would not bound memory.
 pub const LONGEST_KEY: usize = 1024;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Options {
-    /// It also limits the groups of each `by`, and the values of `unique`.
-    pub max_keys: u32,
+    /// Its `max_keys` limits the keys too.
+    pub limits: Limits,
     /// The longest cool-down in microseconds: an idle key is kept at least that long.
     pub cool_down: i64,
-    /// Whether snapshots will be taken.
-    pub checkpointed: bool,
+    pub recent: Reach,
+    /// Whether [`Engine::likeliest`] and [`Engine::outlook`] will be asked.
+    pub is_watched: bool,
 }
 
 /// Counts since the engine was made.
@@ -63,6 +71,20 @@ pub struct Tally {
     pub confusion: Confusion,
 }
 
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.ignored += other.ignored;
+        self.late += other.late;
+        self.forecasts += other.forecasts;
+        self.positives += other.positives;
+        self.matches += other.matches;
+        self.unknown_symbols += other.unknown_symbols;
+        self.expired_keys += other.expired_keys;
+        self.evicted_keys += other.evicted_keys;
+        self.confusion += other.confusion;
+    }
+}
+
 /// What a row brings about. It may be nothing, or several of these: timers and late values that
 /// are due come before the row's own.
 pub enum Outcome<'a> {
@@ -73,6 +95,8 @@ pub enum Outcome<'a> {
         time: i64,
     },
     LongKey,
+    /// The first event was a stray, so whatever went by its time must start anew.
+    TimeGoesBack,
 }
 
 pub struct Engine {
@@ -92,15 +116,14 @@ struct State {
     present: Present,
     clock: Clock,
     tally: Tally,
+    recent: Recent,
+    trail: Option<Trail>,
 }
 
 impl Engine {
     pub fn new(deployment: Arc<Deployment>, options: Options) -> Self {
         let vocabulary = Vocabulary::new(&deployment.model.symbols);
-        let limits = Limits {
-            max_keys: options.max_keys as usize,
-            checkpointed: options.checkpointed,
-        };
+        let limits = options.limits;
         Self {
             stream: Stream::new(&deployment.recogniser, vocabulary.symbols(), limits),
             options,
@@ -110,10 +133,12 @@ impl Engine {
                 judge: Judge::new(&deployment.recogniser),
                 deployment,
                 vocabulary,
-                keys: Table::new(options.checkpointed),
+                keys: Table::new(limits.checkpointed),
                 present: Present::default(),
                 clock: Clock::default(),
                 tally: Tally::default(),
+                recent: Recent::new(options.recent, Confusion::default()),
+                trail: options.is_watched.then(Trail::default),
             },
         }
     }
@@ -130,6 +155,20 @@ impl Engine {
         self.state.keys.len()
     }
 
+    /// The running model's recent truths.
+    pub fn recent(&self) -> Confusion {
+        self.state.recent.confusion()
+    }
+
+    pub fn recent_mcc(&self) -> Option<f64> {
+        self.state.recent.mcc()
+    }
+
+    /// The stream's time.
+    pub fn time(&self) -> Option<i64> {
+        self.stream.reached()
+    }
+
     /// Whether the events of all keys must come in time order, and not only those of each.
     pub fn is_ordered(&self) -> bool {
         self.stream.is_ordered()
@@ -143,7 +182,7 @@ impl Engine {
         }
         self.sweep();
         let slot = self.state.keys.find(name);
-        if let Some(slot) = slot {
+        if let Some(slot) = slot.filter(|_| !self.stream.holds_rows()) {
             self.guard_against_strays(slot, name, time);
         }
         let (own, now) = (slot.map(|slot| (name, slot)), self.stream.time());
@@ -152,13 +191,27 @@ impl Engine {
             row,
             &mut Turn::new(&mut self.state, own, now, listener),
         );
-        self.evict();
+        self.end_turn();
     }
 
-    /// Ends the input. That bears out the time of a row that is still waiting for the next.
+    /// Moves the stream's time on by the microseconds since the last row.
+    pub fn pass_silence(&mut self, silence: i64, listener: impl FnMut(Outcome)) {
+        let mut turn = Turn::new(&mut self.state, None, None, listener);
+        (self.stream).pass_silence(silence, stray::wall_clock(), &mut turn);
+        self.end_turn();
+    }
+
+    #[inline]
+    fn end_turn(&mut self) {
+        self.evict();
+        (self.state.recent).update(self.state.tally.confusion, self.stream.time());
+    }
+
+    /// Ends the input, so that no row waits any longer for a later one.
     pub fn finish(&mut self, listener: impl FnMut(Outcome)) {
         self.stream
             .finish(&mut Turn::new(&mut self.state, None, None, listener));
+        self.end_turn();
     }
 
     /// Counts the truths that the end of the data decides, as validation does.
@@ -172,12 +225,17 @@ impl Engine {
         }
     }
 
+    /// Whether the keys would carry over to this model.
+    pub fn is_alike(&self, deployment: &Deployment) -> bool {
+        Recognition::of(deployment).continues(&Recognition::of(self.deployment()))
+    }
+
     /// Changes the model. Returns whether the keys carry over, or start afresh.
     pub fn deploy(&mut self, deployment: Arc<Deployment>) -> bool {
         let old = self.deployment().clone();
-        let is_alike = Recognition::of(&deployment).continues(&Recognition::of(&old));
+        self.state.recent = Recent::new(self.options.recent, self.state.tally.confusion);
         let known = self.state.vocabulary.symbols().to_vec();
-        if !is_alike || !self.take_over(deployment.clone(), known) {
+        if !self.is_alike(&deployment) || !self.take_over(deployment.clone(), known) {
             self.start_afresh(deployment);
             return false;
         }
@@ -189,6 +247,7 @@ impl Engine {
         let tally = self.state.tally;
         *self = Self::new(deployment, self.options);
         self.state.tally = tally;
+        self.state.recent = Recent::new(self.options.recent, tally.confusion);
     }
 
     /// Runs the model on keys whose histories refer to the symbols `known`, if it can.

@@ -1,9 +1,10 @@
 //! What an event gives: a match or a forecast, and its line of JSON.
 
 use portent_events::internal::Shown;
-use portent_events::write_time;
+use portent_events::{Value, write_time};
 use serde::Serialize;
 
+use super::recent::Recent;
 use crate::{Deployment, Eta, Present};
 
 /// The ETA and the reasons take time to compute, so that is left until they are asked for.
@@ -14,6 +15,7 @@ pub struct Output<'a> {
     /// None for a match.
     pub forecast: Option<Forecast>,
     pub(super) deployment: &'a Deployment,
+    pub(super) recent: &'a Recent,
     pub(super) present: &'a Present,
     pub(super) shown: Shown<'a>,
 }
@@ -31,16 +33,46 @@ pub struct Forecast {
 pub struct Extras {
     /// Columns or definitions, for every output.
     pub columns: Vec<String>,
+    /// More of them, which are not printed.
+    pub unprinted: Vec<String>,
+    /// The definitions of the other models on the input. Unless this one has them too, they are missing.
+    pub defined_elsewhere: Vec<String>,
     /// Whether a forecast has its reasons.
     pub explain: bool,
+    /// Whether every output names its model.
+    pub is_named: bool,
 }
 
-impl Output<'_> {
+impl<'a> Output<'a> {
     /// What stands between a line's content and its id, which comes last.
     const BEFORE_ID: &'static str = r#","id":""#;
 
     pub fn kind(&self) -> &'static str {
         self.forecast.map_or("match", |_| "forecast")
+    }
+
+    /// The experiment's name.
+    pub fn model(&self) -> &'a str {
+        &self.deployment.model.name
+    }
+
+    /// Whether it is the match of an earlier event, which has become known only now.
+    pub fn is_delayed(&self) -> bool {
+        self.forecast.is_none() && self.deployment.recogniser.match_delay().is_some()
+    }
+
+    pub fn recent_mcc(&self) -> Option<f64> {
+        self.recent.mcc()
+    }
+
+    /// The event's value of one of [`Extras::unprinted`].
+    pub fn unprinted(&self, index: usize) -> Value<&'a str> {
+        self.extra(self.deployment.extras.columns.len() + index)
+    }
+
+    fn extra(&self, index: usize) -> Value<&'a str> {
+        let shown = self.deployment.shown_as[index];
+        shown.map_or(Value::Missing, |column| self.shown.column(column))
     }
 
     /// Whether it is printed without `--all`.
@@ -80,6 +112,9 @@ impl Output<'_> {
         let Deployment {
             predictor, extras, ..
         } = self.deployment;
+        if extras.is_named {
+            field(line, br#","model":"#, self.model());
+        }
         if let Some((forecast, eta)) = self.forecast.zip(self.eta()) {
             field(line, br#","probability":"#, forecast.probability);
             field(line, br#","positive":"#, forecast.positive);
@@ -99,7 +134,7 @@ impl Output<'_> {
                 if index == 0 { br#","columns":{"# } else { b"," },
                 name,
             );
-            field(line, b":", self.shown.column(index));
+            field(line, b":", self.extra(index));
         }
         line.extend((!extras.columns.is_empty()).then_some(b'}'));
     }

@@ -45,8 +45,9 @@ impl Recognition {
         }
         settings.insert("has_time".into(), model.tables.data.has_time().into());
         settings.retain(|name, _| !IRRELEVANT.contains(&name.as_str()));
-        if remembers_for_columns(deployment) {
-            settings.insert("shown".into(), json!(deployment.extras.columns));
+        if deployment.remembers_for_extras {
+            let shown = deployment.recogniser.compiled().shown.iter();
+            settings.insert("shown".into(), shown.map(|shown| &*shown.text).collect());
         }
         Self(settings)
     }
@@ -63,12 +64,4 @@ impl Recognition {
         };
         earlier.keys().chain(self.0.keys()).all(agrees)
     }
-}
-
-/// Whether the columns that outputs show can be part of the state: those that look back, or any
-/// that must wait with their event for its late values.
-fn remembers_for_columns(Deployment { recogniser, .. }: &Deployment) -> bool {
-    let compiled = recogniser.compiled();
-    let has_late = recogniser.longest_delay().is_some();
-    (compiled.shown.iter()).any(|shown| has_late || compiled.nodes[shown.node].looks_back)
 }

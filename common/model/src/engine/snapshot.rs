@@ -24,12 +24,6 @@ pub struct Snapshot {
     pub stream: Changes,
 }
 
-impl Snapshot {
-    pub fn is_empty(&self) -> bool {
-        self.header.is_none() && self.keys.is_empty() && self.stream.is_empty()
-    }
-}
-
 /// What to apply to a stored set of named records, in the order of the fields.
 #[derive(Default)]
 pub struct Changes {
@@ -40,6 +34,22 @@ pub struct Changes {
 }
 
 impl Changes {
+    /// They void every stored record.
+    pub fn voiding() -> Self {
+        Self {
+            afresh: true,
+            ..Self::default()
+        }
+    }
+
+    /// A record without bytes is gone.
+    pub fn note(&mut self, name: &str, record: Option<Vec<u8>>) {
+        match record {
+            Some(record) => self.changed.push((name.to_owned(), record)),
+            None => self.removed.push(name.into()),
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         !self.afresh && self.removed.is_empty() && self.changed.is_empty()
     }
@@ -77,10 +87,8 @@ impl Engine {
             keys.changed
                 .push((name.to_owned(), record.expect("a key is plain data")));
         });
-        self.stream.take_changes(|name, record| match record {
-            Some(record) => stream.changed.push((name.to_owned(), record)),
-            None => stream.removed.push(name.into()),
-        });
+        self.stream
+            .take_changes(|name, record| stream.note(name, record));
         let header = (!mem::replace(&mut progress.header_is_saved, true)).then(|| {
             let header = Header {
                 recognition: Recognition::of(&state.deployment),

@@ -3,8 +3,6 @@
 //! Where the stream's order matters, a row whose time is in doubt waits for the next. Elsewhere it is
 //! answered at once, and undone here if its key's next event shows that the time was wrong.
 
-use std::time::{SystemTime, UNIX_EPOCH};
-
 use portent_pattern::internal::duration::DAY;
 
 use super::Engine;
@@ -50,6 +48,9 @@ impl Engine {
 
 /// The stream's time is no guide if it began with the wrong time, or if two came in a row.
 fn is_in_the_future(time: Option<i64>) -> bool {
-    let today = SystemTime::now().duration_since(UNIX_EPOCH);
-    today.is_ok_and(|today| time > Some(today.as_micros() as i64 + DAY))
+    time > Some(wall_clock() + DAY)
+}
+
+pub(super) fn wall_clock() -> i64 {
+    jiff::Timestamp::now().as_microsecond()
 }

@@ -66,6 +66,12 @@ impl<T: Default> Table<T> {
     }
 
     /// None if the slot holds no key.
+    pub fn get(&self, slot: Slot) -> Option<&T> {
+        let entry = self.entries.get(slot as usize)?;
+        (slot != ANCHOR && entry.older != FREE).then_some(&entry.value)
+    }
+
+    /// None if the slot holds no key.
     pub fn occupied(&mut self, slot: Slot) -> Option<&mut T> {
         let entry = self.entries.get_mut(slot as usize)?;
         (slot != ANCHOR && entry.older != FREE).then_some(&mut entry.value)

@@ -6,6 +6,7 @@ use portent_events::internal::{Keys, Report, Seen, Shown};
 use portent_events::{KeyState, Recognised};
 
 use super::key::{History, Key};
+use super::outlook::Note;
 use super::table::Slot;
 use super::{CoolDowns, Forecast, Outcome, Output, State};
 use crate::{Memory, Observed};
@@ -102,6 +103,7 @@ impl<'a, Listener: FnMut(Outcome)> Turn<'a, Listener> {
             keys,
             present,
             tally,
+            recent,
             ..
         } = &mut *self.state;
         tally.matches += u64::from(forecast.is_none());
@@ -112,6 +114,7 @@ impl<'a, Listener: FnMut(Outcome)> Turn<'a, Listener> {
             time: deployment.model.tables.data.has_time().then_some(time),
             forecast,
             deployment,
+            recent,
             present,
             shown,
         };
@@ -151,6 +154,9 @@ impl<Listener: FnMut(Outcome)> Keys for Turn<'_, Listener> {
             ..Key::default()
         };
         self.slot = self.state.keys.insert(key, new);
+        if let Some(trail) = &mut self.state.trail {
+            trail.clear(self.slot);
+        }
     }
 
     #[inline]
@@ -160,6 +166,16 @@ impl<Listener: FnMut(Outcome)> Keys for Turn<'_, Listener> {
                 self.state.keys.touch(self.slot);
                 self.state.clock.observe(time, self.now);
                 let forecast = self.forecast(time, event, seen, &shown);
+                if let Some(trail) = &mut self.state.trail {
+                    let note = Note {
+                        time,
+                        state: seen.state,
+                        symbol: event.symbol,
+                        probability: forecast.map(|forecast| forecast.probability as f32),
+                        previous: None,
+                    };
+                    trail.add(self.slot, note);
+                }
                 self.emit(key, time, forecast, shown);
             }
             Report::Match(shown) => {
@@ -177,6 +193,7 @@ impl<Listener: FnMut(Outcome)> Keys for Turn<'_, Listener> {
                 (self.listener)(Outcome::Late { key, time });
             }
             Report::Supplied => {}
+            Report::TimeGoesBack => (self.listener)(Outcome::TimeGoesBack),
         }
     }
 }

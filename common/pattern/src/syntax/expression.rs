@@ -251,7 +251,7 @@ fn expected(cursor: &Cursor, wanted: &str) -> Problem {
             advice("write `contains(x, 'a')`, `starts_with(x, 'a')` or `matches(x, 'regex')`")
         }
         "%" | "^" => advice("the arithmetic operators are `+`, `-`, `*` and `/`"),
-        "." => advice("a name with a dot goes in backticks, as in `vessels.type`"),
+        "." => advice("such a name goes in backticks, as in `items.0`"),
         "&" | "&&" => Some(instead("and")),
         "|" | "||" => Some(instead("or")),
         "!" => Some(instead("not")),

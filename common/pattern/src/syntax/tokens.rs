@@ -54,10 +54,7 @@ pub(super) fn tokens(whole: Excerpt<'_>) -> Result<Vec<Token<'_>>, Problem> {
             '\'' => (Kind::Text, quoted()?),
             '`' => (Kind::QuotedName, quoted()?),
             _ if starts_number(rest) => (Kind::Number, number_length(rest)),
-            _ if starts_word(first) => (
-                Kind::Word,
-                rest.find(|c| !continues_word(c)).unwrap_or(rest.len()),
-            ),
+            _ if starts_word(first) => (Kind::Word, word_length(rest)),
             _ if PAIRED_SIGNS.iter().any(|sign| rest.starts_with(sign)) => (Kind::Sign, 2),
             _ => (Kind::Sign, first.len_utf8()),
         };
@@ -81,6 +78,15 @@ fn starts_word(c: char) -> bool {
 
 fn continues_word(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
+}
+
+/// A dot between two words joins them, as in `eta.median`.
+fn word_length(text: &str) -> usize {
+    let continues = |at: usize, c: char| {
+        continues_word(c) || c == '.' && text[at + 1..].starts_with(starts_word)
+    };
+    let end = text.char_indices().find(|&(at, c)| !continues(at, c));
+    end.map_or(text.len(), |(at, _)| at)
 }
 
 fn starts_number(text: &str) -> bool {

@@ -66,6 +66,11 @@ pub fn number_or_missing(text: &str, mark: DecimalMark) -> f64 {
     read(mark).or_else(|| read(Point)).unwrap_or(f64::NAN)
 }
 
+/// A text as a truth value, if it is one of the ways to write one.
+pub fn truth_or_missing(text: &str) -> Option<bool> {
+    truth(text.as_bytes())
+}
+
 /// Whether a text is one of the ways to write true or false.
 pub fn is_truth(text: &str) -> bool {
     truth(text.as_bytes()).is_some()

@@ -6,13 +6,14 @@
 //! | format | stores |
 //! | --- | --- |
 //! | 1 | a record for each key, and all waiting notices in one field |
-//! | 2 | also what follows a key's first fields, the stream's records, and a record for each notice |
+//! | 2 | also what follows a key's first fields, and a hash for each further table of a partition |
 
 use portent_failure::Failure;
-use portent_model::engine::{Changes, Engine, Snapshot};
+use portent_model::engine::Changes;
 use redis::{Cmd, Commands, cmd};
 
 use super::group::{Fault, Group};
+use crate::partition::{AddRecord, NOTICES, Partition};
 use crate::rules::Outbox;
 
 const FORMATS: [&str; 2] = ["1", "2"];
@@ -20,21 +21,22 @@ const FORMATS: [&str; 2] = ["1", "2"];
 const ITEMS_A_COMMAND: usize = 2000;
 
 impl Group<'_> {
-    /// Gives the engine, and the outbox if any, their stored state. Returns the id of the last
+    /// Gives the partition, and the outbox if any, their stored state. Returns the id of the last
     /// entry that it has seen.
     pub fn restore(
         &mut self,
-        engine: &mut Engine,
+        partition: &mut Partition,
         outbox: Option<&Outbox>,
     ) -> Result<Option<String>, Fault> {
-        let [_, state, keys, stream, notices] = self.keys.clone();
+        let (state, notices) = (self.keys[1].clone(), self.table(NOTICES));
+        let stream = self.stream;
         let unusable = |cause: &str| {
             let help = format!("to go on without it, delete the Redis keys {state} and {notices}");
             let failure = Failure::run(format_args!("the checkpoint {cause}"));
-            Fault::Fatal(failure.about(self.stream).help(help))
+            Fault::Fatal(failure.about(stream).help(help))
         };
-        let fields = ["format", "position", "passed", "header", "outbox"];
-        let [format, position, passed, header, listed]: [Option<String>; 5] =
+        let fields = ["format", "position", "passed", "outbox"];
+        let [format, position, passed, listed]: [Option<String>; 4] =
             self.connection.hmget(&state, &fields)?;
         if let Some(format) = format.filter(|format| !FORMATS.contains(&&**format)) {
             return Err(unusable(&format!(
@@ -44,33 +46,28 @@ impl Group<'_> {
         self.passed = passed.and_then(|count| count.parse().ok()).or(self.passed);
 
         let damaged = || unusable("is damaged");
-        let mut scan = |hash: &str, add: &mut dyn FnMut(String, Vec<u8>) -> bool| {
+        let scan = |table: &str, add: AddRecord| {
             let mut command = cmd("HSCAN");
-            command.arg(hash).cursor_arg(0).arg(("COUNT", 1000));
+            command
+                .arg(self.table(table))
+                .cursor_arg(0)
+                .arg(("COUNT", 1000));
             for stored in command.iter(&mut self.connection)? {
-                let (name, record) = stored?;
-                add(name, record).then_some(()).ok_or_else(damaged)?;
+                let (name, record): (String, Vec<u8>) = stored?;
+                add(&name, &record).then_some(()).ok_or_else(damaged)?;
             }
-            Ok::<_, Fault>(())
+            Ok(())
         };
-        match engine.restore(header.as_deref()).map_err(|_| damaged())? {
-            Some(mut restoring) => {
-                scan(&keys, &mut |name, record| restoring.add_key(&name, &record))?;
-                scan(&stream, &mut |name, record| {
-                    restoring.add_to_stream(&name, &record)
-                })?;
-                restoring.finish();
-            }
-            None if header.is_some() => {
-                tracing::warn!("the checkpoint's model recognises other events; keys start afresh");
-            }
-            None => {}
-        }
+        partition.restore(scan, damaged)?;
         if let Some(outbox) = outbox {
             let records = self.connection.hgetall(&notices)?;
             (outbox.restore(records, listed.as_deref())).map_err(|_| damaged())?;
         }
         Ok(position)
+    }
+
+    fn table(&self, name: &str) -> String {
+        self.stream.checkpoint_key(self.name, name)
     }
 
     /// A line that showed which columns the stream has.
@@ -81,22 +78,21 @@ impl Group<'_> {
     /// The commands that store what changed and acknowledge `ids`, whose outputs are all written.
     pub fn checkpoint(
         &self,
-        snapshot: Snapshot,
-        notices: Changes,
+        tables: Vec<(String, Changes)>,
         proof: Option<Vec<u8>>,
         ids: &[String],
     ) -> Vec<Cmd> {
-        let [_, state, hashes @ ..] = &self.keys;
+        let state = &self.keys[1];
         let mut store = cmd("HSET");
         store.arg((state, "format", FORMATS[1]));
-        store.arg(snapshot.header.map(|header| ("header", header)));
         store.arg(proof.map(|line| ("proof", line)));
         store.arg(self.passed.map(|count| ("passed", count)));
         store.arg(ids.last().map(|id| ("position", id)));
         let mut commands = vec![store];
-        commands.extend(notices.afresh.then(|| Cmd::hdel(state, "outbox")));
-
-        for (hash, changes) in hashes.iter().zip([snapshot.keys, snapshot.stream, notices]) {
+        for (table, changes) in tables {
+            let hash = &self.table(&table);
+            commands
+                .extend((table == NOTICES && changes.afresh).then(|| Cmd::hdel(state, "outbox")));
             commands.extend(changes.afresh.then(|| Cmd::unlink(hash)));
             for names in changes.removed.chunks(ITEMS_A_COMMAND) {
                 commands.push(Cmd::hdel(hash, Vec::from_iter(names.iter().map(|n| &**n))));

@@ -31,7 +31,7 @@ impl From<RedisError> for Fault {
 pub struct Group<'a> {
     pub stream: &'a RedisStream,
     pub name: &'a str,
-    pub keys: [String; 5],
+    pub keys: [String; 6],
     pub connection: Connection,
     /// How many of the stream's entries the group has read or missed, once that is known.
     pub passed: Option<u64>,
@@ -40,7 +40,8 @@ pub struct Group<'a> {
     latest: String,
     entries_a_read: usize,
     is_replaying: bool,
-    is_idle: bool,
+    /// Whether the latest read waited in vain.
+    pub is_idle: bool,
 }
 
 impl<'a> Group<'a> {

@@ -16,6 +16,7 @@ use self::group::{Fault, Group};
 use super::{Entries, Input, InputKind};
 use crate::Shared;
 use crate::metrics::Part;
+use crate::partition::{NOTICES, Partition};
 use crate::throttle::Throttle;
 
 /// A checkpoint is due after this many entries, or this long.
@@ -86,17 +87,16 @@ impl<'a> Session<'a> {
         let service = &mut *lock(&shared.service);
         // A process that only reconnects still has its notices.
         let outbox = service.outbox().cloned();
-        let position = group.restore(
-            &mut service.engine,
-            outbox.as_ref().filter(|_| !has_started),
-        )?;
+        let partition = service.open(0);
+        let position = group.restore(partition, outbox.as_ref().filter(|_| !has_started))?;
+        partition.latest_id = position.clone().unwrap_or_default();
+        let keys = partition.engines[0].live_keys();
         service.flush(Instant::now()).map_err(Fault::Fatal)?;
         shared.metrics.set_trouble(Part::Input, None);
 
         let name = format!("redis:{}", stream.name);
         let entries = Entries::new(name, group.proof()?, has_started, service);
-        let (after, keys) = (position.as_deref(), service.engine.live_keys());
-        tracing::info!(after, keys, "{READY}{stream}");
+        tracing::info!(after = position.as_deref(), keys, "{READY}{stream}");
         Ok(Self {
             group,
             shared,
@@ -114,9 +114,7 @@ impl<'a> Session<'a> {
             if missed > 0 {
                 lock(&self.shared.service).miss(missed, self.group.stream);
             }
-            if !entries.is_empty() || missed > 0 {
-                self.take(entries).map_err(Fault::Fatal)?;
-            }
+            self.take(entries).map_err(Fault::Fatal)?;
             let (many, long) = CHECKPOINT;
             if self.unacknowledged.len() >= many || self.checkpointed.elapsed() >= long {
                 self.checkpoint()?;
@@ -129,6 +127,9 @@ impl<'a> Session<'a> {
     fn take(&mut self, entries: Vec<Entry>) -> Result<(), Failure> {
         let arrived = Instant::now();
         let service = &mut *lock(&self.shared.service);
+        if self.group.is_idle {
+            service.pass_silence(0);
+        }
         self.entries.take(&entries, service)?;
         service.flush(arrived)?;
         self.unacknowledged
@@ -138,14 +139,22 @@ impl<'a> Session<'a> {
 
     fn checkpoint(&mut self) -> Result<(), Fault> {
         let mut service = lock(&self.shared.service);
-        let snapshot = service.engine.snapshot();
+        let tables = service
+            .partitions
+            .values_mut()
+            .flat_map(Partition::take_changes);
+        let mut tables = Vec::from_iter(tables);
         let afresh = !std::mem::replace(&mut self.has_stored_notices, true);
         let notices = service.outbox().map(|outbox| outbox.take_changes(afresh));
         drop(service);
-        let (notices, ids) = (notices.unwrap_or_default(), &self.unacknowledged);
-        if !(ids.is_empty() && snapshot.is_empty() && notices.is_empty()) {
-            let commands =
-                (self.group).checkpoint(snapshot, notices, self.entries.take_proof(), ids);
+        tables.extend(
+            notices
+                .filter(|n| !n.is_empty())
+                .map(|n| (NOTICES.into(), n)),
+        );
+        let ids = &self.unacknowledged;
+        if !(ids.is_empty() && tables.is_empty()) {
+            let commands = (self.group).checkpoint(tables, self.entries.take_proof(), ids);
             let mut warnings = Throttle::default();
             // Starting again would repeat these outputs for as long as the server stays full.
             while let Err(fault) = self.group.transact(&commands) {

@@ -3,6 +3,7 @@
 //! A key is a stranger's text. It travels in a JSON body, and never in a URL, an address or an
 //! HTTP header. In a subject, all but its plainest characters are replaced.
 
+mod kafka;
 mod mail;
 mod proxy;
 mod webhook;
@@ -12,6 +13,7 @@ use std::time::Duration;
 use portent_live::RedisStream;
 use redis::Connection;
 
+pub use self::kafka::KafkaAction;
 pub use self::mail::Mail;
 pub use self::webhook::Webhook;
 use super::notice::Notice;

@@ -1,4 +1,4 @@
-//! Serves `/metrics` and `/health`.
+//! `/metrics` and `/health`.
 
 use axum::Router;
 use axum::extract::State;
@@ -8,26 +8,19 @@ use axum::routing::get;
 use portent_failure::Failure;
 use portent_live::Address;
 use prometheus_client::encoding::prometheus_text::CONTENT_TYPE;
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::Runtime;
 
 use super::{Metrics, page};
 
 impl Metrics {
     /// Serves until the result is dropped.
     pub fn serve(&self, address: &Address) -> Result<Runtime, Failure> {
-        let (listener, address) = address.listen()?;
         let routes = Router::new()
             .route("/metrics", get(metrics))
             .route("/health", get(health))
             .fallback(async || (StatusCode::NOT_FOUND, "GET /metrics or /health\n"))
             .with_state(self.clone());
-        let runtime = Builder::new_multi_thread()
-            .worker_threads(1)
-            .enable_all()
-            .build()?;
-        listener.set_nonblocking(true)?;
-        let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
-        runtime.spawn(axum::serve(listener, routes).into_future());
+        let (runtime, address) = crate::http::serve(address, routes)?;
         tracing::info!("metrics at http://{address}/metrics");
         Ok(runtime)
     }
