@@ -16,7 +16,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     // It has those of the forecaster's settings that bear on speed.
     let producer: ThreadedProducer<DefaultProducerContext> = ClientConfig::new()
         .set("bootstrap.servers", servers)
-        .set("enable.idempotence", "true")
+        .set("max.in.flight.requests.per.connection", "1")
         .set("delivery.report.only.error", "true")
         .create()?;
     let consumer: BaseConsumer = ClientConfig::new()

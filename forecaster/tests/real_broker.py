@@ -211,7 +211,11 @@ def check(rig: Rig) -> None:
     rig.cleanup.callback(rig.broker, "stop")
     rig.broker("start")
     admin = AdminClient(rig.client)
-    topics = [NewTopic("events", PARTITIONS, 1), NewTopic("calm", 1, 1), NewTopic("disturbed", 1, 1)]
+    topics = [
+        NewTopic("events", PARTITIONS, 1),
+        NewTopic("calm", 1, 1),
+        NewTopic("disturbed", 1, 1),
+    ]
     for made in admin.create_topics(topics).values():
         made.result()
 
@@ -247,6 +251,8 @@ def main() -> None:
         except BaseException:
             for log in sorted(Path(folder).glob("*.log")):
                 print(f"--- {log.name}\n{log.read_text()}", file=sys.stderr)
+            for log in Path(folder).glob("broker/log"):
+                print(f"--- the broker\n{log.read_text()[:4000]}", file=sys.stderr)
             raise
 
 

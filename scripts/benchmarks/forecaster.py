@@ -1,9 +1,13 @@
 """The forecaster: its speed from a file, its latency over TCP and Redis, and its bytes a key."""
 
+import contextlib
 import subprocess
+import threading
 import time
+import urllib.request
 from collections.abc import Iterator
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 from typing import Any
 
 import polars
@@ -20,6 +24,7 @@ def run(bench: Bench) -> None:
     model = tune(bench, cards)
     from_file(bench, "Brest", brest, tune(bench, brest), brest_data, rounds=21)
     from_file(bench, "simulated cards", cards, model, cards_data, rounds=3)
+    with_console(bench, model, cards_data)
     boosted(bench, cards)
 
     under_load(bench, "TCP", model, 'input = "tcp"', flood=3_000_000, flags=[])
@@ -55,6 +60,36 @@ def from_file(
     bench.target(f"{name}: the same with --all", everything / detect, at_most=3)
 
 
+def with_console(bench: Bench, model: Path, data: Path) -> None:
+    """The likeliest keys are asked for five times as often as the page does."""
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+    def seconds(*flags: str) -> float:
+        command = [bench.program("forecaster"), "run", str(model), "--all", *flags]
+        start = time.perf_counter()
+        with (
+            data.open("rb") as events,
+            subprocess.Popen(command, stdin=events, stdout=DEVNULL, stderr=PIPE) as process,
+        ):
+            first_line = next(iter(process.stderr or [])).decode()
+
+            def watch() -> None:
+                with contextlib.suppress(OSError):
+                    while flags:
+                        direct.open(f"{first_line.split()[-1]}state?model=0").read()
+                        time.sleep(0.2)
+
+            threading.Thread(target=watch).start()
+            if process.wait() != 0:
+                raise RuntimeError("the forecaster failed")
+        return time.perf_counter() - start
+
+    plain, watched = side_by_side(11, seconds, lambda: seconds("--console", "0"))
+    bench.target(
+        "the console's share of the throughput", 100 * (1 - plain / watched), at_most=5, unit="%"
+    )
+
+
 def boosted(bench: Bench, experiment: Path) -> None:
     """Trees alone, with the default study. The forecaster reads a file on one thread."""
     out, data = bench.scratch / "boosted", bench.scratch / "fewer-cards.csv"
@@ -66,8 +101,8 @@ def boosted(bench: Bench, experiment: Path) -> None:
     bench.measure(bench.program("coordinator"), "run", own, "--no-report", "--out", out)
 
     def seconds(*flags: str) -> float:
-        command = (bench.program("forecaster"), "run", out / "model.json", data, *flags)
-        return bench.measure(*command, stdout=Path("/dev/null")).seconds
+        command = (bench.program("forecaster"), "run", out / "model.json", data)
+        return bench.measure(*command, *flags, stdout=Path("/dev/null")).seconds
 
     news, everything = side_by_side(3, seconds, lambda: seconds("--all"))
     name = "simulated cards, boosted trees, from a file"

@@ -30,6 +30,7 @@ use crate::throttle::Throttle;
 use crate::{Args, Shared};
 
 const CHECKPOINT_EVERY: Duration = Duration::from_millis(500);
+const COMMIT_AGAIN: Duration = Duration::from_secs(2);
 /// A read ends after this many messages, or bytes.
 const READ: (usize, usize) = (1000, 2 << 20);
 const IDLE_WAIT: Duration = Duration::from_millis(50);
@@ -76,6 +77,7 @@ impl Input for KafkaInput {
                 warnings: Throttle::default(),
                 warns_of_keys: partitions > 1,
                 is_ready: false,
+                committed: Instant::now(),
             };
             if member.persist(|| self.store.provide(partitions)).is_some() {
                 self.store.warn_unless_compacted();
@@ -100,6 +102,7 @@ struct Member<'a> {
     warnings: Throttle,
     warns_of_keys: bool,
     is_ready: bool,
+    committed: Instant,
 }
 
 /// A partition that this forecaster reads.
@@ -295,7 +298,7 @@ impl Member<'_> {
     }
 
     fn checkpoint(&mut self) -> Result<(), Failure> {
-        if self.group.is_expelled() {
+        if self.held.is_empty() || self.group.is_expelled() {
             return Ok(());
         }
         let store = &self.input.store;
@@ -307,7 +310,7 @@ impl Member<'_> {
         self.share_out(notices.unwrap_or_default());
         self.settle()?;
 
-        let (mut offsets, mut obsolete) = (Vec::new(), Vec::new());
+        let (mut is_new, mut obsolete) = (false, Vec::new());
         for ((&number, held), mut tables) in self.held.iter_mut().zip(states) {
             let notices = mem::take(&mut held.notice_changes);
             tables.extend((!notices.is_empty()).then(|| (NOTICES.into(), notices)));
@@ -320,13 +323,20 @@ impl Member<'_> {
                     store.send(number, &key, Some(&value))?;
                 }
                 obsolete.extend(writes.obsolete.into_iter().map(|key| (number, key)));
-                offsets.push((number, offset));
+                is_new = true;
             }
         }
-        if offsets.is_empty() {
+        // A commit fails unseen while the group changes, so it is repeated now and then.
+        if !is_new && self.committed.elapsed() < COMMIT_AGAIN {
             return Ok(());
         }
         self.settle()?;
+        self.committed = Instant::now();
+        let offsets = Vec::from_iter(
+            self.held
+                .iter()
+                .map(|(&number, held)| (number, held.offset)),
+        );
 
         // A commit that is taken proves that what was inherited is not from a successor.
         let has_inherited = self.held.values().any(|held| !held.inherited.is_empty());

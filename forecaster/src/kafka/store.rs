@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::sync::Arc;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use portent_failure::Failure;
@@ -63,14 +64,16 @@ impl Store {
         Ok(())
     }
 
+    /// It asks on another thread, since some brokers never answer.
     pub fn warn_unless_compacted(&self) {
-        let policy = self.topic.setting(SETTINGS[0].0);
-        if let Some(policy) = policy.filter(|policy| policy != SETTINGS[0].1) {
-            let topic = &self.topic;
-            tracing::warn!(
-                "{topic} has cleanup.policy={policy}, so checkpoints can expire: set it to compact"
-            );
-        }
+        let (topic, (name, wanted)) = (self.topic.clone(), SETTINGS[0]);
+        thread::spawn(move || {
+            if let Some(policy) = topic.setting(name).filter(|policy| policy != wanted) {
+                tracing::warn!(
+                    "{topic} has {name}={policy}, so checkpoints can expire: set it to {wanted}"
+                );
+            }
+        });
     }
 
     /// Reads a partition to its end.

@@ -14,7 +14,8 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const QUICK: &str = "session.timeout.ms = 2000\nheartbeat.interval.ms = 200\n";
+/// The mock cluster takes three seconds to form a group, so a session must be longer.
+const QUICK: &str = "session.timeout.ms = 4000\nheartbeat.interval.ms = 200\n";
 const PATIENCE: Duration = Duration::from_secs(60);
 
 struct Broker {
@@ -310,6 +311,21 @@ fn an_output_that_the_broker_refuses_ends_the_program_before_its_checkpoint() {
 }
 
 #[test]
+fn an_output_that_the_broker_fails_to_take_is_sent_again() {
+    let (folder, rows) = (Folder::with_model(), rows(28, 50, 2, 4));
+    let broker = Broker::start(&folder, 1);
+    let fault = RDKafkaRespErr::RD_KAFKA_RESP_ERR_UNKNOWN;
+    broker
+        .mock
+        .request_errors(RDKafkaApiKey::Produce, &[fault; 2]);
+    let arguments = broker.arguments("").replace("kafka:events", "input");
+    succeeded(folder.run(&format!("run model.json {arguments}"), csv(&rows)));
+    let mut outputs = broker.outputs("outputs");
+    outputs.sort_by_key(|output| output["time"].to_string());
+    assert_same(&outputs, &folder.expected(&rows));
+}
+
+#[test]
 fn each_partition_keeps_its_kpis_and_waiting_notices_over_a_kill() {
     let (folder, rows) = (Folder::with_model(), rows(25, 600, 10, 4));
     let mut broker = Broker::start(&folder, 2);
@@ -414,7 +430,7 @@ fn bad_settings_are_named_and_no_password_is_shown() {
         ),
         ("group.id=hunter2", "--group"),
         (
-            "acks=1\nsasl.password=hunter2",
+            "enable.idempotence=true\nacks=1\nsasl.password=hunter2",
             "`acks` must be set to `all`",
         ),
     ];

@@ -144,7 +144,7 @@ fn a_rule_reads_the_event_the_eta_and_the_recent_mcc() {
     let receivers = Receivers::start(&format!(
         "[[rule]]\nname = 'r'\nwhen = \"{when}\"\nwebhook.url = 'WEB/hook'"
     ));
-    let rows = rows(32, 400, 3, 4);
+    let rows = rows(32, 1500, 3, 4);
     succeeded(
         receivers
             .folder

@@ -215,7 +215,10 @@ fn a_faulty_plan_is_refused_before_anything_starts() {
             good.replace("duration", "durations"),
             "did you mean `duration`",
         ),
-        (good.replace("'tcp'", "'udp'"), "file, stdin, tcp or redis"),
+        (
+            good.replace("'tcp'", "'udp'"),
+            "file, stdin, tcp, redis or kafka",
+        ),
         (good.replace("'tcp'", "'redis'"), "--redis"),
         (good.replace("'tcp'", "'redis:events'"), "output"),
         (

@@ -92,10 +92,9 @@ fn the_wall_clock_fires_timers_and_ends_periods_in_a_silence() {
     ] {
         let mut running = folder.start(&format!("{input} --clock --rules rules.toml"));
         running.feed(&row);
-        add_rows(
-            &redis,
-            &[row.clone()][..usize::from(input.starts_with("redis"))],
-        );
+        if input.starts_with("redis") {
+            add_rows(&redis, std::slice::from_ref(&row));
+        }
         let due = || {
             Vec::from_iter(
                 running

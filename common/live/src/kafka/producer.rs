@@ -8,13 +8,14 @@ use portent_failure::Failure;
 use rdkafka::ClientContext;
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
-use rdkafka::message::{DeliveryResult, Message};
+use rdkafka::message::{DeliveryResult, Message, OwnedMessage};
 use rdkafka::producer::{BaseRecord, Producer as _, ProducerContext, ThreadedProducer};
 
 use super::{Cluster, Complaints, TIMEOUT};
 use crate::lock;
 
 const PAUSE: Duration = Duration::from_micros(500);
+const PAUSE_AFTER_A_FAULT: Duration = Duration::from_millis(250);
 
 pub struct Producer(ThreadedProducer<Deliveries>);
 
@@ -23,6 +24,8 @@ struct Deliveries {
     complaints: Complaints,
     /// The first message that was given up since the last look: its topic, and why.
     refused: Mutex<Option<(String, KafkaError)>>,
+    /// The messages that librdkafka gave up over a fault that may pass.
+    unsent: Mutex<Vec<OwnedMessage>>,
 }
 
 impl ClientContext for Deliveries {
@@ -39,8 +42,20 @@ impl ProducerContext for Deliveries {
     type DeliveryOpaque = ();
 
     fn delivery(&self, result: &DeliveryResult, (): ()) {
-        if let Err((error, message)) = result {
-            lock(&self.refused).get_or_insert_with(|| (message.topic().into(), error.clone()));
+        use RDKafkaErrorCode::{
+            InvalidProducerEpoch, OutOfOrderSequenceNumber, Unknown, UnknownProducerId,
+        };
+        let Err((error, message)) = result else {
+            return;
+        };
+        match error.rdkafka_error_code() {
+            Some(Unknown | OutOfOrderSequenceNumber | UnknownProducerId | InvalidProducerEpoch) => {
+                lock(&self.unsent).push(message.detach());
+            }
+            _ => {
+                _ = lock(&self.refused)
+                    .get_or_insert_with(|| (message.topic().into(), error.clone()))
+            }
         }
     }
 }
@@ -48,7 +63,9 @@ impl ProducerContext for Deliveries {
 impl Producer {
     pub fn new(cluster: &Cluster, fixed: &[(&str, &str)]) -> Result<Self, Failure> {
         let defaults = [
-            ("enable.idempotence", "true"),
+            // One request at a time keeps the order through retries. Idempotence would too, but some
+            // brokers fail when such a producer recovers from a fault, and repeats do no harm here.
+            ("max.in.flight.requests.per.connection", "1"),
             ("message.timeout.ms", "0"),
             ("linger.ms", "2"),
             ("queue.buffering.max.kbytes", "32768"),
@@ -73,7 +90,7 @@ impl Producer {
 
     /// Waits until the broker has every message. Returns false if `gives_up` does so first.
     pub fn settle(&self, mut gives_up: impl FnMut() -> bool) -> Result<bool, Failure> {
-        while self.0.flush(Duration::ZERO).is_err() {
+        while self.0.flush(Duration::ZERO).is_err() || self.send_again()? {
             if gives_up() {
                 return Ok(false);
             }
@@ -83,6 +100,24 @@ impl Producer {
             Some((topic, error)) => Err(self.refusal(&topic, &error)),
             None => Ok(true),
         }
+    }
+
+    /// Returns whether there were any unsent messages.
+    fn send_again(&self) -> Result<bool, Failure> {
+        let unsent = std::mem::take(&mut *lock(&self.0.context().unsent));
+        if let Some(first) = unsent.first() {
+            let (topic, count) = (first.topic(), unsent.len());
+            tracing::warn!(
+                "kafka:{topic}: the broker failed to take {count} messages; sending them again"
+            );
+            thread::sleep(PAUSE_AFTER_A_FAULT);
+        }
+        for message in &unsent {
+            let mut record = BaseRecord::to(message.topic()).partition(message.partition());
+            (record.key, record.payload) = (message.key(), message.payload());
+            self.send(record)?;
+        }
+        Ok(!unsent.is_empty())
     }
 
     /// The number of a topic's partitions, which is zero if it does not exist.

@@ -1,6 +1,6 @@
 //! A notice as a message of a topic, under its key.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use portent_failure::Failure;
 use portent_live::kafka::{Cluster, Producer};
@@ -26,12 +26,14 @@ impl KafkaAction {
 }
 
 impl Action for KafkaAction {
-    fn deliver(&mut self, notice: &Notice, _: Duration) -> Result<(), Undelivered> {
+    fn deliver(&mut self, notice: &Notice, timeout: Duration) -> Result<(), Undelivered> {
         let record = BaseRecord::to(&self.topic).key(notice.key.as_bytes());
         let sent = self.producer.send(record.payload(notice.json.as_bytes()));
-        let settled = sent.and_then(|()| self.producer.settle(|| false));
-        settled
-            .map(drop)
-            .map_err(|failure| Undelivered::for_now(failure.one_line()))
+        let began = Instant::now();
+        match sent.and_then(|()| self.producer.settle(|| began.elapsed() > timeout)) {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(Undelivered::for_now("the broker has not taken it")),
+            Err(failure) => Err(Undelivered::for_now(failure.one_line())),
+        }
     }
 }
