@@ -192,8 +192,12 @@ def disturb(rig: Rig) -> None:
     wait_until("health", lambda: first.get("/health") == "ok\n")
 
     step("all stop, and a new one reads only what is new")
-    for member in (successor, frozen, first):
-        member.stop()
+    # Tansu never replaces a leader that leaves while the group is changing, so each waits its turn.
+    members = [first, frozen, successor]
+    while members:
+        share(*members)
+        time.sleep(5)
+        members.pop().stop()
     last = Forecaster(rig, "disturbed")
     rig.send(300)
     rig.catch_up("disturbed")

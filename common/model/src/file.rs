@@ -127,8 +127,13 @@ impl ModelFile {
         self.interval.unwrap_or(DEFAULT_INTERVAL)
     }
 
+    /// Nobody reads a thousand trees, and indenting them would triple the file.
     pub fn to_json(&self) -> Vec<u8> {
-        let mut json = serde_json::to_vec_pretty(self).expect("every map has text keys");
+        let json = match self.trees {
+            Some(_) => serde_json::to_vec(self),
+            None => serde_json::to_vec_pretty(self),
+        };
+        let mut json = json.expect("every map has text keys");
         json.push(b'\n');
         json
     }
