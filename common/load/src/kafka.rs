@@ -2,6 +2,7 @@
 //! stream.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use portent_failure::Failure;
@@ -39,7 +40,8 @@ impl TopicWriter {
     }
 }
 
-pub struct TopicReader(BaseConsumer<Complaints>);
+#[derive(Clone)]
+pub struct TopicReader(Arc<BaseConsumer<Complaints>>);
 
 impl TopicReader {
     /// It reads what comes from now on.
@@ -51,7 +53,11 @@ impl TopicReader {
             added.map_err(failed)?;
         }
         consumer.assign(&list).map_err(failed)?;
-        Ok(Self(consumer))
+        Ok(Self(consumer.into()))
+    }
+
+    pub fn stop(&self) {
+        let _ = self.0.unassign();
     }
 
     /// Hands over the messages as they come, until no more can. Returns why.

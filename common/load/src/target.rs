@@ -33,6 +33,7 @@ pub struct Target {
     group: String,
     own_streams: Vec<RedisStream>,
     own_topics: Vec<Topic>,
+    reader: Option<TopicReader>,
     pipe_folder: Option<TempDir>,
 }
 
@@ -134,7 +135,9 @@ impl Target {
             }
         };
         let outputs = match to {
-            End::Topic(topic) => Outputs::Messages(TopicReader::open(&topic)?),
+            End::Topic(topic) => {
+                Outputs::Messages(target.reader.insert(TopicReader::open(&topic)?).clone())
+            }
             End::Stream(stream) => {
                 let (link, last) = attach(*stream)?;
                 Outputs::Entries(link, last)
@@ -234,6 +237,11 @@ impl Drop for Target {
             let keys = (&stream.name, &stream.checkpoint_keys(&self.group)[..]);
             let unlink = |mut connection| redis::cmd("UNLINK").arg(keys).exec(&mut connection);
             let _ = stream.connect().and_then(unlink);
+        }
+        self.reader.iter().for_each(TopicReader::stop);
+        if !self.own_topics.is_empty() {
+            // Some brokers fail if a topic goes while a fetch still waits on it.
+            thread::sleep(Duration::from_secs(1));
         }
         self.own_topics.iter().for_each(Topic::delete);
     }

@@ -150,7 +150,7 @@ impl<'a> Pass<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_row(&mut self, row: Row, rank: usize) -> Option<Event> {
         let state = &mut self.keys.get(row.key).state;
         // Once sorted, no row is late.
@@ -223,7 +223,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Takes an event that has passed the first stage through the others, and records its values.
-    #[inline]
+    #[inline(always)]
     fn conclude(
         &mut self,
         key: u32,

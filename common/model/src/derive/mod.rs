@@ -15,6 +15,8 @@ mod layout;
 mod number;
 mod occurrence;
 mod progress;
+#[cfg(test)]
+mod tests;
 mod timing;
 
 use portent_events::read::Zone;

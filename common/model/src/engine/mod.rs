@@ -157,11 +157,11 @@ impl Engine {
 
     /// The running model's recent truths.
     pub fn recent(&self) -> Confusion {
-        self.state.recent.confusion()
+        self.state.recent.confusion(&self.state.tally.confusion)
     }
 
     pub fn recent_mcc(&self) -> Option<f64> {
-        self.state.recent.mcc()
+        self.state.recent.mcc(&self.state.tally.confusion)
     }
 
     /// The stream's time.
@@ -201,10 +201,10 @@ impl Engine {
         self.end_turn();
     }
 
-    #[inline]
+    #[inline(always)]
     fn end_turn(&mut self) {
         self.evict();
-        (self.state.recent).update(self.state.tally.confusion, self.stream.time());
+        (self.state.recent).update(&self.state.tally.confusion, self.stream.time());
     }
 
     /// Ends the input, so that no row waits any longer for a later one.

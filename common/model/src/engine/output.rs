@@ -2,6 +2,7 @@
 
 use portent_events::internal::Shown;
 use portent_events::{Value, write_time};
+use portent_forecast::Confusion;
 use serde::Serialize;
 
 use super::recent::Recent;
@@ -15,7 +16,7 @@ pub struct Output<'a> {
     /// None for a match.
     pub forecast: Option<Forecast>,
     pub(super) deployment: &'a Deployment,
-    pub(super) recent: &'a Recent,
+    pub(super) recent: (&'a Recent, &'a Confusion),
     pub(super) present: &'a Present,
     pub(super) shown: Shown<'a>,
 }
@@ -62,7 +63,7 @@ impl<'a> Output<'a> {
     }
 
     pub fn recent_mcc(&self) -> Option<f64> {
-        self.recent.mcc()
+        self.recent.0.mcc(self.recent.1)
     }
 
     /// The event's value of one of [`Extras::unprinted`].

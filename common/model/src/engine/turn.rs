@@ -114,7 +114,7 @@ impl<'a, Listener: FnMut(Outcome)> Turn<'a, Listener> {
             time: deployment.model.tables.data.has_time().then_some(time),
             forecast,
             deployment,
-            recent,
+            recent: (recent, &tally.confusion),
             present,
             shown,
         };

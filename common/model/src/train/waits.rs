@@ -119,3 +119,35 @@ fn waits_around(ranked: &[(f64, &Row)], mut near: Range<usize>) -> (Vec<f64>, us
     waits.sort_unstable_by(f64::total_cmp);
     (waits, matches)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_band_s_range_holds_its_share_of_waits_like_its_own() {
+        // The waits of a score are spread evenly from that score to twice as much.
+        let row = |number: u32| {
+            let score = f64::from(1 + number / 1000);
+            let wait = score * (1.0 + f64::from(number * 37 % 1000) / 1000.0);
+            let row = Row {
+                wait: Some(wait),
+                spell: number,
+                ..Row::default()
+            };
+            (score, row)
+        };
+        let rows = Vec::from_iter((0..5000).map(row));
+        let bands = bands(
+            &Vec::from_iter(rows.iter().map(|(score, row)| (*score, row))),
+            0.8,
+        );
+        assert_eq!(bands.len(), 5);
+        for (band, score) in bands.iter().zip([1.0, 2.0, 3.0, 4.0, 5.0]) {
+            let Eta { low, median, high } = band.eta;
+            let shares = [low, median, high, band.mean].map(|wait| (100.0 * wait / score).round());
+            assert_eq!(shares, [110.0, 150.0, 190.0, 150.0]);
+            assert!((score..score + 1.0).contains(&band.up_to));
+        }
+    }
+}

@@ -79,6 +79,7 @@ impl Cell {
         cell
     }
 
+    #[inline]
     pub fn store(&mut self, registers: &Registers, node: NodeId) {
         match (registers.kind(node), registers.text(node), self) {
             (_, None, cell) => *cell = Cell::Missing,
@@ -93,6 +94,7 @@ impl Cell {
         }
     }
 
+    #[inline]
     pub fn load(&self, registers: &mut Registers, node: NodeId) {
         match self {
             Cell::Number(number) => registers.set(node, *number),
