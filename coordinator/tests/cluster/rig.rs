@@ -34,8 +34,9 @@ pub fn assert_same_as_on_threads(results: &Path, experiment: &Path, arguments: &
     output(coordinator(&["compare"]).args([threads.path(), results]));
     let model = |folder: &Path| {
         let model = fs::read_to_string(folder.join("model.json")).unwrap();
-        let lasting = model.lines().filter(|line| !line.starts_with("  \"run\":"));
-        lasting.collect::<String>()
+        let mut model: serde_json::Map<_, _> = serde_json::from_str(&model).unwrap();
+        model.remove("run");
+        model
     };
     assert!(model(threads.path()) == model(results), "the models differ");
 }

@@ -54,10 +54,11 @@ fn every_public_file_gets_an_experiment_that_runs() {
         assert_eq!(columns(&starter, "key"), key, "{name}");
         assert_eq!(columns(&starter, "time"), time, "{name}");
         assert_eq!(starter["validation"]["holdout"].as_float(), Some(0.2));
-        // Ten events of nine vessels are too few to train on.
+        // The heads of files have about one event for each vessel, which is too few to train on.
         assert_eq!(
             starter.contains_key("model"),
-            !name.ends_with("dynamic_head")
+            !name.contains("_head"),
+            "{name}"
         );
         assert_holds(&starter["pattern"]["features"].to_string(), &["bins("]);
         if name == "dma_aisdk_header" {

@@ -218,9 +218,6 @@ impl Kpi {
         let Some(period) = self.period.take() else {
             return;
         };
-        if self.by.is_none() {
-            self.groups.touch("", period.start);
-        }
         let of_nothing = as_number(self.value.formula.of_nothing());
         let mut keys = Vec::from_iter(self.groups.keys().cloned());
         keys.sort_unstable();

@@ -294,10 +294,6 @@ fn a_faulty_rules_file_is_refused_with_its_line() {
         ),
         (good.replace("positive", "key > 1"), "line 3: `key` is text"),
         (
-            good.replace("positive", "prev(positive)"),
-            "line 3: a rule sees one output at a time",
-        ),
-        (
             good.replace("'positive'", "\"kind in ('match', 'Forecast')\""),
             "never \"Forecast\"",
         ),

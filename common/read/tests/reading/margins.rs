@@ -11,6 +11,7 @@ fn rows_of_units_are_left_out_with_a_warning() {
         ",UTC,m/s,1",
         ",,m/s,",
         ",,knots,",
+        ",,-,",
         "-,yyyy-mm-dd,,",
         "text,TS,Volts,mm\n,,Min,Tot",
         "ID,,[°C],",

@@ -66,7 +66,9 @@ pub(super) fn count_units(request: &Request, header: &Header, below: &[Row]) -> 
         times.iter().any(|&at| cell(data, at) && !cell(row, at))
     };
     let all_fit = units.iter().all(|row| holds_units(row) || lacks_time(row));
-    if all_fit && units.iter().any(holds_units) {
+    // Plain counts have no unit, which is written as a dash.
+    let is_dashes = |row: &Row| row.cells.iter().all(|cell| matches!(&cell[..], "" | "-"));
+    if all_fit && units.iter().any(|row| holds_units(row) || is_dashes(row)) {
         count
     } else {
         0

@@ -84,6 +84,8 @@ impl Tally {
         // The index and time of the first true positive forecast since the last match.
         let mut warning: Option<(usize, i64)> = None;
         let mut follows_a_forecast = false;
+        // A match that ends a silence longer than the horizon is no miss to learn from.
+        let mut was_foreseeable = false;
         let mut recency = Recency::default();
         for (index, moment) in sequence.clone().enumerate() {
             let positive = moment
@@ -104,7 +106,7 @@ impl Tally {
                         index,
                     }
                     .offer(&mut candidates);
-                } else if follows_a_forecast {
+                } else if was_foreseeable {
                     Focus {
                         story: Story::Miss,
                         index,
@@ -117,6 +119,7 @@ impl Tally {
                 .delay
                 .and_then(|delay| recency.step(index, &moment, delay));
             follows_a_forecast = moment.forecast.is_some();
+            was_foreseeable = moment.forecast.is_some_and(|forecast| forecast.is_true);
             if let Some(forecast) = moment.forecast {
                 let kind = Kind {
                     probability: forecast.probability.to_bits(),
