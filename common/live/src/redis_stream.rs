@@ -22,14 +22,6 @@ pub struct Entry {
     pub fields: Vec<Vec<u8>>,
 }
 
-impl Entry {
-    /// One that holds a whole line of CSV or JSON, as a Kafka message does.
-    pub fn of_line(id: String, line: &[u8]) -> Self {
-        let fields = vec![RedisStream::LINE_FIELD.into(), line.into()];
-        Self { id, fields }
-    }
-}
-
 impl RedisStream {
     /// The field of an output entry that holds its JSON.
     pub const OUTPUT_FIELD: &str = "json";

@@ -2,7 +2,7 @@
 //!
 //! Each is the first of its kind that has enough events before it, so none is picked for its looks.
 
-use portent_events::{Dataset, write_time};
+use portent_events::{Dataset, format_time};
 use portent_results::evidence::{Point, Story, Timeline, clip};
 
 use super::tally::Moment;
@@ -80,11 +80,6 @@ impl Stories {
     }
 
     pub fn timelines(self, dataset: &Dataset) -> Vec<Timeline> {
-        let written = |time| {
-            let mut text = Vec::new();
-            write_time(&mut text, time);
-            String::from_utf8_lossy(&text).into_owned()
-        };
         let timeline = |Example {
                             focus,
                             key,
@@ -92,7 +87,7 @@ impl Stories {
                         }| {
             let point = |(index, moment): (usize, Moment)| Point {
                 event: index as i64 - focus.index as i64,
-                time: dataset.has_time.then(|| written(moment.time)),
+                time: dataset.has_time.then(|| format_time(moment.time)),
                 probability: moment.forecast.map(|forecast| forecast.probability),
                 is_true: moment.forecast.is_some_and(|forecast| forecast.is_true),
                 is_match: moment.is_match,
