@@ -61,7 +61,7 @@ services:
       interval: 5s
     restart: unless-stopped
 
-  coordinator:
+  coordinator: &coordinator
     <<: *portent
     # Root only to become the owner of results/, so that what it writes there is yours.
     user: "0"
@@ -112,7 +112,47 @@ services:
     # Time for the rules' last notices and a checkpoint.
     stop_grace_period: 30s
 
-  # The same between the Kafka topics `events` and `forecasts`, with a broker on 127.0.0.1:9092:
+  # The whole loop: this keeps results/store up to date, from results/history.csv and the recording
+  # of the forecaster below. docs/adapting.md has the steps.
+  #
+  #   docker compose --profile adapt up worker adapter recorder
+  adapter:
+    <<: *coordinator
+    profiles: [adapt]
+    command:
+      - adapt
+      - experiments/${PORTENT_EXPERIMENT:-drift.toml}
+      - --store=results/store
+      - --data=results/history.csv
+      - --data=results/recorded
+    restart: unless-stopped
+
+  # Follows the store, from the stream `events` to the stream `forecasts`, and records the events.
+  recorder:
+    <<: *forecaster
+    profiles: [adapt]
+    user: "0"
+    cap_add: [SETUID, SETGID]
+    entrypoint:
+      - sh
+      - -c
+      - |
+        until [ -e results/store/model.json ]; do sleep 1; done
+        exec setpriv --reuid="$$(stat -c %u results)" --regid="$$(stat -c %g results)" --clear-groups "$$0" "$$@"
+      - forecaster
+    command:
+      - run
+      - results/store/model.json
+      - redis:events
+      - --output=redis:forecasts
+      - --metrics=0.0.0.0:9100
+      - --record=results/recorded
+      - --keep=${PORTENT_KEEP:-26w}
+    volumes:
+      - password:/run/redis:ro
+      - ${PORTENT_RESULTS:-./results}:/portent/results
+
+  # The same as `forecaster` between the Kafka topics `events` and `forecasts`, with a broker on 127.0.0.1:9092:
   #
   #   PORTENT_MODEL=./results/maritime/<run> docker compose --profile kafka up \
   #     --scale kafka-forecaster=2 kafka-forecaster

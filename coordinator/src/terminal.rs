@@ -9,7 +9,9 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use portent_events::format_time;
 use portent_failure::{Failure, printable};
+use portent_results::adaptation::Decision;
 use portent_tuning::{Observer, StudyProgress};
 
 /// Most files are read before a bar would be of use, and one that flashes by only distracts.
@@ -93,6 +95,16 @@ impl Observer for Terminal {
                 bar.set_message(format!("best {best:.4}"));
             }
         }
+    }
+
+    fn decided(&self, decision: &Decision, _left: usize) {
+        let (at, action) = (format_time(decision.at), decision.action.name());
+        let version = decision.version.map_or("-".to_owned(), |it| it.to_string());
+        let reason = printable(&decision.reason);
+        let _ = writeln!(
+            io::stdout(),
+            "{at}  {action:7}  version {version}  {reason}"
+        );
     }
 
     fn is_cancelled(&self) -> bool {

@@ -10,6 +10,7 @@ use portent_live::{Address, Endpoint};
 use portent_model::Deployment;
 use portent_model::engine::{self, Extras, Reach};
 use portent_queue::RedisArgs;
+use portent_results::recording::Recording;
 
 use crate::console::ConsoleArgs;
 use crate::rules::Rules;
@@ -66,6 +67,14 @@ pub struct Args {
     /// A TOML file of KPIs, and of rules that call a webhook, send mail, or add to a stream or topic
     #[arg(long, value_name = "FILE")]
     pub(crate) rules: Option<PathBuf>,
+
+    /// Also store the events in this folder, as Parquet that [data] can name
+    #[arg(long, value_name = "DIR")]
+    record: Option<PathBuf>,
+
+    /// Delete recorded events once they are this old, in the stream's time
+    #[arg(long, value_name = "DURATION", requires = "record")]
+    keep: Option<Duration>,
 
     /// Serve /metrics and /health here
     #[arg(long, value_name = "[HOST:]PORT")]
@@ -130,6 +139,7 @@ impl Args {
         let timed = [
             ("--lateness", self.lateness.is_some()),
             ("--clock", self.clock),
+            ("--record", self.record.is_some()),
             (
                 "--recent with a duration",
                 matches!(self.recent, Reach::Time(_)),
@@ -156,6 +166,11 @@ impl Args {
         Ok(())
     }
 
+    pub(crate) fn recording(&self) -> Result<Option<Recording>, Failure> {
+        let open = |folder| Recording::open(folder, self.keep.map(Duration::microseconds));
+        self.record.as_deref().map(open).transpose()
+    }
+
     pub(crate) fn limits(&self, input: &Endpoint) -> Limits {
         Limits {
             max_keys: self.max_keys as usize,
@@ -174,6 +189,7 @@ impl Args {
             defined_elsewhere: definitions.filter(|_| is_named).cloned().collect(),
             explain: self.explain,
             is_named,
+            records: self.record.is_some(),
         }
     }
 }

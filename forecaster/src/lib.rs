@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! input ─► service ─► partition ─► engines ─► outputs ─► sink
-//!                                               └─► KPIs, rules ─► outbox ─► webhook, mail, Redis, Kafka
+//!             └─► recording                     └─► KPIs, rules ─► outbox ─► webhook, mail, Redis, Kafka
 //! ```
 //!
 //! The metrics and the console look on from the side.
@@ -15,6 +15,7 @@ mod kafka;
 mod metrics;
 mod outputs;
 mod partition;
+mod recorder;
 mod reload;
 mod rules;
 mod service;
@@ -31,6 +32,7 @@ use portent_failure::Failure;
 use portent_live::lock;
 use portent_model::Deployment;
 use portent_model::engine::{self, Extras};
+use portent_results::recording::Recording;
 
 pub use self::arguments::Args;
 use self::input::{Input, InputKind};
@@ -45,6 +47,8 @@ pub use self::stop::Stop;
 const SENDERS_PATIENCE: Duration = Duration::from_secs(10);
 /// How often `--clock` looks at such an input.
 const TICK: Duration = Duration::from_millis(100);
+/// How soon readers of a recording see its new rows.
+const PUBLISH_EVERY: Duration = Duration::from_secs(1);
 
 /// An input, the models, a sink and the rules, joined and ready to run.
 pub struct Forecaster {
@@ -117,8 +121,9 @@ impl Forecaster {
             recent: args.recent,
             is_watched: args.console.console.is_some(),
         };
-        let layout = console::Layout::new(&args.input, &args.output, rules.as_ref());
-        let service = Service::new(models, options, rules, sink, &metrics, args);
+        let layout = console::Layout::new(args, rules.as_ref());
+        let mut service = Service::new(models, options, rules, sink, &metrics, args);
+        service.recording = args.recording()?;
         let shared = Shared {
             service: Arc::new(Mutex::new(service)),
             metrics,
@@ -159,6 +164,10 @@ impl Forecaster {
             let own = shared.clone();
             stop.spawn(move || own.stop.on_failure(|| own.follow_clock()));
         }
+        if lock(&shared.service).recording.is_some() {
+            let own = shared.clone();
+            stop.spawn(move || own.stop.on_failure(|| own.publish_recording()));
+        }
         stop.on_failure(|| self.input.read(shared));
         let ending = stop.wait();
         if shared.service.is_poisoned() {
@@ -172,12 +181,29 @@ impl Forecaster {
         } else {
             Ok(())
         };
+        let was_whole = service.broken.is_none();
+        service.record(Recording::finish_file);
+        let recorded = service
+            .broken
+            .clone()
+            .filter(|_| was_whole)
+            .map_or(Ok(()), Err);
         service.close();
-        ending.and(finished)
+        ending.and(finished).and(recorded)
     }
 }
 
 impl Shared {
+    fn publish_recording(&self) -> Result<(), Failure> {
+        while !self.stop.is_requested() {
+            thread::sleep(PUBLISH_EVERY);
+            let service = &mut *lock(&self.service);
+            service.record(Recording::publish);
+            service.broken.clone().map_or(Ok(()), Err)?;
+        }
+        Ok(())
+    }
+
     fn follow_clock(&self) -> Result<(), Failure> {
         while !self.stop.is_requested() {
             thread::sleep(TICK);

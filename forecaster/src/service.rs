@@ -8,12 +8,14 @@ use std::time::{Duration, Instant};
 use portent_failure::Failure;
 use portent_model::Deployment;
 use portent_model::engine::{Engine, Options, Tally};
+use portent_results::recording::Recording;
 
 use crate::Args;
 use crate::input::Rows;
 use crate::metrics::{Counts, Metrics, ModelCounts};
 use crate::outputs::{Ids, Outputs};
 use crate::partition::Partition;
+use crate::recorder::recorded;
 use crate::rules::{Outbox, Rules};
 use crate::sink::Sink;
 use crate::summary::Summary;
@@ -28,6 +30,7 @@ pub struct Service {
     pub sparse: bool,
     follows_clock: bool,
     sink: Box<dyn Sink>,
+    pub recording: Option<Recording>,
     metrics: Metrics,
     counts: Counts,
     /// For each model, the counts of the partitions that have gone.
@@ -37,7 +40,7 @@ pub struct Service {
     senders: HashMap<String, (i64, Instant)>,
     samples: Vec<Weak<Sample>>,
     pub closed: bool,
-    /// Why the sink takes no more.
+    /// Why the sink or the recording takes no more.
     pub broken: Option<Failure>,
 }
 
@@ -66,6 +69,7 @@ impl Service {
             sparse: args.sparse,
             follows_clock: args.clock,
             sink,
+            recording: None,
             metrics: metrics.clone(),
             counts: Counts::default(),
             senders: HashMap::new(),
@@ -83,6 +87,7 @@ impl Service {
     /// Starts a partition afresh.
     pub fn open(&mut self, number: i32) -> &mut Partition {
         self.release(number);
+        self.record(Recording::expect_repeats);
         let tracker = self
             .outputs
             .rules
@@ -111,6 +116,10 @@ impl Service {
     }
 
     pub fn take(&mut self, mut rows: Rows, ids: Ids) {
+        if self.recording.is_some() && !self.closed {
+            let recorded = recorded(&self.models[0], rows.main(), ids);
+            self.record(|recording| recording.append(recorded));
+        }
         let partition = self.partitions.get_mut(&ids.partition());
         let Some(partition) = partition.filter(|_| !self.closed) else {
             return;
@@ -131,6 +140,14 @@ impl Service {
         if let Some((line, _)) = rows.last() {
             (ids.of(line, self.counts.events)).spell(&mut partition.latest_id);
             partition.heard = Instant::now();
+        }
+    }
+
+    /// A failure fails the next flush, so that no checkpoint passes a row that was not recorded.
+    pub fn record(&mut self, act: impl FnOnce(&mut Recording) -> Result<(), Failure>) {
+        if let Some(Err(failure)) = self.recording.as_mut().map(act) {
+            self.recording = None;
+            self.broken.get_or_insert(failure.about("--record"));
         }
     }
 
@@ -254,7 +271,8 @@ impl Service {
         let mut carries_over = true;
         for partition in self.partitions.values_mut() {
             // Only the old model can answer the rows that were read for it.
-            if !partition.engines[model].is_alike(new) {
+            let reads_alike = self.models[model].recogniser.columns() == new.recogniser.columns();
+            if !(reads_alike && partition.engines[model].is_alike(new)) {
                 partition.finish(model, &mut self.outputs);
             }
             carries_over &= partition.engines[model].deploy(new.clone());

@@ -33,12 +33,13 @@ pub use timestamp::{format_time, write_time};
 #[doc(hidden)]
 pub mod internal {
     pub use portent_pattern::internal::{Compiled, Input};
+    pub use portent_simulate::Drift;
 
     pub use crate::areas::AreaTable;
-    pub use crate::dataset::{Holdout, InputColumn, ReadOptions};
+    pub use crate::dataset::{Excerpt, Holdout, InputColumn, ReadOptions, Timeline};
     pub use crate::lookup::LookupTable;
     pub use crate::recognise::{Formula, Ledger, Seen, period_of};
-    pub use crate::stream::{Keys, Limits, Report, Shown, Stream};
+    pub use crate::stream::{InputValues, Keys, Limits, Report, Shown, Stream};
     pub use crate::tables::{
         DataSettings, Delay, Horizon, Inputs, PatternSettings, Reset, Tables, TimerTable,
     };

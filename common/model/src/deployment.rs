@@ -6,8 +6,8 @@ use std::path::Path;
 
 use portent_events::Recogniser;
 use portent_failure::Failure;
-use portent_pattern::nearest;
-use portent_read::{self as read, Feed, Scan, Trained};
+use portent_pattern::{Type, nearest};
+use portent_read::{self as read, Feed, Scan, Trained, Wanted, loosely};
 
 use crate::engine::Extras;
 use crate::known_texts::known_texts;
@@ -25,18 +25,26 @@ pub struct Deployment {
     /// Whether those add to the state: by looking back, or by waiting with an event for late values.
     pub(crate) remembers_for_extras: bool,
     known_texts: Vec<Vec<String>>,
-    late_columns: Vec<usize>,
+    /// The recogniser's columns, and then those that are only recorded.
+    columns: Vec<Wanted>,
+    /// Those that an input may lack.
+    optional_columns: Vec<usize>,
 }
 
 impl Deployment {
     pub fn open(path: &Path) -> Result<Self, Failure> {
+        Ok(Self::read(path)?.1)
+    }
+
+    /// Also gives the file's bytes.
+    pub fn read(path: &Path) -> Result<(Vec<u8>, Self), Failure> {
         let help = "give the model.json that `coordinator run` wrote into its results folder";
         // A URL is not quoted, since it may hold a password.
         if path.to_string_lossy().contains("://") {
             return Err(Failure::input("MODEL: this is a URL, not a file").help(help));
         }
         let json = fs::read(path).map_err(Failure::input);
-        json.and_then(|json| Self::from_json(&json))
+        json.and_then(|json| Self::from_json(&json).map(|model| (json, model)))
             .map_err(|failure| failure.about(path.display()).help(help))
     }
 
@@ -47,7 +55,8 @@ impl Deployment {
         let predictor = Predictor::new(&model, &recogniser)?;
         Ok(Self {
             known_texts: known_texts(recogniser.compiled(), &model),
-            late_columns: recogniser.late_columns(),
+            columns: recogniser.columns().to_vec(),
+            optional_columns: recogniser.late_columns(),
             model,
             recogniser,
             predictor,
@@ -82,20 +91,46 @@ impl Deployment {
         })?;
         self.remembers_for_extras = looking_back(&self.recogniser) > before
             || !shown.is_empty() && self.recogniser.longest_delay().is_some();
-        self.late_columns = self.recogniser.late_columns();
+        self.columns = self.recogniser.columns().to_vec();
+        if extras.records {
+            self.add_recorded_columns();
+        }
+        let recorded = self.recogniser.columns().len()..self.columns.len();
+        self.optional_columns = self.recogniser.late_columns();
+        self.optional_columns.extend(recorded);
         Ok(Self { extras, ..self })
+    }
+
+    /// Adds, as text, the parts of the key and the time, and the training data's unused columns.
+    fn add_recorded_columns(&mut self) {
+        let data = &self.model.tables.data;
+        let parts = Vec::from_iter(data.key.iter().chain(data.time.iter()));
+        for name in parts.iter().copied().chain(&self.model.layout.header) {
+            let is_read = |column: &Wanted| {
+                loosely(&column.name) == loosely(name)
+                    && (column.kind == Type::Text || !parts.contains(&name))
+            };
+            if !name.is_empty() && !self.columns.iter().any(is_read) {
+                let (name, kind) = (name.clone(), Type::Text);
+                self.columns.push(Wanted { name, kind });
+            }
+        }
     }
 
     /// What the model reads, without a path.
     pub fn scan(&self) -> Scan<'_> {
-        self.recogniser.scan(Path::new(""))
+        Scan {
+            wanted: &self.columns,
+            ..self.recogniser.scan(Path::new(""))
+        }
     }
 
     /// What the reader needs to know of the training data.
     pub fn trained(&self, sparse: bool) -> Trained<'_> {
         let mut trained = Trained::new(&self.model.layout, sparse);
         trained.known_texts = &self.known_texts;
-        trained.late = &self.late_columns;
+        trained.optional = &self.optional_columns;
+        trained.recorded = self.columns.len() - self.recogniser.columns().len();
         trained
     }
 

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::ops::Range;
 
 use portent_events::internal::Tables;
 use portent_events::read::Format;
@@ -14,9 +15,9 @@ use portent_forecast::{Configuration, Training, Tree};
 use portent_pattern::Type;
 use serde::{Deserialize, Serialize};
 
-use crate::Evaluation;
 use crate::calibration::Calibration;
 use crate::trees::Trees;
+use crate::{Evaluation, Settings};
 
 /// Format 2 is format 1 with a `[model]`: it adds the calibration and the boosted trees, and may
 /// lack the paper's model. Any other model is still written in format 1.
@@ -74,6 +75,12 @@ impl Span {
             last: format_time(last),
         })
     }
+
+    /// In microseconds, from the first event to just after the last.
+    pub fn times(&self) -> Option<Range<i64>> {
+        let time = |text: &str| Some(text.parse::<jiff::Timestamp>().ok()?.as_microsecond());
+        Some(time(&self.first)?..time(&self.last)? + 1)
+    }
 }
 
 impl ModelFile {
@@ -125,6 +132,14 @@ impl ModelFile {
     /// The share of true forecasts that an ETA's range is to hold.
     pub fn interval(&self) -> f64 {
         self.interval.unwrap_or(DEFAULT_INTERVAL)
+    }
+
+    /// What it was trained with.
+    pub fn settings(&self) -> Settings {
+        Settings {
+            markov: self.training,
+            trees: self.trees.as_ref().map(|trees| trees.settings),
+        }
     }
 
     /// Nobody reads a thousand trees, and indenting them would triple the file.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use portent_events::Recogniser;
-use portent_events::internal::Shown;
+use portent_events::internal::InputValues;
 use portent_failure::Failure;
 use portent_forecast::Context;
 use serde::{Deserialize, Serialize};
@@ -128,11 +128,12 @@ impl Predictor {
         memory: &mut Memory,
         present: &mut Present,
         event: Observed,
-        shown: &Shown,
+        values: &impl InputValues,
     ) -> Option<Forecast> {
-        *context = self.advance(*context, event.symbol);
-        if let Some(derivation) = &self.derivation {
-            self.derive(derivation, memory, present, event, shown);
+        self.pass(context, memory, present, event, values);
+        if let Some((derivation, memory)) = self.derivation.as_ref().zip(memory.0.as_deref()) {
+            present.inputs.resize(self.inputs.len(), 0.0);
+            derivation.derive(memory, &mut present.inputs);
         }
         if event.is_match && !self.forecasts_at_matches {
             return None;
@@ -175,18 +176,24 @@ impl Predictor {
         (self.scorer.markov.as_ref()).map_or(context, |m| m.forecasts.advance(context, symbol))
     }
 
-    fn derive(
+    /// Moves a sequence over an event that needs no forecast.
+    #[inline]
+    pub(crate) fn pass(
         &self,
-        derivation: &Derivation,
+        context: &mut Context,
         memory: &mut Memory,
         present: &mut Present,
         event: Observed,
-        shown: &Shown,
+        values: &impl InputValues,
     ) {
+        *context = self.advance(*context, event.symbol);
+        let Some(derivation) = &self.derivation else {
+            return;
+        };
         let read = |reading: &Reading| match reading {
             Reading::Unused => f32::NAN,
-            Reading::Number(input) => shown.input_number(*input),
-            Reading::Category(input, categories) => (shown.input_text(*input))
+            Reading::Number(input) => values.number(*input),
+            Reading::Category(input, categories) => (values.text(*input))
                 .and_then(|text| categories.get(text))
                 .map_or(f32::NAN, |&category| category),
         };
@@ -200,10 +207,7 @@ impl Predictor {
             is_match: event.is_match,
             values: &present.values,
         };
-        let memory = memory.0.get_or_insert_default();
-        derivation.remember(memory, &seen);
-        present.inputs.resize(self.inputs.len(), 0.0);
-        derivation.derive(memory, &mut present.inputs);
+        derivation.remember(memory.0.get_or_insert_default(), &seen);
     }
 
     pub fn eta(&self, present: &Present) -> Eta {

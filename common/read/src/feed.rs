@@ -25,18 +25,21 @@ pub struct Trained<'a> {
     /// For each wanted column, the texts that the model knows in it. JSON's `true` and `false`
     /// take their spelling from these.
     pub known_texts: &'a [Vec<String>],
-    /// The wanted columns whose values come late, so that an input may lack them.
-    pub late: &'a [usize],
+    /// The wanted columns that an input may lack, such as those whose values come late.
+    pub optional: &'a [usize],
+    /// So many of the wanted columns, from the last, are only recorded. No cell of theirs is bad.
+    pub recorded: usize,
 }
 
 impl<'a> Trained<'a> {
-    /// With no known texts and no late columns.
+    /// With no known texts and no optional columns.
     pub fn new(format: &'a Format, sparse: bool) -> Self {
         Trained {
             format,
             sparse,
             known_texts: &[],
-            late: &[],
+            optional: &[],
+            recorded: 0,
         }
     }
 

@@ -42,6 +42,7 @@ pub use dictionary::Dictionary;
 pub use error::{DataError, Error, hide_caught_panics, printable};
 pub use feed::{Decoded, Feed, Received, Trained};
 pub use header::loosely;
+pub use input::has_files;
 pub use reading::Reading;
 pub use released::{Decoder, Reader, describe};
 pub use scan::{OnProgress, Places, RowFilter, Scan};

@@ -24,7 +24,8 @@ pub(crate) struct Request {
     /// For each wanted column of such an input, how the training data spelt false and true.
     pub truth_spellings: Vec<[Option<String>; 2]>,
     /// The wanted columns that such an input may lack.
-    late: Vec<usize>,
+    optional: Vec<usize>,
+    recorded: usize,
     pub sheet: Option<String>,
     pub filter: Option<RowFilter>,
     /// Whether the rows come from files, whose paths give columns.
@@ -51,7 +52,8 @@ impl Request {
             wanted: wanted.to_vec(),
             names: Header::new(names.cloned().collect()),
             trained: trained.map(|trained| trained.format.clone()),
-            late: trained.map_or(Vec::new(), |trained| trained.late.to_vec()),
+            optional: trained.map_or(Vec::new(), |trained| trained.optional.to_vec()),
+            recorded: trained.map_or(0, |trained| trained.recorded),
             sheet: scan.sheet.map(str::to_owned),
             filter: scan.filter.clone(),
             has_paths: !table.path.is_empty(),
@@ -83,6 +85,10 @@ impl Request {
         self.time_columns().end..self.width()
     }
 
+    pub fn is_only_recorded(&self, column: usize) -> bool {
+        column >= self.width() - self.recorded
+    }
+
     /// How many columns have cells to read.
     pub fn width(&self) -> usize {
         self.time_columns().end + self.wanted.len()
@@ -92,10 +98,10 @@ impl Request {
     pub fn constant(&self, file: &str, column: usize) -> Option<String> {
         let (name, path) = (&self.names[column], if self.has_paths { file } else { "" });
         let folders = partitions(path).filter(|(other, _)| loosely(other) == loosely(name));
-        let is_late = |&late: &usize| self.wanted_columns().start + late == column;
+        let is_it = |&wanted: &usize| self.wanted_columns().start + wanted == column;
         (folders.last().map(|(_, value)| value))
             .or((self.has_paths && name == "_file").then(|| stem(file).to_owned()))
-            .or(self.late.iter().any(is_late).then(String::new))
+            .or(self.optional.iter().any(is_it).then(String::new))
     }
 
     /// The names that a file's header must have.
@@ -115,6 +121,7 @@ impl Request {
                 _ if column >= self.width() => {}
                 [] => positions.push(None),
                 [position] => positions.push(Some(position)),
+                [first, ..] if self.is_only_recorded(column) => positions.push(Some(first)),
                 [first, second, ..] => {
                     let (first, second) = (first + 1, second + 1);
                     let cause = format!("columns {first} and {second} are both called {name:?}");

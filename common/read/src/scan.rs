@@ -9,6 +9,8 @@ use std::panic::RefUnwindSafe;
 use std::path::Path;
 use std::sync::Arc;
 
+use portent_simulate::Drift;
+
 use crate::convert::{Notation, RepeatedHour};
 use crate::driver::{Origin, Pass};
 use crate::input::{EncodingFrom, InputFile, Meter};
@@ -40,6 +42,8 @@ pub struct Scan<'a> {
     pub sheet: Option<&'a str>,
     /// A row that this removes is no bad row. It stays in its batch, for the caller to drop.
     pub filter: Option<RowFilter>,
+    /// How simulated data changes with time.
+    pub drift: Drift,
 }
 
 /// Where the rows of a batch are.
@@ -79,6 +83,7 @@ impl<'a> Scan<'a> {
             progress: None,
             sheet: None,
             filter: None,
+            drift: Drift::None,
         }
     }
 

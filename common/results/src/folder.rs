@@ -1,15 +1,21 @@
 //! Where a run's files go, and how each appears whole or not at all.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
 use portent_failure::Failure;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::journal::{self, Lock};
 
 pub const MANIFEST: &str = "manifest.json";
+pub const BACKTEST: &str = "backtest.json";
+pub const PERIODS: &str = "periods.parquet";
+/// The folder of a backtest's models.
+pub const STORE: &str = "store";
 pub const MODEL: &str = "model.json";
 pub const PREDICTIONS: &str = "predictions.parquet";
 pub const REPORT: &str = "report.html";
@@ -60,9 +66,9 @@ pub fn check_free(folder: &Path) -> Result<(), Failure> {
     };
     match files(folder).find(|path| path.exists() && !is_empty_journal(path)) {
         None => Ok(()),
-        Some(path) if path.ends_with(MANIFEST) => Err(Failure::input(format_args!(
-            "{shown} already holds a run, and a run is never overwritten"
-        ))
+        Some(path) if path.ends_with(MANIFEST) || path.ends_with(BACKTEST) => Err(Failure::input(
+            format_args!("{shown} already holds a run, and a run is never overwritten"),
+        )
         .help(format_args!(
             "choose another folder with --out, or go on with `{}`",
             resume_command(folder)
@@ -123,12 +129,22 @@ pub struct Draft {
 
 impl Draft {
     pub fn create(path: &Path) -> Result<(Self, File), Failure> {
+        // Whoever reads all the files of a folder passes over hidden ones.
+        let name = path.file_name().unwrap_or_default().display();
         let draft = Self {
-            draft: path.with_added_extension("part"),
+            draft: path.with_file_name(format!(".{name}.part")),
             path: path.to_owned(),
         };
         let file = File::create(&draft.draft).map_err(|error| draft.failed(error))?;
         Ok((draft, file))
+    }
+
+    /// A draft with these bytes, which the disk has stored.
+    pub fn flushed(path: &Path, bytes: &[u8]) -> Result<Self, Failure> {
+        let (draft, mut file) = Self::create(path)?;
+        let written = file.write_all(bytes).and_then(|()| file.sync_all());
+        written.map_err(|error| draft.failed(error))?;
+        Ok(draft)
     }
 
     pub fn publish(self) -> Result<(), Failure> {
@@ -153,10 +169,64 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     draft.publish()
 }
 
-/// All that a run writes, the manifest first.
+/// Opens a file and locks it until it is closed. It is `None` if another process holds it.
+pub(crate) fn try_lock(path: &Path) -> Result<Option<File>, Failure> {
+    let file = open_to_lock(path)?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(error)) => Err(Failure::file(path, error)),
+    }
+}
+
+pub(crate) fn open_to_lock(path: &Path) -> Result<File, Failure> {
+    let file = File::options()
+        .read(true)
+        .append(true)
+        .create(true)
+        .open(path);
+    file.map_err(|error| Failure::file(path, error))
+}
+
+/// Reads a JSON file whose `format` is at most `newest`. It is `None` if there is no such file.
+pub(crate) fn read_json<T: DeserializeOwned>(
+    path: &Path,
+    newest: u32,
+) -> Result<Option<T>, Failure> {
+    #[derive(Deserialize)]
+    struct Format {
+        format: u32,
+    }
+
+    let shown = path.display();
+    let bytes = match fs::read(path) {
+        Ok(bytes) => bytes,
+        Err(e) if matches!(e.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(None);
+        }
+        Err(error) => return Err(Failure::input(error).about(shown)),
+    };
+    let damaged = |error| Failure::input(format_args!("{shown} is damaged: {error}"));
+    let Format { format } = serde_json::from_slice(&bytes).map_err(damaged)?;
+    if format > newest {
+        return Err(Failure::input(format_args!(
+            "{shown} has format {format}, and this version reads formats up to {newest}"
+        ))
+        .help("use a later version of Portent"));
+    }
+    serde_json::from_slice(&bytes).map(Some).map_err(damaged)
+}
+
+pub(crate) fn pretty_json(value: &impl Serialize) -> Result<Vec<u8>, Failure> {
+    let mut bytes = serde_json::to_vec_pretty(value).map_err(Failure::run)?;
+    bytes.push(b'\n');
+    Ok(bytes)
+}
+
+/// All that a run or a backtest writes, the manifest first.
 fn files(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let others = [journal::FILE_NAME, MODEL, PREDICTIONS, REPORT, EVIDENCE];
-    [MANIFEST]
+    [MANIFEST, BACKTEST]
         .into_iter()
         .chain(TABLES)
         .chain(others)

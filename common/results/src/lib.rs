@@ -1,21 +1,27 @@
-//! Internal to Portent. A run's results folder, and every format that is stored in it.
+//! Internal to Portent. Every stored format but the model's own and the checkpoint.
 //!
 //! ```text
-//! journal ─► tables ─► manifest      evidence
+//! a run:       journal ─► tables ─► manifest      evidence
+//! adapting:    recording ─► adaptation ─► store ─► backtest
 //! ```
 //!
 //! The stored types are this crate's own, so no change elsewhere can change a format.
 
+pub mod adaptation;
+pub mod backtest;
 mod best;
 pub mod compare;
 mod configuration;
 mod evaluation;
 pub mod evidence;
 pub mod folder;
+mod frame;
 pub mod journal;
 mod manifest;
 pub mod parquet;
+pub mod recording;
 mod scoring;
+pub mod store;
 pub mod tables;
 
 pub use best::{Best, Standing, holdout_gap};

@@ -1,7 +1,5 @@
 //! `manifest.json`: what was run, on which data, and how far it got.
 
-use std::fs;
-use std::io::ErrorKind;
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -9,7 +7,7 @@ use portent_failure::Failure;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::folder::{MANIFEST, replace};
+use crate::folder::{MANIFEST, pretty_json, read_json, replace};
 use crate::journal::Format as JournalFormat;
 use crate::{Best, Evaluation};
 
@@ -72,37 +70,17 @@ impl Manifest {
     pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
     pub fn read(folder: &Path) -> Result<Self, Failure> {
-        #[derive(Deserialize)]
-        struct Format {
-            format: u32,
-        }
-
-        let path = folder.join(MANIFEST);
-        let shown = path.display();
-        let bytes = fs::read(&path).map_err(|error| match error.kind() {
-            ErrorKind::NotFound | ErrorKind::NotADirectory => Failure::input(format_args!(
+        read_json(&folder.join(MANIFEST), Self::FORMAT)?.ok_or_else(|| {
+            Failure::input(format_args!(
                 "{} is not a run's results folder: it has no {MANIFEST}",
                 folder.display()
             ))
-            .help("give the folder that `coordinator run` made, such as results/NAME/TIME"),
-            _ => Failure::input(format_args!("{shown}: {error}")),
-        })?;
-        let damaged = |error| Failure::input(format_args!("{shown} is damaged: {error}"));
-        let Format { format } = serde_json::from_slice(&bytes).map_err(damaged)?;
-        if format > Self::FORMAT {
-            let newest = Self::FORMAT;
-            return Err(Failure::input(format_args!(
-                "{shown} has format {format}, and this version reads formats up to {newest}"
-            ))
-            .help("use a later version of Portent"));
-        }
-        serde_json::from_slice(&bytes).map_err(damaged)
+            .help("give the folder that `coordinator run` made, such as results/NAME/TIME")
+        })
     }
 
     pub fn write(&self, folder: &Path) -> Result<(), Failure> {
-        let mut bytes = serde_json::to_vec_pretty(self).map_err(Failure::run)?;
-        bytes.push(b'\n');
-        replace(&folder.join(MANIFEST), &bytes)
+        replace(&folder.join(MANIFEST), &pretty_json(self)?)
     }
 
     /// The experiment's name.

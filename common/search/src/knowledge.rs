@@ -22,9 +22,10 @@ pub trait Knowledge: Send + Sync {
         0.0
     }
 
-    /// A configuration inside the space that usually does well, for `auto` to open with.
-    fn first_trial(&self) -> Option<Setting> {
-        None
+    /// Configurations inside the space that are likely to do well, the likeliest first. `auto`
+    /// opens with these, and adds choices of its own only where they are too few to learn from.
+    fn first_trials(&self) -> Vec<Setting> {
+        Vec::new()
     }
 }
 

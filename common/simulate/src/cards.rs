@@ -1,5 +1,7 @@
 //! The `cards` scenario: each card has its own spending habits. Now and then a thief tries a card
 //! with ever larger payments, and more often its holder goes on a spree that starts alike.
+//!
+//! With drift, thieves come to look as sprees did, and sprees as thieves did.
 
 use super::crowd::{Actor, DAY, HOUR, MINUTE, Row};
 use super::dice::Dice;
@@ -44,24 +46,24 @@ struct Run {
 
 impl Run {
     /// A thief tests the card with a trifle, and goes on until it is blocked.
-    fn fraud(dice: &mut Dice) -> Self {
+    fn fraud(drift: f64, dice: &mut Dice) -> Self {
         Self {
             is_fraud: true,
             payments_left: dice.whole(6, 13),
-            amount: dice.around(3.0, 0.8),
+            amount: dice.around(3.0 + 5.0 * drift, 0.8),
             growth: dice.between(1.25, 1.8),
-            mean_wait: dice.around(4.0 * MINUTE as f64, 0.8),
+            mean_wait: dice.around((4.0 + 8.0 * drift) * MINUTE as f64, 0.8),
         }
     }
 
     /// A spree, which breaks off before eight rises.
-    fn decoy(dice: &mut Dice) -> Self {
+    fn decoy(drift: f64, dice: &mut Dice) -> Self {
         Self {
             is_fraud: false,
             payments_left: dice.whole(3, 7),
-            amount: dice.around(8.0, 0.8),
+            amount: dice.around(8.0 - 5.0 * drift, 0.8),
             growth: dice.between(1.2, 1.7),
-            mean_wait: dice.around(12.0 * MINUTE as f64, 0.8),
+            mean_wait: dice.around((12.0 - 8.0 * drift) * MINUTE as f64, 0.8),
         }
     }
 }
@@ -93,27 +95,30 @@ impl Actor for Card {
         dice.wait(self.mean_wait) as i64
     }
 
-    fn act(&mut self, now: i64, dice: &mut Dice, row: &mut Row<'_>) -> i64 {
+    fn act(&mut self, now: i64, drift: f64, dice: &mut Dice, row: &mut Row<'_>) -> i64 {
         if self.run.is_none() {
             let is_asleep = !(7 * HOUR..23 * HOUR).contains(&(now % DAY)) && dice.chance(0.9);
             if dice.chance(0.002) {
-                self.run = Some(Run::fraud(dice));
+                self.run = Some(Run::fraud(drift, dice));
             } else if is_asleep {
                 return dice.wait(self.mean_wait) as i64;
             } else if dice.chance(0.012) {
-                self.run = Some(Run::decoy(dice));
+                self.run = Some(Run::decoy(drift, dice));
             }
         }
         let is_fraud = self.run.as_ref().is_some_and(|run| run.is_fraud);
+        let likeness_to_thief = match self.run {
+            None => 0.0,
+            Some(_) if is_fraud => 1.0 - drift,
+            Some(_) => drift,
+        };
         let (category, amount) = self.next_payment(dice);
         row.whole(now);
         row.whole(self.number);
         row.decimal(amount.max(0.5), 2);
         row.text(category.name);
-        let is_online = match is_fraud {
-            true => dice.chance(0.85),
-            false => dice.chance(category.online_share),
-        };
+        let usual = (1.0 - likeness_to_thief) * category.online_share;
+        let is_online = dice.chance(usual + likeness_to_thief * 0.85);
         row.text(if is_online { "online" } else { "shop" });
         row.whole(is_fraud.into());
         self.run.take_if(|run| run.payments_left == 0);

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::io::{self, BufRead, Cursor, Read};
 
+use super::Drift;
 use super::dice::Dice;
 
 pub(super) const MINUTE: i64 = 60;
@@ -22,8 +23,9 @@ pub(super) trait Actor: Sized {
     /// Seconds from the start to the actor's first turn.
     fn first_wait(&self, dice: &mut Dice) -> i64;
 
-    /// Writes one row or none, and returns the seconds until the actor's next turn.
-    fn act(&mut self, now: i64, dice: &mut Dice, row: &mut Row<'_>) -> i64;
+    /// Writes one row or none, and returns the seconds until the actor's next turn. `drift` is how
+    /// far the behaviour has changed, from 0 to 1.
+    fn act(&mut self, now: i64, drift: f64, dice: &mut Dice, row: &mut Row<'_>) -> i64;
 }
 
 /// Writes each cell with a comma after it; the crowd turns the last comma into the line's end.
@@ -59,12 +61,13 @@ pub(super) struct Crowd<A> {
     actors: Vec<A>,
     turns: BinaryHeap<Reverse<(i64, usize)>>,
     dice: Dice,
+    drift: Drift,
     rows_left: u64,
     chunk: Cursor<Vec<u8>>,
 }
 
 impl<A: Actor> Crowd<A> {
-    pub fn new(seed: u64, rows: u64) -> Self {
+    pub fn new(seed: u64, rows: u64, drift: Drift) -> Self {
         let mut dice = Dice::new(seed);
         let actors = A::everyone(&mut dice);
         let turns = (actors.iter().enumerate())
@@ -74,6 +77,7 @@ impl<A: Actor> Crowd<A> {
             actors,
             turns,
             dice,
+            drift,
             rows_left: rows,
             chunk: Cursor::new(format!("{}\n", A::HEADER).into_bytes()),
         }
@@ -88,7 +92,8 @@ impl<A: Actor> Crowd<A> {
             && let Some(mut turn) = self.turns.peek_mut()
         {
             let Reverse((now, index)) = *turn;
-            let wait = self.actors[index].act(now, &mut self.dice, &mut Row(chunk));
+            let drift = self.drift.level(now - START);
+            let wait = self.actors[index].act(now, drift, &mut self.dice, &mut Row(chunk));
             *turn = Reverse((now + wait.max(1), index));
             if let Some(last @ b',') = chunk.last_mut() {
                 *last = b'\n';

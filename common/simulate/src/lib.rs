@@ -15,6 +15,7 @@
 mod cards;
 mod crowd;
 mod dice;
+mod drift;
 mod port;
 mod voyages;
 
@@ -26,6 +27,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crowd::Crowd;
+pub use drift::Drift;
 
 /// What is simulated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -90,9 +92,15 @@ impl Simulation {
 
     /// A header and `events` rows in time order, made as they are read.
     pub fn csv(&self) -> impl Read + Send + use<> {
+        self.drifting_csv(Drift::None)
+    }
+
+    /// The same, with a behaviour that changes.
+    #[doc(hidden)]
+    pub fn drifting_csv(&self, drift: Drift) -> impl Read + Send + use<> {
         let crowd: Box<dyn Read + Send> = match self.scenario {
-            Scenario::Port => Box::new(Crowd::<port::Vessel>::new(self.seed, self.events)),
-            Scenario::Cards => Box::new(Crowd::<cards::Card>::new(self.seed, self.events)),
+            Scenario::Port => Box::new(Crowd::<port::Vessel>::new(self.seed, self.events, drift)),
+            Scenario::Cards => Box::new(Crowd::<cards::Card>::new(self.seed, self.events, drift)),
         };
         crowd
     }

@@ -1,5 +1,7 @@
 //! The `port` scenario: vessels follow their voyages, and a shore station hears most of their
 //! position reports. The columns and their codes are those of the Brest data's `nari_dynamic.csv`.
+//!
+//! With drift, vessels come to halve their speed near the port.
 
 use std::collections::VecDeque;
 use std::iter::repeat_n;
@@ -12,6 +14,7 @@ const PORT_LON: f64 = -4.4753;
 const PORT_LAT: f64 = 48.38273;
 const KM_PER_DEGREE_LON: f64 = 73.85;
 const KM_PER_DEGREE_LAT: f64 = 111.195;
+const SLOW_ZONE_KM: f64 = 8.0;
 const KM_PER_MINUTE_AT_ONE_KNOT: f64 = 1.852 / 60.0;
 
 // Navigational statuses, and the values that stand for "not available", as AIS defines them.
@@ -50,7 +53,7 @@ impl Actor for Vessel {
         dice.whole(0, MINUTE)
     }
 
-    fn act(&mut self, now: i64, dice: &mut Dice, row: &mut Row<'_>) -> i64 {
+    fn act(&mut self, now: i64, drift: f64, dice: &mut Dice, row: &mut Row<'_>) -> i64 {
         let Some(leg) = self.legs.pop_front() else {
             self.legs = self.trade.voyage(now, dice).into();
             return 0;
@@ -64,6 +67,8 @@ impl Actor for Vessel {
                 return 0;
             }
             Leg::Sail(to, knots) | Leg::Fish(to, knots) => {
+                let is_near = libm::hypot(self.place.0, self.place.1) < SLOW_ZONE_KM;
+                let knots = knots * (1.0 - 0.5 * drift * f64::from(is_near));
                 if !self.steer(to, knots, dice) {
                     self.legs.push_front(leg);
                 }

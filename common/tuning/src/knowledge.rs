@@ -6,21 +6,31 @@ use std::sync::{Arc, Mutex, PoisonError};
 use portent_forecast::{Training, Validator};
 use portent_model::Settings;
 use portent_model::train::Trainer;
-use portent_results::Scoring;
+use portent_results::{Configuration, Scoring};
 use portent_search::{Knowledge, Point, Setting};
 
 use crate::experiment::Models;
-use crate::experiment::parameters::{setting, settings, usual_values};
+use crate::experiment::parameters::{setting, settings, values_near};
 use crate::{Experiment, Prepared};
 
 /// Make one for a run: its searches ask about the same models, and share the answers.
 pub fn of(experiment: &Experiment, prepared: &Prepared) -> Arc<dyn Knowledge> {
-    let usual = |_| setting(&usual_values(&experiment.space), None);
+    let usual = experiment.model.as_ref().map(|_| Configuration::default());
+    opening_with(experiment, prepared, usual.as_slice())
+}
+
+/// As [`of`], for a search that is to try these first. What they leave out takes its usual value.
+pub fn opening_with(
+    experiment: &Experiment,
+    prepared: &Prepared,
+    first_trials: &[Configuration],
+) -> Arc<dyn Knowledge> {
+    let inside = |wanted| setting(&values_near(&experiment.space, wanted), None);
     Arc::new(FromData {
         validator: prepared.markov.as_ref().map(|it| Arc::clone(&it.validator)),
         trainer: prepared.examples.as_ref().map(|it| Arc::clone(&it.trainer)),
         models: experiment.models,
-        first_trial: experiment.model.as_ref().map(usual),
+        first_trials: first_trials.iter().map(inside).collect(),
         scoring: prepared.scoring,
         work: Mutex::default(),
     })
@@ -30,7 +40,7 @@ struct FromData {
     validator: Option<Arc<Validator>>,
     trainer: Option<Arc<Trainer>>,
     models: Models,
-    first_trial: Option<Setting>,
+    first_trials: Vec<Setting>,
     scoring: Scoring,
     work: Mutex<HashMap<(u32, u64, u64), f64>>,
 }
@@ -69,8 +79,8 @@ impl Knowledge for FromData {
         self.trainer.as_ref().map_or(0.0, work)
     }
 
-    fn first_trial(&self) -> Option<Setting> {
-        self.first_trial
+    fn first_trials(&self) -> Vec<Setting> {
+        self.first_trials.clone()
     }
 
     fn symbols(&self) -> usize {

@@ -5,9 +5,10 @@
 //! ```
 //!
 //! Nothing here prints, exits or keeps global state: the caller's [`Observer`] gets the progress
-//! and the warnings, and may cancel. [`run`] and [`resume`] have threads of their own. The other
-//! calls work on rayon's current pool.
+//! and the warnings, and may cancel. The calls that take [`Options`] have threads of their own. The
+//! others work on rayon's current pool.
 
+mod adapt;
 mod check;
 mod deploy;
 mod evaluate;
@@ -16,14 +17,17 @@ pub mod experiment;
 #[cfg(test)]
 mod format_1;
 mod knowledge;
+mod machine;
 mod observer;
 mod prepare;
 mod run;
 mod schedule;
 
+pub use adapt::{Backtested, adapt, backtest, promote, resume_backtest};
 pub use check::{Tally, check, detect};
 pub use evaluate::{Answer, Evaluator};
 pub use experiment::Experiment;
+pub use machine::Options;
 pub use observer::{Observer, Silent, StudyProgress};
 pub use prepare::Prepared;
-pub use run::{Options, Outcome, resume, run};
+pub use run::{Outcome, resume, run};

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use portent_failure::Failure;
+use portent_results::adaptation::Decision;
 
 /// Its methods may be called on any thread.
 pub trait Observer: Sync {
@@ -19,6 +20,9 @@ pub trait Observer: Sync {
 
     /// Comes about ten times a second while trials run.
     fn progress(&self, _folder: &Path, _studies: &[StudyProgress]) {}
+
+    /// A period has ended, and its decision is in the store. `left` more have ended since.
+    fn decided(&self, _decision: &Decision, _left: usize) {}
 
     /// Asked as often. A cancelled run writes the tables of what has finished, and can be resumed.
     fn is_cancelled(&self) -> bool {

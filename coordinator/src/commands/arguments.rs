@@ -27,12 +27,28 @@ impl ExperimentArgs {
 }
 
 #[derive(clap::Args)]
-pub struct RunArgs {
+pub struct MachineArgs {
     #[command(flatten)]
     redis: RedisArgs,
     /// Threads that read data, run trials and fit Gaussian processes [default: one a core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     threads: Option<u16>,
+}
+
+impl MachineArgs {
+    pub fn options(&self) -> Result<Options, Failure> {
+        Ok(Options {
+            threads: self.threads.map(usize::from),
+            redis: self.redis.url().map_err(Failure::input)?,
+            ..Options::default()
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct RunArgs {
+    #[command(flatten)]
+    machine: MachineArgs,
     /// Write no report.html
     #[arg(long)]
     no_report: bool,
@@ -44,10 +60,9 @@ pub struct RunArgs {
 impl RunArgs {
     pub fn options(&self) -> Result<Options, Failure> {
         Ok(Options {
-            threads: self.threads.map(usize::from),
-            redis: self.redis.url().map_err(Failure::input)?,
             no_report: self.no_report,
             predictions: self.predictions,
+            ..self.machine.options()?
         })
     }
 }

@@ -24,6 +24,8 @@ enum Example {
     Maritime,
     /// The paper's: will a card show eight rising amounts in a row?
     Cards,
+    /// For `backtest`: card fraud that changes its ways
+    Drift,
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
@@ -31,6 +33,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
         Example::Arrivals => include_str!("../../../experiments/arrivals.toml"),
         Example::Maritime => include_str!("../../../experiments/maritime.toml"),
         Example::Cards => include_str!("../../../experiments/cards.toml"),
+        Example::Drift => include_str!("../../../experiments/drift.toml"),
     };
     // Outside the checkout there is no such folder.
     let text = text.replace(" experiments/", " ");

@@ -1,6 +1,8 @@
 //! The command line: one file for each command.
 
+mod adapt;
 mod arguments;
+mod backtest;
 mod check;
 mod compare;
 mod completions;
@@ -9,8 +11,11 @@ mod evaluate;
 mod example;
 mod import;
 mod init;
+mod models;
+mod promote;
 mod report;
 mod resume;
+mod rollback;
 mod run;
 mod schema;
 mod simulate;
@@ -18,7 +23,7 @@ mod status;
 
 use portent_failure::Failure;
 
-use self::arguments::{ExperimentArgs, RunArgs};
+use self::arguments::{ExperimentArgs, MachineArgs, RunArgs};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -29,6 +34,11 @@ pub enum Command {
     Evaluate(evaluate::Args),
     Report(report::Args),
     Compare(compare::Args),
+    Backtest(backtest::Args),
+    Adapt(adapt::Args),
+    Models(models::Args),
+    Promote(promote::Args),
+    Rollback(rollback::Args),
     Status(status::Args),
     Init(init::Args),
     Example(example::Args),
@@ -48,6 +58,11 @@ impl Command {
             Self::Evaluate(args) => evaluate::run(args),
             Self::Report(args) => report::run(args),
             Self::Compare(args) => compare::run(args),
+            Self::Backtest(args) => backtest::run(args),
+            Self::Adapt(args) => adapt::run(args),
+            Self::Models(args) => models::run(args),
+            Self::Promote(args) => promote::run(args),
+            Self::Rollback(args) => rollback::run(args),
             Self::Status(args) => status::run(args),
             Self::Init(args) => init::run(args),
             Self::Example(args) => example::run(args),

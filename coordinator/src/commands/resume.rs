@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 
 use portent_failure::Failure;
+use portent_results::backtest::Backtest;
+use portent_tuning::{resume, resume_backtest};
 
-use super::RunArgs;
+use super::{RunArgs, backtest};
 use crate::closing;
 use crate::terminal::Terminal;
 
@@ -16,7 +18,7 @@ Examples:
 
 The experiment comes from the folder's manifest.json, not from its file.";
 
-/// Go on with a run that was interrupted or killed; no finished trial is repeated
+/// Go on with a run or a backtest that was interrupted or killed; no finished trial is repeated
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -32,6 +34,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<(), Failure> {
     let (folder, options) = (&args.folder, args.options.options()?);
-    let outcome = portent_tuning::resume(folder, &args.data, &options, &Terminal::with_signals()?)?;
-    closing::print(outcome)
+    let (data, terminal) = (&args.data, Terminal::with_signals()?);
+    match Backtest::read(folder)? {
+        Some(begun) => backtest::print(resume_backtest(folder, begun, data, &options, &terminal)?),
+        None => closing::print(resume(folder, data, &options, &terminal)?),
+    }
 }

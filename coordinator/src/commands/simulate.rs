@@ -3,6 +3,7 @@
 use std::io;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use portent_events::internal::Drift;
 use portent_events::simulate::{Scenario, Simulation};
 use portent_failure::Failure;
 
@@ -13,7 +14,7 @@ use portent_failure::Failure;
   coordinator simulate cards | head")]
 pub struct Args {
     /// Vessels around the port of Brest, or card payments with runs of fraud
-    #[arg(value_parser = scenario())]
+    #[arg(value_parser = one_of(&Scenario::ALL, Scenario::name))]
     scenario: Scenario,
     /// How many rows to print
     #[arg(long, value_name = "N", default_value_t = Simulation::default_events())]
@@ -21,11 +22,18 @@ pub struct Args {
     /// The same seed gives the same rows on every machine
     #[arg(long, value_name = "S", default_value_t = Simulation::default_seed())]
     seed: u64,
+    /// How the behaviour changes with time
+    #[arg(long, value_parser = one_of(&Drift::ALL, Drift::name), default_value = "none")]
+    drift: Drift,
 }
 
-fn scenario() -> impl TypedValueParser<Value = Scenario> {
-    PossibleValuesParser::new(Scenario::ALL.map(Scenario::name))
-        .try_map(|name| name.parse::<Scenario>())
+fn one_of<T: Copy + Send + Sync>(
+    all: &'static [T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    let find = move |given: String| all.iter().copied().find(|&one| name(one) == given);
+    PossibleValuesParser::new(all.iter().copied().map(name))
+        .try_map(move |given| find(given).ok_or("it is unknown"))
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
@@ -34,6 +42,9 @@ pub fn run(args: Args) -> Result<(), Failure> {
         seed: args.seed,
         events: args.events,
     };
-    io::copy(&mut simulation.csv(), &mut io::stdout().lock())?;
+    io::copy(
+        &mut simulation.drifting_csv(args.drift),
+        &mut io::stdout().lock(),
+    )?;
     Ok(())
 }

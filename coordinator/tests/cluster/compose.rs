@@ -20,6 +20,8 @@ services:
   worker: { build: { context: ., network: none } }
   coordinator: { build: { context: ., network: none } }
   forecaster: { build: { context: ., network: none } }
+  adapter: { build: { context: ., network: none } }
+  recorder: { build: { context: ., network: none } }
 ";
 
 fn docker(arguments: &[&str]) -> String {
@@ -111,8 +113,11 @@ impl Project {
 
 impl Drop for Project {
     fn drop(&mut self) {
-        let mut down = self.compose(&["--profile", "live", "down", "--timeout", "0"]);
-        drop(down.args(["--volumes", "--rmi", "local"]).output());
+        let mut down = self.compose(&["--profile", "live", "--profile", "adapt", "down"]);
+        drop(
+            down.args(["--timeout", "0", "--volumes", "--rmi", "local"])
+                .output(),
+        );
         // The build's first stage is an image without a name.
         let label = format!("label=stand-in={}", self.image("build"));
         works(&["docker", "image", "prune", "--force", "--filter", &label]);
@@ -210,6 +215,7 @@ fn the_compose_file_survives_a_killed_and_a_cut_off_container() {
     assert_eq!(inspect(survivor, ".Config.User"), "65532:65532");
 
     deploy_the_model(&project, &redis, &run);
+    close_the_loop(&project, &redis);
     await_health(survivor);
     wait_until("the worker to return", || {
         works(&["docker", "exec", cut_off, "worker", "--health"])
@@ -251,4 +257,25 @@ fn deploy_the_model(project: &Project, redis: &str, run: &Path) {
         ask(redis, &["XRANGE", "forecasts", "-", "+"]).contains("match")
     });
     await_health(&project.containers("forecaster")[0]);
+}
+
+/// The `adapt` profile must train on the history, and again on what its forecaster records.
+fn close_the_loop(project: &Project, redis: &str) {
+    output(&mut project.compose(&["stop", "--timeout", "0", "forecaster"]));
+    ask(redis, &["FLUSHALL"]);
+    let experiment = "name = 'loop'\ndata = { path = 'unused.csv', time = 't' }\n\
+        pattern = { match = '[x == 2]', features = ['x'], horizon = 1 }\n\
+        adapt = { every = '60s', start = '60s', when = 'always_retrain' }\n\
+        study = [{ budget = 1 }]";
+    fs::write(project.experiment(), experiment).unwrap();
+    let results = project.folder.path().join("results");
+    let rows = String::from_iter((0..90).map(|at| format!("{},{}\n", 1_700_000_000 + at, at % 3)));
+    fs::write(results.join("history.csv"), format!("t,x\n{rows}")).unwrap();
+    let mut up = project.compose(&["up", "--detach", "--no-deps", "adapter", "recorder"]);
+    output(up.env("PORTENT_METRICS_PORT", free_port().to_string()));
+    let add = "for at = 90, 130 do redis.call('XADD', 'events', '*', 't', 1700000000 + at, 'x', at % 3) end";
+    ask(redis, &["EVAL", add, "0"]);
+    wait_until("a second version", || {
+        results.join("store/versions/2.json").exists()
+    });
 }

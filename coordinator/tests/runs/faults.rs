@@ -85,7 +85,7 @@ const ON_A_SMALL_DISK: &str = r#"
     mount -o remount,size="$1" disk
     "$0" resume disk/out --no-report
     echo "exit $?"
-    ls disk/out
+    ls -A disk/out
     mount -o remount,size=16m disk
     "$0" resume disk/out --no-report && "$0" compare whole disk/out
 "#;

@@ -302,5 +302,42 @@ def trees_are_searched(folder: str) -> None:
     assert trials["study"].n_unique() == 4
 
 
+def backtest(folder: str) -> None:
+    """The tables agree with each other, and the adapted model recovers where the first does not."""
+    periods = pl.read_parquet(f"{folder}/periods.parquet")
+    forecasts = pl.read_parquet(f"{folder}/predictions.parquet")
+    assert " ".join(periods.columns) == "period start end version action tp fp tn fn mcc static_mcc"
+    assert " ".join(forecasts.columns) == (
+        "event key time period probability positive truth static_positive"
+    )
+    assert forecasts["event"].is_sorted() and forecasts["event"].is_unique().all()
+    assert periods["period"].to_list() == list(range(2, 9))
+    for row in periods.iter_rows(named=True):
+        own = forecasts.filter(period=row["period"])
+        assert own["time"].is_between(row["start"], row["end"], closed="left").all()
+        assert own.filter("positive", "truth").height == row["tp"]
+        assert own.height == row["tp"] + row["fp"] + row["tn"] + row["fn"]
+        for name, column in [("mcc", "positive"), ("static_mcc", "static_positive")]:
+            mcc = own.select(pl.corr(column, "truth").fill_nan(0)).item()
+            assert math.isclose(row[name], mcc, abs_tol=1e-9)
+    changes = periods["version"].diff().to_list()[1:]
+    assert changes == [action != "keep" for action in periods["action"]][:-1]
+    assert periods["mcc"][0] > 0.6 and periods["mcc"][-2] > 0.6, periods
+    assert periods["static_mcc"][-2] < 0.2, periods
+
+
+def backtest_as_live(folder: str) -> None:
+    """Each forecast is that of its version, whose outputs for all events are in VERSION.jsonl."""
+    periods = pl.read_parquet(f"{folder}/periods.parquet")
+    forecasts = pl.read_parquet(f"{folder}/predictions.parquet").join(periods, on="period")
+    assert periods["version"].max() > 1
+    for (version,), own in forecasts.group_by("version"):
+        live = pl.read_ndjson(f"{version}.jsonl", infer_schema_length=None)
+        live = live.select("probability", event=pl.col("id").cast(pl.Int64) - 1)
+        both = own.join(live, on="event")
+        assert both.height == own.height
+        assert (both["probability"] == both["probability_right"]).all()
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]](*sys.argv[2:])

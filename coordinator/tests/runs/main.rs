@@ -1,5 +1,6 @@
-//! `run`, `resume` and `compare`, as a user runs them.
+//! `run`, `resume`, `compare` and adapting, as a user runs them.
 
+mod adapt;
 mod compare;
 mod faults;
 mod leaks;

@@ -100,7 +100,7 @@ function inputView({ input, history }) {
       section("Skipped a second", chart([{ name: "bad or late", points: rates(history, s => s.skipped) }])))];
 }
 
-function modelView({ models, history, likely }, view) {
+function modelView({ models, history, likely, versions }, view) {
   const at = +view.model, model = models[at], { holdout, cross_validation } = model.evaluation ?? {};
   const [trained, levelName] = holdout ? [holdout, "holdout"] : [cross_validation, cross_validation && "cross-validation"];
   const figures = { MCC: "mcc", precision: "precision", recall: "recall" };
@@ -119,7 +119,11 @@ function modelView({ models, history, likely }, view) {
         section("Recent accuracy", chart(Object.entries(figures).map(([name, field]) =>
           ({ name, level: trained?.[field], points: history.map(s => [s.at, s.models[at][field]]) })), { levelName })),
         section("Outputs a second", chart([{ name: "positive forecasts", points: rates(history, s => s.models[at].positives) },
-          { name: "matches", points: rates(history, s => s.models[at].matches) }], { height: 120 }))))];
+          { name: "matches", points: rates(history, s => s.models[at].matches) }], { height: 120 })))),
+    versions && section("Versions in the store", table(["version", "trained up to", "cross-validation MCC", "why"],
+      versions.toReversed().map(({ version, current, hash, span, evaluation, reason }) => [
+        make("span", { class: "whole" }, version, current && make("b", {}, hash === model.hash ? " running" : " current")),
+        span ? moment(span.last) : "–", fixed(evaluation?.cross_validation.mcc), reason])))];
 }
 
 function keyView({ models, key }, view) {

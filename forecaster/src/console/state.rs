@@ -1,16 +1,19 @@
 //! What the page is told: the map with its counts, and the details of the part that it shows.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use portent_events::format_time;
 use portent_live::lock;
 use portent_model::Deployment;
 use portent_model::engine::Engine;
+use portent_results::store::Store;
 use serde_json::{Value, json};
 
 use super::Console;
 use super::history::{figures, seconds_of};
+use crate::Args;
 use crate::metrics::ModelCounts;
 use crate::rules::Rules;
 use crate::service::Service;
@@ -26,16 +29,21 @@ type View = HashMap<String, String>;
 pub struct Layout {
     input: String,
     output: String,
+    /// The folder of each model's file, which may be a store.
+    folders: Vec<PathBuf>,
     rules: Vec<Value>,
     kpis: Vec<Value>,
 }
 
 impl Layout {
-    pub(crate) fn new(input: &str, output: &str, rules: Option<&Rules>) -> Self {
+    pub(crate) fn new(args: &Args, rules: Option<&Rules>) -> Self {
         let named = |end: &str, dash: &str| if end == "-" { dash } else { end }.to_owned();
         Self {
-            input: named(input, "standard input"),
-            output: named(output, "standard output"),
+            input: named(&args.input, "standard input"),
+            output: named(&args.output, "standard output"),
+            folders: ([&args.model].into_iter().chain(&args.also))
+                .map(|path| path.with_file_name(""))
+                .collect(),
             rules: rules
                 .iter()
                 .flat_map(|all| &all.rules)
@@ -77,6 +85,8 @@ impl Console {
         self.add_rules(&mut state, index("rule"));
         self.add_kpis(&mut state, index("kpi"));
         if let Some(model) = index("model").filter(|&model| model < deployed.len()) {
+            let versions = Store::open(&self.layout.folders[model]).and_then(|store| store.list());
+            state["versions"] = json!(versions.ok());
             match view.get("key").cloned() {
                 Some(key) => state["key"] = self.look(move |s| key_state(s, model, &key)).await,
                 None => state["likely"] = self.look(move |s| likeliest(s, model)).await,

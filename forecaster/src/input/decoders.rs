@@ -51,6 +51,11 @@ impl Rows {
         Self(received)
     }
 
+    /// What the main model made of them.
+    pub fn main(&self) -> &Received {
+        &self.0[0]
+    }
+
     /// One error for each line that any model could not read, in order.
     pub fn take_bad(&mut self) -> Vec<DataError> {
         let mut bad = Vec::from_iter(self.0.iter_mut().flat_map(|one| one.decoded.bad.drain(..)));

@@ -14,6 +14,7 @@ mod memory;
 mod metrics;
 mod models;
 mod pressure;
+mod recording;
 mod released;
 mod reload;
 mod restart;

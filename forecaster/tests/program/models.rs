@@ -193,6 +193,19 @@ fn a_boosted_model_hands_its_memories_to_the_next_and_to_a_checkpoint() {
 }
 
 #[test]
+fn keys_keep_their_partial_matches_and_spans_for_a_model_with_other_inputs() {
+    let pattern = "pattern.match=[x == 0] ; [x == 1] ; [sum(x, 1min) > 3]";
+    let [first, second] = ["[]", "['y', 'x * 2']"]
+        .map(|inputs| Judged::new(&[pattern, &format!("model.inputs={inputs}")]));
+    let (folder, rows) = (&first.folder, &first.rows);
+    let kinds = |all: Vec<Value>| Vec::from_iter(all.iter().map(|one| one["kind"].clone()));
+    let expected = kinds(folder.expected(rows));
+    let models = [second.folder.read("model.json"), folder.read("model.json")];
+    let switch = |part: usize| folder.write("model.json", &models[part % 2]).exists();
+    assert_same(&kinds(in_parts(folder, rows, 3, "", switch)), &expected);
+}
+
+#[test]
 fn a_released_model_gives_an_eta_and_on_request_reasons_and_columns() {
     let folder = Folder::with_model();
     let input = csv(&rows(91, 300, 3, 4));

@@ -97,7 +97,9 @@ impl<'a> Pass<'a> {
             stepper.groups.keep_training_apart();
         }
         let inputs = recogniser.inputs().iter().filter(|_| options.inputs);
+        let needs_ends = options.inputs || matches!(options.holdout, Holdout::After(_));
         let dataset = Dataset {
+            sequence_ends: needs_ends.then(Vec::new),
             inputs: inputs
                 .map(|input| InputColumn::with_capacity(input.kind, sorted.len()))
                 .collect(),

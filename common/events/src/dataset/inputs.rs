@@ -6,10 +6,11 @@ use portent_pattern::internal::Input;
 use portent_pattern::{NodeId, Type};
 use portent_read::decimal_mark_of;
 
-use super::{Dataset, Holdout};
+use super::{Dataset, Event, Holdout};
 use crate::Error;
 use crate::read::{DecimalMark, Format, Texts};
 use crate::recognise::{Registers, Values};
+use crate::stream::InputValues;
 
 /// One input's value at each event.
 #[derive(Debug, Clone)]
@@ -43,6 +44,23 @@ impl InputColumn {
                     .dictionary
                     .intern(registers.text(node).unwrap_or_default()),
             ),
+        }
+    }
+}
+
+/// A dataset's columns, and the rank of an event.
+impl InputValues for (&[InputColumn], usize) {
+    fn number(&self, input: usize) -> f32 {
+        match &self.0[input] {
+            InputColumn::Numbers(numbers) => numbers[self.1],
+            InputColumn::Texts(_) => f32::NAN,
+        }
+    }
+
+    fn text(&self, input: usize) -> Option<&str> {
+        match &self.0[input] {
+            InputColumn::Texts(texts) => Some(texts.get(self.1)).filter(|text| !text.is_empty()),
+            InputColumn::Numbers(_) => None,
         }
     }
 }
@@ -100,6 +118,10 @@ impl Dataset {
     fn for_training<T: Copy>(&self, values: &[T], holdout: Holdout) -> impl Iterator<Item = T> {
         let (events, keys) = match holdout {
             Holdout::Keys(_) => (values.len(), holdout.kept(self.keys())),
+            Holdout::After(span) => {
+                let is_early = |event: &Event| event.time - self.events[0].time < span;
+                (self.events.partition_point(is_early), self.keys())
+            }
             _ => (holdout.kept(values.len()), self.keys()),
         };
         (self.events.iter().zip(&values[..events]))

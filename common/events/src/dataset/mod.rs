@@ -16,10 +16,12 @@ mod refusal;
 mod replay;
 mod rows;
 mod symbol_cache;
+mod timeline;
 
 use serde::{Deserialize, Serialize};
 
 pub use inputs::InputColumn;
+pub use timeline::{Excerpt, Timeline};
 
 use crate::read::{Dictionary, OnProgress, Reading};
 use crate::{Recogniser, Symbol, Value};
@@ -59,6 +61,8 @@ pub enum Holdout {
     Events(f64),
     /// This share of the keys, the last by first appearance.
     Keys(f64),
+    /// All that comes this many microseconds after the first event, or later.
+    After(i64),
 }
 
 impl Holdout {
@@ -98,10 +102,13 @@ pub struct Dataset {
     /// How many rows only brought an earlier event's late values.
     #[doc(hidden)]
     pub supplying_rows: u64,
+    /// Set if this is a stretch of a [`Timeline`].
+    #[doc(hidden)]
+    pub excerpt: Option<Excerpt>,
     recogniser: Recogniser,
     /// For each event, the conditions that really hold, where its symbol does not show them.
     real_conditions: Vec<u64>,
-    /// For each sequence, when it is known to have ended. Only a model with inputs asks.
+    /// For each sequence, when it is known to have ended. Only a `[model]` or `[adapt]` asks.
     sequence_ends: Option<Vec<i64>>,
     slips: Vec<Slip>,
     matches: u64,
@@ -165,9 +172,10 @@ impl Dataset {
             inputs: Vec::new(),
             repeated_rows: 0,
             supplying_rows: 0,
+            excerpt: None,
             recogniser: recogniser.clone(),
             real_conditions: Vec::new(),
-            sequence_ends: recogniser.tables().inputs.as_ref().map(|_| Vec::new()),
+            sequence_ends: None,
             slips: Vec::new(),
             matches: 0,
             names: Dictionary::default(),
@@ -179,6 +187,12 @@ impl Dataset {
     #[doc(hidden)]
     pub fn recogniser(&self) -> &Recogniser {
         &self.recogniser
+    }
+
+    /// How many events, from the first, only give later ones their past.
+    #[doc(hidden)]
+    pub fn lead_in(&self) -> usize {
+        self.excerpt.as_ref().map_or(0, |excerpt| excerpt.lead_in)
     }
 
     /// When a sequence is known to have ended, if ever. This may lie after the last event of all.

@@ -9,7 +9,8 @@ use super::Dataset;
 use crate::recognise::{Lagged, Seen};
 
 impl Dataset {
-    /// What is seen at each of these events, if no earlier one had moved the automaton.
+    /// What is seen at each of these events, if no earlier one had moved the automaton. An excerpt
+    /// keeps what its whole dataset showed.
     #[doc(hidden)]
     pub fn replay(&self, events: Range<usize>) -> impl Iterator<Item = Seen> {
         let (matcher, sequences) = (self.recogniser.matcher(), self.key_of_sequence.len());
@@ -20,6 +21,9 @@ impl Dataset {
         let mut progress = vec![Progress::default(); sequences];
         let mut states = vec![Lagged::<u32>::default(); delay.map_or(0, |_| sequences)];
         events.map(move |index| {
+            if let Some(excerpt) = &self.excerpt {
+                return excerpt.seen[index];
+            }
             let event = self.events[index];
             let conditions = self.symbols[usize::from(event.symbol)].conditions;
             let real = self

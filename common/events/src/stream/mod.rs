@@ -13,7 +13,7 @@ mod report;
 
 use serde::{Deserialize, Serialize};
 
-pub use report::{Keys, Report, Shown};
+pub use report::{InputValues, Keys, Report, Shown};
 
 use crate::read::Batch;
 use crate::recognise::{Arrival, Cell, Evaluator, Ledger, Refusal, Seen, Supply, Timers, Values};

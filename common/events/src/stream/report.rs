@@ -46,9 +46,26 @@ pub struct Shown<'a> {
 }
 
 impl<'a> Shown<'a> {
-    /// An input that is a number or a truth value, as a dataset would hold it. NaN is missing.
+    /// One of the columns or definitions that the recogniser was asked to show.
+    pub fn column(&self, column: usize) -> Value<&'a str> {
+        self.registers.value(match self.is_settled {
+            true => self.compiled.shown[column].node,
+            false => self.compiled.seen_shown[column],
+        })
+    }
+}
+
+/// The recogniser's inputs at one event.
+pub trait InputValues {
+    /// One that is a number or a truth value. NaN is missing.
+    fn number(&self, input: usize) -> f32;
+
+    fn text(&self, input: usize) -> Option<&str>;
+}
+
+impl InputValues for Shown<'_> {
     #[inline]
-    pub fn input_number(&self, input: usize) -> f32 {
+    fn number(&self, input: usize) -> f32 {
         match self.registers.single(self.compiled.inputs[input].node) {
             number if number.is_finite() => number,
             _ => f32::NAN,
@@ -56,16 +73,8 @@ impl<'a> Shown<'a> {
     }
 
     #[inline]
-    pub fn input_text(&self, input: usize) -> Option<&'a str> {
+    fn text(&self, input: usize) -> Option<&str> {
         let text = self.registers.text(self.compiled.inputs[input].node);
         text.filter(|text| !text.is_empty())
-    }
-
-    /// One of the columns or definitions that the recogniser was asked to show.
-    pub fn column(&self, column: usize) -> Value<&'a str> {
-        self.registers.value(match self.is_settled {
-            true => self.compiled.shown[column].node,
-            false => self.compiled.seen_shown[column],
-        })
     }
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 use portent_pattern::Problem;
+use portent_simulate::Drift;
 use schemars::JsonSchema;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, DeserializeSeed, IntoDeserializer, MapAccess, Visitor};
@@ -42,11 +43,18 @@ pub struct DataSettings {
     /// The sheet of a workbook. By default it is the first that has the columns in use.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sheet: Option<String>,
+    /// How the behaviour in simulated data changes with time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub drift: Option<Drift>,
 }
 
 impl DataSettings {
     pub(super) fn check(&self) -> Result<(), Problem> {
         self.table.check()?;
+        if self.drift.is_some() && self.simulate.is_none() {
+            let message = "`drift` changes simulated data, and this data is not simulated";
+            return Err(Problem::new(&["data", "drift"], message).help("remove it"));
+        }
         let has_delay = self.late.values().any(|delay| *delay != Delay::Never);
         match [("reset", self.reset.is_some()), ("late", has_delay)]
             .iter()
@@ -93,7 +101,7 @@ impl DerefMut for DataSettings {
 const KEYS: &[&str] = &[
     "path", "simulate", "columns", "delimiter", "decimal", "encoding", "key", "time", "time_format",
     "time_zone", "missing", "on_bad_row", "filter", "from", "until", "every", "max_gap",
-    "reset", "ends", "order", "newest_first", "unique", "late", "sheet",
+    "reset", "ends", "order", "newest_first", "unique", "late", "sheet", "drift",
 ];
 
 /// One of [`KEYS`].
@@ -129,6 +137,7 @@ impl<'de, Map: MapAccess<'de>> MapAccess<'de> for ReaderEntries<'_, Map> {
                 "newest_first" => settings.newest_first = map.next_value()?,
                 "unique" => settings.unique = map.next_value()?,
                 "late" => settings.late = map.next_value()?,
+                "drift" => settings.drift = map.next_value()?,
                 "sheet" => settings.sheet = map.next_value()?,
                 _ => return seed.deserialize(key.into_deserializer()).map(Some),
             }

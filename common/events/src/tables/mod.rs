@@ -76,7 +76,7 @@ impl Tables {
     pub fn for_model(&self) -> Self {
         let mut tables = self.clone();
         let data = &mut tables.data;
-        (data.path, data.simulate) = (Names::default(), None);
+        (data.path, data.simulate, data.drift) = (Names::default(), None, None);
         (data.from, data.until) = (None, None);
         (data.order, data.newest_first) = (None, false);
         tables

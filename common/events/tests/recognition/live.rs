@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use portent_events::internal::{Input, Keys, Limits, Report, Seen, Stream};
+use portent_events::internal::{Input, InputValues, Keys, Limits, Report, Seen, Stream};
 use portent_events::read::{Batch, Reader};
 use portent_events::{KeyState, Recogniser, Symbol, Value};
 use portent_pattern::Type;
@@ -52,10 +52,9 @@ impl Keys for Caller {
         self.heard.push(match report {
             Report::Event(event, seen, shown) => {
                 let value =
-                    |(index, input): (usize, &Input)| match (input.kind, shown.input_number(index))
-                    {
+                    |(index, input): (usize, &Input)| match (input.kind, shown.number(index)) {
                         (Type::Text, _) => shown
-                            .input_text(index)
+                            .text(index)
                             .map_or(Value::Missing, |text| Value::Text(text.into())),
                         (_, missing) if missing.is_nan() => Value::Missing,
                         (_, number) => Value::Number(number.into()),

@@ -42,6 +42,8 @@ pub struct Extras {
     pub explain: bool,
     /// Whether every output names its model.
     pub is_named: bool,
+    /// Whether the input's other columns are read too, for a recording.
+    pub records: bool,
 }
 
 impl<'a> Output<'a> {

@@ -21,6 +21,8 @@ const IRRELEVANT: [&str; 9] = [
     "time_format",
 ];
 
+const HELD: &str = "held_columns";
+
 /// The serialised form is part of the checkpoint format.
 #[derive(Serialize, Deserialize)]
 pub struct Recognition(Map<String, Value>);
@@ -43,6 +45,14 @@ impl Recognition {
                 table[contents] = Value::Null;
             }
         }
+        // An input that its row alone decides leaves nothing in a key's state.
+        let compiled = deployment.recogniser.compiled();
+        let inputs = compiled.inputs.iter();
+        let remembering = inputs.filter(|input| compiled.nodes[input.node].looks_back);
+        let listed = model.tables.inputs.iter().flat_map(|inputs| &inputs.listed);
+        let is_listed = |name: &&str| listed.clone().any(|text| text.trim() == *name);
+        let names = Vec::from_iter(remembering.map(|input| &*input.name).filter(is_listed));
+        settings.insert("inputs".into(), json!((!names.is_empty()).then_some(names)));
         settings.insert("has_time".into(), model.tables.data.has_time().into());
         settings.retain(|name, _| !IRRELEVANT.contains(&name.as_str()));
         if deployment.remembers_for_extras {
@@ -50,6 +60,14 @@ impl Recognition {
             settings.insert("shown".into(), shown.map(|shown| &*shown.text).collect());
         }
         Self(settings)
+    }
+
+    /// For a checkpoint with rows that `--lateness` holds, whose cells are stored by position.
+    pub fn with_held_rows(mut self, deployment: &Deployment, holds_rows: bool) -> Self {
+        let columns = deployment.recogniser.columns().iter();
+        let names = columns.map(|column| &*column.name).collect();
+        self.0.extend(holds_rows.then(|| (HELD.into(), names)));
+        self
     }
 
     /// Whether a model with these settings can go on with keys that were made under `earlier`.
@@ -60,7 +78,7 @@ impl Recognition {
         };
         let agrees = |name: &String| {
             let [before, now] = [earlier, &self.0].map(|all| all.get(name).unwrap_or(&Value::Null));
-            before == now || unrecorded(name)
+            before == now || unrecorded(name) || (name == HELD && before.is_null())
         };
         earlier.keys().chain(self.0.keys()).all(agrees)
     }

@@ -91,7 +91,8 @@ impl Engine {
             .take_changes(|name, record| stream.note(name, record));
         let header = (!mem::replace(&mut progress.header_is_saved, true)).then(|| {
             let header = Header {
-                recognition: Recognition::of(&state.deployment),
+                recognition: Recognition::of(&state.deployment)
+                    .with_held_rows(&state.deployment, self.options.limits.lateness > 0),
                 symbols: state.vocabulary.symbols().to_vec(),
                 layout: state.deployment.predictor.layout(),
             };
@@ -112,7 +113,9 @@ impl Engine {
         let Some(header) = header.map(serde_json::from_str::<Header>).transpose()? else {
             return Ok(None);
         };
-        let carries_over = Recognition::of(&deployment).continues(&header.recognition)
+        let carries_over = Recognition::of(&deployment)
+            .with_held_rows(&deployment, true)
+            .continues(&header.recognition)
             && self.take_over(deployment, header.symbols);
         Ok(carries_over.then_some(Restoring {
             engine: self,

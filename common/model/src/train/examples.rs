@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::Task;
 use super::offer::{MOST_CATEGORIES, Offer};
 use super::sample::{Sample, Sampled};
-use super::truths::{Truths, known_after};
+use super::truths::{Truths, known_at};
 use super::walk::{Visit, walk};
 use crate::derive::Source;
 use crate::markov::History;
@@ -175,7 +175,7 @@ fn link(task: &Task, rows: &mut [Row], places: &[(usize, u32)]) {
 fn note_when_known(task: &Task, rows: &mut [Row], places: &[(usize, u32)]) {
     for block in 0..task.split.blocks as u8 {
         let end = (task.split.block_of_event).partition_point(|&other| other <= block);
-        let is_known = known_after(task, end);
+        let is_known = known_at(task.dataset, end, task.dataset.events[end - 1].time);
         for (row, &(event, position)) in rows.iter_mut().zip(places) {
             if row.block > block || !is_known(event, position) {
                 row.known_in = block + 1;
@@ -193,8 +193,9 @@ fn tested_days(task: &Task) -> f64 {
     let (first, last) = task.training_span();
     let days = last.saturating_sub(first.max(events[untested].time)) as f64 / 86_400e6;
     // The keys of the holdout will raise alerts too.
+    let all = events.len() - task.dataset.lead_in();
     match split.by_key {
-        true => days * task.training_events().count() as f64 / events.len() as f64,
+        true => days * task.training_events().count() as f64 / all as f64,
         false => days,
     }
 }

@@ -12,6 +12,7 @@
 mod boosting;
 mod examples;
 mod finish;
+mod hindcast;
 mod offer;
 mod sample;
 mod task;
@@ -31,10 +32,12 @@ use self::boosting::Classifier;
 pub use self::boosting::TreeSettings;
 use self::examples::Examples;
 pub use self::finish::Trained;
+pub use self::hindcast::hindcast;
 use self::offer::Offer;
 pub use self::sample::Sampled;
 pub use self::task::{Split, Task};
 pub use self::trial::Trial;
+pub use self::truths::Truths;
 
 /// Trials that differ only in the paper's settings or the threshold share their trees.
 const REMEMBERED_FITS: usize = 4;

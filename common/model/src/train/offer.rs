@@ -67,8 +67,11 @@ impl Offer {
         let mut is_trained_on = vec![false; task.dataset.key_of_sequence.len()];
         (task.training_events()).for_each(|e| is_trained_on[sequence(e) as usize] = true);
         let sequences = is_trained_on.into_iter().filter(|&is| is).count();
+        let excerpt = task.dataset.excerpt.as_ref();
+        // Without its beginning, a sequence seems younger than the forecaster will find it.
+        let are_whole = excerpt.is_none_or(|excerpt| 10 * excerpt.cut_sequences <= sequences);
         offered.retain(|&(_, tier)| match tier {
-            Tier::Growing => sequences >= SEQUENCES_FOR_GROWTH,
+            Tier::Growing => sequences >= SEQUENCES_FOR_GROWTH && are_whole,
             Tier::Cycle(cycle) => hours >= CYCLES_FOR_A_CLOCK * i64::from(cycle),
             _ => true,
         });

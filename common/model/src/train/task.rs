@@ -54,7 +54,8 @@ impl Task<'_> {
 
     /// The ranks of the events outside the holdout.
     pub(super) fn training_events(&self) -> impl DoubleEndedIterator<Item = usize> + Clone {
-        (0..self.dataset.events.len()).filter(|&event| !self.split.is_held_out(event))
+        (self.dataset.lead_in()..self.dataset.events.len())
+            .filter(|&event| !self.split.is_held_out(event))
     }
 
     /// The times of the first and the last of those.

@@ -3,6 +3,8 @@
 //! The events outside the holdout are one stream, and the holdout is another. Blocks are not cut
 //! apart, so a truth may come from the next one.
 
+use portent_events::Dataset;
+
 use super::Task;
 use crate::{Horizon, Unit, is_within};
 
@@ -17,12 +19,12 @@ pub(super) enum Truth {
     },
 }
 
-pub(super) struct Truths {
+pub struct Truths {
     /// The automaton's state after each event, started afresh in the holdout.
-    pub states: Vec<u32>,
+    pub(super) states: Vec<u32>,
     /// Whether a deployed model would learn of a match at each event. Like every derived value,
     /// this is fixed before the holdout is cut off.
-    pub learns_of_match: Vec<bool>,
+    pub(super) learns_of_match: Vec<bool>,
     /// A [`Truth`] in half the room: a wait, or one of the two below.
     waits: Vec<f64>,
 }
@@ -31,8 +33,24 @@ const FALSE: f64 = f64::INFINITY;
 const NO_FORECAST: f64 = f64::NEG_INFINITY;
 
 impl Truths {
-    pub fn of(task: &Task) -> Self {
-        let (dataset, split) = (task.dataset, task.split);
+    pub(super) fn of(task: &Task) -> Self {
+        // A holdout of keys cuts no sequence, so it needs no stream of its own.
+        let cut = match task.split.by_key {
+            true => task.dataset.events.len(),
+            false => task
+                .training_events()
+                .next_back()
+                .map_or(0, |last| last + 1),
+        };
+        Self::cut_at(task.dataset, cut)
+    }
+
+    /// Of all events as one stream. An excerpt has only the truths that are known at its end.
+    pub fn of_stream(dataset: &Dataset) -> Self {
+        Self::cut_at(dataset, dataset.events.len())
+    }
+
+    fn cut_at(dataset: &Dataset, cut: usize) -> Self {
         let events = dataset.events.len();
         let mut truths = Self {
             states: Vec::with_capacity(events),
@@ -45,22 +63,37 @@ impl Truths {
             truths.learns_of_match.push(seen.learns_of_match);
             matches.push(seen.is_match);
         }
-        // A holdout of keys cuts no sequence, so it needs no stream of its own.
-        let cut = match split.by_key {
-            true => events,
-            false => task.training_events().count(),
-        };
         for (event, seen) in (cut..).zip(dataset.replay(cut..events)) {
             (truths.states[event], matches[event]) = (seen.state, seen.is_match);
         }
-        truths.label(task, 0..cut, &matches);
-        truths.label(task, cut..events, &matches);
+        truths.label(dataset, dataset.lead_in()..cut, &matches);
+        truths.label(dataset, cut..events, &matches);
+        if let Some(excerpt) = &dataset.excerpt {
+            truths.keep(known_before(dataset, excerpt.until));
+        }
         truths
     }
 
+    /// Leaves only the truths that became known at this time or later.
+    pub fn keep_news(&mut self, dataset: &Dataset, since: i64) {
+        self.keep(known_before(dataset, since).map(|is_known| !is_known));
+    }
+
+    fn keep(&mut self, is_kept: impl Iterator<Item = bool>) {
+        for (wait, _) in (self.waits.iter_mut().zip(is_kept)).filter(|(_, is_kept)| !is_kept) {
+            *wait = NO_FORECAST;
+        }
+    }
+
+    /// `None` if the event has no forecast that counts.
+    pub fn is_true(&self, event: usize) -> Option<bool> {
+        let truth = self.truth(event);
+        (truth != Truth::NoForecast).then_some(truth != Truth::False)
+    }
+
     /// Goes through one stream backwards, so that each sequence's next match is at hand.
-    fn label(&mut self, task: &Task, stream: std::ops::Range<usize>, matches: &[bool]) {
-        let (events, horizon) = (&task.dataset.events, task.horizon());
+    fn label(&mut self, dataset: &Dataset, stream: std::ops::Range<usize>, matches: &[bool]) {
+        let (events, horizon) = (&dataset.events, horizon_of(dataset));
         let Some(last) = events[stream.clone()].last() else {
             return;
         };
@@ -68,10 +101,10 @@ impl Truths {
             Horizon::Time(span) => last.time.saturating_sub(span.microseconds()),
             Horizon::Events(_) | Horizon::End => i64::MAX,
         };
-        let unit = Unit::of(horizon, task.dataset.has_time);
-        let forecasts_at_matches = task.recogniser().match_delay().is_some();
+        let unit = Unit::of(horizon, dataset.has_time);
+        let forecasts_at_matches = dataset.recogniser().match_delay().is_some();
         // For each sequence, how many events away its next match is, and the time of that.
-        let mut next_match = vec![None; task.dataset.key_of_sequence.len()];
+        let mut next_match = vec![None; dataset.key_of_sequence.len()];
         for rank in stream.rev() {
             let event = &events[rank];
             let next: &mut Option<(u32, i64)> = &mut next_match[event.sequence as usize];
@@ -90,7 +123,7 @@ impl Truths {
         }
     }
 
-    pub fn truth(&self, event: usize) -> Truth {
+    pub(super) fn truth(&self, event: usize) -> Truth {
         match self.waits[event] {
             NO_FORECAST => Truth::NoForecast,
             FALSE => Truth::False,
@@ -108,13 +141,28 @@ impl Truth {
     }
 }
 
+fn horizon_of(dataset: &Dataset) -> Horizon {
+    dataset.recogniser().tables().pattern.horizon
+}
+
+/// For each event, whether its truth is known before this time.
+fn known_before(dataset: &Dataset, time: i64) -> impl Iterator<Item = bool> {
+    let is_known = known_at(dataset, dataset.events.len(), time.saturating_sub(1));
+    let mut positions = vec![0; dataset.key_of_sequence.len()];
+    (dataset.events.iter().enumerate()).map(move |(rank, event)| {
+        positions[event.sequence as usize] += 1;
+        is_known(rank, positions[event.sequence as usize])
+    })
+}
+
 /// Says of an event, by its rank and its position in its sequence from 1, whether its truth is
-/// known once the first `end` events are: its horizon has passed or its sequence has ended, and any
-/// delay is over. A match alone does not count, as true forecasts would then be known more often.
-pub(super) fn known_after<'a>(task: &'a Task, end: usize) -> impl Fn(usize, u32) -> bool + 'a {
-    let (dataset, horizon) = (task.dataset, task.horizon());
-    let delay = (task.recogniser().match_delay()).map_or(0, |delay| delay.microseconds());
-    let now = dataset.events[end - 1].time.saturating_sub(delay);
+/// known at `now`, when at most the first `end` events have come: its horizon has passed or its
+/// sequence has ended, and any delay is over. A match alone does not count, as true forecasts would
+/// then be known more often.
+pub(super) fn known_at(dataset: &Dataset, end: usize, now: i64) -> impl Fn(usize, u32) -> bool {
+    let horizon = horizon_of(dataset);
+    let delay = (dataset.recogniser().match_delay()).map_or(0, |delay| delay.microseconds());
+    let now = now.saturating_sub(delay);
     let known = dataset.events[..end].partition_point(|event| event.time <= now);
     // For each sequence, how many of its events are known, and whether any are still to come.
     let mut sequences = vec![(0_u32, false); dataset.key_of_sequence.len()];

@@ -1,5 +1,6 @@
 //! Takes every sequence through the derivation, as the forecaster would.
 
+use portent_events::Dataset;
 use rayon::prelude::*;
 
 use super::Task;
@@ -41,6 +42,12 @@ struct Sequence {
     is_held_out: bool,
 }
 
+/// Into how many shares the sequences are dealt.
+pub(super) fn shares(dataset: &Dataset) -> usize {
+    let sequences = dataset.key_of_sequence.len();
+    (sequences.div_ceil(MOST_SEQUENCES_A_SHARE)).max(rayon::current_num_threads())
+}
+
 /// What `visit` makes of each event that is `wanted`, in event order. Threads share the sequences.
 pub(super) fn walk<T: Send + Default>(
     (task, offer, truths): (&Task, &Offer, &Truths),
@@ -51,7 +58,7 @@ pub(super) fn walk<T: Send + Default>(
     let wanted_events = || (0..events.len()).filter(|&event| wanted(event));
     let mut last_wanted = vec![None; sequences];
     wanted_events().for_each(|at| last_wanted[events[at].sequence as usize] = Some(at as u32));
-    let shares = (sequences.div_ceil(MOST_SEQUENCES_A_SHARE)).max(rayon::current_num_threads());
+    let shares = shares(task.dataset);
     let walk = Walk {
         task,
         offer,

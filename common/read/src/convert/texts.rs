@@ -26,7 +26,9 @@ impl Converter<'_> {
             };
             self.intern(&mut dictionary, cell, row, column)
         });
-        if let Some(word) = missing_word_among_numbers(&dictionary) {
+        if let Some(word) = missing_word_among_numbers(&dictionary)
+            && !cells.request.is_only_recorded(column)
+        {
             let name = cells.name(column);
             let setting = missing_setting(&name, word);
             let (name, word) = (serde_json::json!(name), serde_json::json!(word));
@@ -73,6 +75,9 @@ impl Converter<'_> {
             Some(text) if text.is_ascii() => texts.intern(text),
             // macOS stores é as two characters.
             Some(text) => texts.intern(&text.nfc().collect::<String>()),
+            None if self.cells.request.is_only_recorded(column) => {
+                texts.intern(&String::from_utf8_lossy(cell))
+            }
             None => {
                 self.reject(row, column, cell, Fault::bad_row("is not text"));
                 texts.intern("")

@@ -13,10 +13,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use portent_simulate::Simulation;
+use portent_simulate::{Drift, Simulation};
 
 pub(crate) use self::encoding::{EncodingFrom, LineDecoder, as_utf8};
 pub(crate) use self::name::{partitions, stem};
+pub use self::paths::has_files;
 pub(crate) use self::unpack::{Meter, Peeked, Stream};
 pub(crate) use self::zip::is_workbook;
 use crate::error::{refusal, unreadable};
@@ -37,7 +38,7 @@ pub(crate) struct InputFile {
 enum Content {
     Stored(Storage),
     Zipped(Storage, zip::Member),
-    Simulated(Simulation),
+    Simulated(Simulation, Drift),
 }
 
 /// Bytes that can be read from any position.
@@ -70,7 +71,11 @@ impl InputFile {
         let (mut files, mut notes) = (Vec::new(), Vec::new());
         if let Some(simulation) = scan.table.simulate {
             let name = format!("the simulated {} data", simulation.scenario);
-            files.push(InputFile::new(name, 0, Content::Simulated(simulation)));
+            files.push(InputFile::new(
+                name,
+                0,
+                Content::Simulated(simulation, scan.drift),
+            ));
             return Ok((files, notes));
         }
         for path in paths::paths(scan.table, scan.folder, &mut notes)? {
@@ -123,7 +128,7 @@ impl InputFile {
         unpack::unpack(match &self.content {
             Content::Stored(storage) => meter.watch(storage.open()?),
             Content::Zipped(storage, member) => member.unpack(storage.open()?, meter)?,
-            Content::Simulated(simulation) => meter.watch(simulation.csv()),
+            Content::Simulated(simulation, drift) => meter.watch(simulation.drifting_csv(*drift)),
         })
     }
 

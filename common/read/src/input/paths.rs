@@ -29,6 +29,11 @@ pub(super) fn paths(
     Ok(paths)
 }
 
+/// Whether a path, a folder or a glob names any file to read.
+pub fn has_files(pattern: &str, folder: &Path) -> bool {
+    expand(pattern, folder, &mut Vec::new()).is_ok()
+}
+
 fn expand(pattern: &str, folder: &Path, notes: &mut Vec<String>) -> Result<Vec<PathBuf>, Problem> {
     let problem = |message: String| Problem::new(&["data", "path"], message);
     let path = folder.join(pattern);

@@ -127,7 +127,7 @@ fn a_late_column_may_be_absent() {
     );
     let scan = Scan::new(&table, "".as_ref(), &wanted);
     let trained = Trained {
-        late: &[1],
+        optional: &[1],
         ..Trained::new(&format, false)
     };
     let json = "{\"id\": \"a\", \"t\": \"2018-06-01\", \"v\": 1}\n";

@@ -13,14 +13,11 @@ mod summary;
 mod timelines;
 mod trees;
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, html};
 
 use super::draw::Drawing;
 use super::numbers::Run;
-
-/// The page may load nothing, whatever it holds.
-const POLICY: &str =
-    "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
+use super::page;
 
 pub fn page(run: &Run) -> Markup {
     let claims = claims::assess(run);
@@ -50,44 +47,23 @@ pub fn page(run: &Run) -> Markup {
         .filter(|(_, _, body)| !body.0.is_empty())
         .collect();
     let manifest = &run.manifest;
-    html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta http-equiv="Content-Security-Policy" content=(POLICY);
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (manifest.name()) " · Portent" }
-                link rel="icon" href="data:,";
-                style { (PreEscaped(include_str!("../page.css"))) }
-            }
-            body {
-                header {
-                    h1 { (manifest.name()) @if run.is_simulated() { " " span.badge { "simulated data" } } }
-                    p.quiet { "Run " (manifest.run) " · Portent " (manifest.version) }
-                    nav { @for (id, title, _) in &sections { a href={ "#" (id) } { (title) } } }
-                }
-                main {
-                    section #summary { (summary::section(run, &claims)) }
-                    @for (id, title, body) in &sections {
-                        section id=(id) { h2 { (title) } (body) }
-                    }
-                }
-                script { (PreEscaped(include_str!("../page.js"))) }
-            }
+    let header = html! {
+        p.quiet { "Run " (manifest.run) " · Portent " (manifest.version) }
+        nav { @for (id, title, _) in &sections { a href={ "#" (id) } { (title) } } }
+    };
+    let main = html! {
+        section #summary { (summary::section(run, &claims)) }
+        @for (id, title, body) in &sections {
+            section id=(id) { h2 { (title) } (body) }
         }
-    }
+    };
+    page::frame(manifest.name(), run.is_simulated(), header, main)
 }
 
 /// `name` is also that of the figure's query in `scripts/sql/`, and of its saved file. Figures that
 /// share a query have a hyphen after its name.
 fn figure(run: &Run, name: &str, title: &str, caption: &str, drawing: Drawing) -> Markup {
-    html! {
-        figure id=(name) .wide[drawing.is_wide()] {
-            div.drawing { (drawing.svg(title, run.is_simulated().then_some("simulated data"))) }
-            figcaption { strong { (title) "." } " " (caption) }
-        }
-    }
+    page::figure(run.is_simulated(), name, title, caption, drawing)
 }
 
 /// Side by side where there is room; nothing if every one is missing.

@@ -1,14 +1,10 @@
-//! A record as bytes: its length, its checksum, and the record in postcard's encoding.
-//!
-//! Length and checksum let a reader tell where the whole records end, whether a crash cut the
-//! file short or a power failure left rubbish at its end.
+//! A journal's record as a frame, in each format.
 
 use std::io::{self, Read};
 
 use super::format_1::Markov;
 use super::{Record, Trial};
-
-const HEAD: usize = 8;
+use crate::frame;
 
 /// How a journal encodes its records. The number is the last byte of its signature.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,33 +17,24 @@ pub enum Format {
 
 /// Appends the record's frame to `bytes`.
 pub fn write(format: Format, record: &Record, bytes: &mut Vec<u8>) {
-    let start = bytes.len();
-    bytes.extend([0; HEAD]);
     let alerts = match record {
         Record::Trial(Trial {
             result: Ok(found), ..
         }) => found.alerts_per_day,
         _ => None,
     };
-    let written = match format {
-        Format::Markov => postcard::to_io(&record.clone().convert::<Markov>(), &mut *bytes),
-        Format::Model => postcard::to_io(&(record, alerts), &mut *bytes),
-    };
-    written.expect("a record can be written to memory");
-    let (head, body) = bytes[start..].split_at_mut(HEAD);
-    head.copy_from_slice(head_of(body).as_flattened());
+    match format {
+        Format::Markov => frame::write(&record.clone().convert::<Markov>(), bytes),
+        Format::Model => frame::write(&(record, alerts), bytes),
+    }
 }
 
 /// The record in a frame, unless that is damaged.
 pub fn decode(format: Format, frame: &[u8]) -> Option<Record> {
-    let (head, body) = frame.split_at_checked(HEAD)?;
-    if head != head_of(body).as_flattened() {
-        return None;
-    }
     if format == Format::Markov {
-        return Some(postcard::from_bytes::<Record<Markov>>(body).ok()?.convert());
+        return Some(frame::decode::<Record<Markov>>(frame)?.convert());
     }
-    let (mut record, alerts) = postcard::from_bytes(body).ok()?;
+    let (mut record, alerts) = frame::decode(frame)?;
     if let Record::Trial(Trial {
         result: Ok(found), ..
     }) = &mut record
@@ -63,17 +50,6 @@ pub fn read(
     input: &mut impl Read,
     frame: &mut Vec<u8>,
 ) -> io::Result<Option<Record>> {
-    frame.clear();
-    input.take(HEAD as u64).read_to_end(frame)?;
-    let Some(&length) = frame.first_chunk() else {
-        return Ok(None);
-    };
-    // The buffer grows only as bytes come, so a damaged length reserves nothing.
-    let length = u32::from_le_bytes(length);
-    input.take(length.into()).read_to_end(frame)?;
+    frame::read(input, frame)?;
     Ok(decode(format, frame))
-}
-
-fn head_of(body: &[u8]) -> [[u8; 4]; 2] {
-    [body.len() as u32, crc32fast::hash(body)].map(u32::to_le_bytes)
 }

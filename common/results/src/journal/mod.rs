@@ -10,7 +10,7 @@ mod record;
 #[cfg(test)]
 mod tests;
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
@@ -34,21 +34,14 @@ pub struct Lock {
 impl Lock {
     pub fn take(folder: &Path) -> Result<Self, Failure> {
         let path = folder.join(FILE_NAME);
-        let file = File::options()
-            .read(true)
-            .append(true)
-            .create(true)
-            .open(&path)
-            .map_err(|error| Failure::file(&path, error))?;
-        match file.try_lock() {
-            Ok(()) => Ok(Self { file, path }),
-            Err(TryLockError::WouldBlock) => Err(Failure::input(format_args!(
+        let file = crate::folder::try_lock(&path)?.ok_or_else(|| {
+            Failure::input(format_args!(
                 "another coordinator is writing {}",
                 folder.display()
             ))
-            .help("wait for it to finish, or stop it first")),
-            Err(TryLockError::Error(error)) => Err(Failure::file(&path, error)),
-        }
+            .help("wait for it to finish, or stop it first")
+        })?;
+        Ok(Self { file, path })
     }
 }
 

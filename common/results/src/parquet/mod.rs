@@ -4,6 +4,7 @@ mod read;
 mod write;
 
 pub use read::{Numbers, Reader, Texts, Wholes, cell, columns, finite};
+pub(crate) use write::write_flushed;
 pub use write::{Cell, Columns, Microseconds, Row, Writer, write};
 
 const BATCH_ROWS: usize = 1024;

@@ -2,11 +2,13 @@
 
 use std::fmt::Display;
 use std::fs::File;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use arrow_array::{ArrayAccessor, Float64Array, Int64Array, RecordBatch, StringArray};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
+use parquet::file::statistics::Statistics;
 use portent_failure::Failure;
 
 use super::BATCH_ROWS;
@@ -35,6 +37,17 @@ impl Reader {
     pub fn column_names(&self) -> Vec<String> {
         let fields = self.file.schema().fields().iter();
         fields.map(|field| field.name().clone()).collect()
+    }
+
+    /// The lowest and the highest value of a column of times or whole numbers, from the footer.
+    pub(crate) fn extent(&self, column: &str) -> Option<RangeInclusive<i64>> {
+        let column = self.file.schema().index_of(column).ok()?;
+        let groups = self.file.metadata().row_groups().iter();
+        let ends = groups.filter_map(|group| match group.columns().get(column)?.statistics()? {
+            Statistics::Int64(values) => Some([*values.min_opt()?, *values.max_opt()?]),
+            _ => None,
+        });
+        Some(ends.clone().flatten().min()?..=ends.flatten().max()?)
     }
 
     /// Batches of just those columns, in the file's order. All but the last have the same length.

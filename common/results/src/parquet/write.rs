@@ -8,7 +8,7 @@ use arrow_array::{
     ArrayRef, BooleanArray, Float64Array, Int64Array, RecordBatch, StringArray,
     TimestampMicrosecondArray,
 };
-use arrow_schema::{DataType, Field, Schema};
+use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use parquet::arrow::arrow_writer::{ArrowWriter, ArrowWriterOptions};
 use parquet::basic::{Compression, ZstdLevel};
 use parquet::errors::ParquetError;
@@ -115,25 +115,10 @@ pub struct Writer<R> {
 
 impl<R: Row> Writer<R> {
     pub fn create(path: &Path) -> Result<Self, Failure> {
-        let (draft, file) = Draft::create(path)?;
-        let schema = batch::<R>(&[]).schema();
-        let mut properties = WriterProperties::builder()
-            .set_compression(Compression::ZSTD(ZstdLevel::default()))
-            .set_max_row_group_row_count(Some(GROUP_ROWS))
-            .set_statistics_enabled(EnabledStatistics::Chunk)
-            .set_dictionary_enabled(false);
-        let fields = schema.fields().iter();
-        for text in fields.filter(|field| field.data_type() == &DataType::Utf8) {
-            properties =
-                properties.set_column_dictionary_enabled(text.name().as_str().into(), true);
-        }
-        let options = ArrowWriterOptions::new()
-            .with_properties(properties.build())
-            .with_skip_arrow_metadata(true);
-        let file = ArrowWriter::try_new_with_options(file, schema, options);
+        let (draft, file) = create(path, batch::<R>(&[]).schema())?;
         Ok(Self {
             rows: Vec::new(),
-            file: file.map_err(|error| failed(&draft, error))?,
+            file,
             draft,
         })
     }
@@ -158,6 +143,37 @@ impl<R: Row> Writer<R> {
         self.rows.clear();
         written.map_err(|error| failed(&self.draft, error))
     }
+}
+
+/// Writes a table whose columns are known only now, and has the disk store it.
+pub(crate) fn write_flushed(path: &Path, columns: Vec<(&str, ArrayRef)>) -> Result<(), Failure> {
+    let nullable = columns.into_iter().map(|(name, array)| (name, array, true));
+    let batch = RecordBatch::try_from_iter_with_nullable(nullable).map_err(Failure::run)?;
+    let (draft, mut file) = create(path, batch.schema())?;
+    let written = file
+        .write(&batch)
+        .and_then(|()| Ok(file.into_inner()?.sync_all()?));
+    written.map_err(|error| failed(&draft, error))?;
+    draft.publish()
+}
+
+fn create(path: &Path, schema: SchemaRef) -> Result<(Draft, ArrowWriter<File>), Failure> {
+    let (draft, file) = Draft::create(path)?;
+    let mut properties = WriterProperties::builder()
+        .set_compression(Compression::ZSTD(ZstdLevel::default()))
+        .set_max_row_group_row_count(Some(GROUP_ROWS))
+        .set_statistics_enabled(EnabledStatistics::Chunk)
+        .set_dictionary_enabled(false);
+    let fields = schema.fields().iter();
+    for text in fields.filter(|field| field.data_type() == &DataType::Utf8) {
+        properties = properties.set_column_dictionary_enabled(text.name().as_str().into(), true);
+    }
+    let options = ArrowWriterOptions::new()
+        .with_properties(properties.build())
+        .with_skip_arrow_metadata(true);
+    let file = ArrowWriter::try_new_with_options(file, schema, options);
+    let file = file.map_err(|error| failed(&draft, error))?;
+    Ok((draft, file))
 }
 
 fn batch<R: Row>(rows: &[R]) -> RecordBatch {

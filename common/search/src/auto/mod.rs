@@ -125,7 +125,11 @@ impl Guide for Auto {
     fn opening(&mut self, most: usize) -> Vec<Setting> {
         self.untried = self.ladder.candidates();
         let mut chosen = opening::choose(&self.untried, &*self.knowledge, &mut self.uniform);
-        if let Some(first) = self.knowledge.first_trial() {
+        let given = self.knowledge.first_trials();
+        if given.len() >= opening::TRIALS {
+            chosen.clear();
+        }
+        for first in given.into_iter().rev() {
             let first = self.ladder.candidate(first);
             self.untried.retain(|other| !first.is_same_model(other));
             chosen.retain(|other| !first.is_same_model(other));

@@ -4,7 +4,7 @@ use super::ladder::Candidate;
 use crate::Knowledge;
 use crate::draws::Uniform;
 
-const TRIALS: usize = 3;
+pub(super) const TRIALS: usize = 3;
 /// A model is within reach if this much more MCC would make up for its cost.
 const REACH: f64 = 0.5;
 /// Where the cost is a time, it is if it has at most this share of the greatest work.

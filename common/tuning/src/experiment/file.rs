@@ -15,7 +15,7 @@ use serde_path_to_error::Segment;
 use super::model::ModelTable;
 use super::space::SpaceTable;
 use super::study::StudyTable;
-use super::{ScoreTable, Split, ValidationTable, position, suggestion};
+use super::{AdaptTable, ScoreTable, Split, ValidationTable, position, suggestion};
 
 /// What to forecast, in which data, and how to search for the best forecaster.
 #[derive(Deserialize, JsonSchema)]
@@ -37,6 +37,7 @@ pub struct File {
     pub(super) areas: BTreeMap<String, AreaTable>,
     pub(super) timer: Option<TimerTable>,
     pub(super) model: Option<ModelTable>,
+    pub(super) adapt: Option<AdaptTable>,
     #[serde(default)]
     pub(super) validation: ValidationTable,
     #[serde(default)]
@@ -121,6 +122,7 @@ fn refuse_lists_for_tables(values: &Value) -> Result<(), Problem> {
         "pattern",
         "timer",
         "model",
+        "adapt",
         "validation",
         "score",
         "space",

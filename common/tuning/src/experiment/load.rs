@@ -1,11 +1,12 @@
 //! Reads an experiment file.
 
 use std::io::Read;
-use std::path::{self, Path};
+use std::path::{self, Path, PathBuf};
 use std::{env, fs};
 
 use portent_events::Recogniser;
 use portent_failure::Failure;
+use serde_json::Value;
 
 use super::overrides::Override;
 use super::source::Source;
@@ -35,6 +36,34 @@ impl Experiment {
         Ok(experiment)
     }
 
+    /// The experiment that a results folder holds, whose paths were relative to `first`. `data`
+    /// replaces them, unless it is empty.
+    pub(crate) fn stored(
+        mut resolved: Value,
+        first: &str,
+        data: &[String],
+    ) -> Result<Self, Failure> {
+        let first = PathBuf::from(first);
+        if data.is_empty() {
+            return Self::from_resolved(resolved, first);
+        }
+        let Some(path) = resolved.pointer_mut("/data/path") else {
+            return Err(Failure::input("this run's data is simulated").help("leave out --data"));
+        };
+        *path = data.into();
+        let working = env::current_dir()?;
+        let mut experiment = Self::from_resolved(resolved, working.clone())?;
+        // Lookups and areas have moved with the data, unless they are still where they were.
+        experiment.anchor_attached(|_, path| {
+            if first.join(path).exists() {
+                &first
+            } else {
+                &working
+            }
+        });
+        Ok(experiment)
+    }
+
     /// Makes the path of a lookup or of areas absolute where its folder is not the data's.
     /// `folder_of` is given its table and the path.
     pub(crate) fn anchor_attached<'a>(&mut self, folder_of: impl Fn(&[&str], &str) -> &'a Path) {
@@ -44,6 +73,11 @@ impl Experiment {
                 *path = folder.join(&*path).to_string_lossy().into_owned();
             }
         }
+        self.follow_paths();
+    }
+
+    /// Gives the recogniser the paths that the tables now have.
+    pub(super) fn follow_paths(&mut self) {
         let tables = with_inputs(&self.tables, self.model.as_ref());
         if tables != *self.recogniser.tables() {
             let moved = Recogniser::new(tables);

@@ -7,6 +7,7 @@
 //!
 //! Every later stage blames a setting by its path, and [`source`] finds the text behind that.
 
+mod adapt;
 mod choice;
 mod file;
 mod load;
@@ -32,6 +33,7 @@ use portent_search::{Invalid, Space};
 use serde::Serialize;
 use serde_json::Value;
 
+pub use self::adapt::{AdaptTable, When};
 pub use self::file::File;
 pub use self::model::{Kind, ModelTable, Models};
 use self::parameters::{PARAMETERS, User};
@@ -52,6 +54,8 @@ pub struct Experiment {
     pub tables: Tables,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<ModelTable>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub adapt: Option<AdaptTable>,
     pub validation: ValidationTable,
     pub score: ScoreTable,
     #[serde(rename = "space")]
@@ -108,6 +112,12 @@ impl Experiment {
             .map(|model| model.check(&recogniser, &file.validation));
         let models = models.unwrap_or(Ok(Models::PAPER)).map_err(blame)?;
 
+        (file
+            .adapt
+            .iter()
+            .try_for_each(|adapt| adapt.check(&recogniser)))
+        .map_err(blame)?;
+
         let are_ranges = file.space.are_ranges();
         let space = file.space.checked(models).map_err(blame)?;
         // Trees take long to fit, and their usual settings are hard to beat.
@@ -127,6 +137,7 @@ impl Experiment {
             name: file.name,
             tables,
             model: file.model,
+            adapt: file.adapt,
             validation: file.validation,
             score: file.score,
             space_table: file.space,

@@ -68,7 +68,13 @@ impl ModelTable {
             .help("it is a share: at 0.8, four of five waits lie inside their ETA's range"));
         }
         if validation.split == Split::Forward {
-            check_truths_become_known(recogniser)?;
+            check_truths_become_known(recogniser).map_err(|(cause, help)| {
+                let message = format!(
+                    "a forward split trains only on truths that were known by then, and {cause}"
+                );
+                Problem::new(&["validation", "split"], message)
+                    .help(format!("{help}, or use another split"))
+            })?;
         }
         let obstacle = obstacle_to_markov(recogniser);
         if let (Kind::Markov, Some(obstacle)) = (self.kind, obstacle) {
@@ -92,25 +98,24 @@ fn obstacle_to_markov(recogniser: &Recogniser) -> Option<&'static str> {
     }
 }
 
-/// A forward split trains only on the truths that were known at the time.
-fn check_truths_become_known(recogniser: &Recogniser) -> Result<(), Problem> {
+/// Fails with the cause and the way out, if some truths are known only once the data has ended.
+pub(super) fn check_truths_become_known(
+    recogniser: &Recogniser,
+) -> Result<(), (&'static str, &'static str)> {
     let tables = recogniser.tables();
     let can_end =
         tables.data.ends.is_some() || tables.data.max_gap.is_some() || tables.data.reset.is_some();
-    let (cause, help) = if recogniser.match_delay() == Some(Delay::Never) {
-        (
+    if recogniser.match_delay() == Some(Delay::Never) {
+        Err((
             "the pattern depends on a column that is never known",
-            "give the column's delay in `late`, or use another split",
-        )
+            "give the column's delay in `late`",
+        ))
     } else if tables.pattern.horizon == Horizon::End && !can_end {
-        (
+        Err((
             "nothing says when a sequence has ended",
-            "add `ends`, `max_gap` or `reset` to [data], or use split = \"key\"",
-        )
+            "add `ends`, `max_gap` or `reset` to [data]",
+        ))
     } else {
-        return Ok(());
-    };
-    let message =
-        format!("a forward split trains only on truths that were known by then, and {cause}");
-    Err(Problem::new(&["validation", "split"], message).help(help))
+        Ok(())
+    }
 }

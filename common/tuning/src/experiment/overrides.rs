@@ -87,7 +87,7 @@ impl Override {
         {
             // The data has one source, so naming either drops the other.
             match key.as_str() {
-                "path" => data.remove("simulate"),
+                "path" => data.remove("simulate").or(data.remove("drift")),
                 "simulate" => data.remove("path"),
                 _ => None,
             };

@@ -66,25 +66,25 @@ pub const PARAMETERS: [Parameter; 8] = [
 
 /// The values that usually do well under `[model]`, each brought inside the space.
 pub fn usual_values(space: &Space) -> Vec<f64> {
-    let TreeSettings {
-        leaves,
-        rate,
-        rows_per_leaf,
-        input_share,
-    } = TreeSettings::default();
-    let usual = [
-        3.0,
+    values_near(space, &Configuration::default())
+}
+
+/// A configuration's values, or else the usual ones, each brought inside the space.
+pub fn values_near(space: &Space, wanted: &Configuration) -> Vec<f64> {
+    let trees = TreeSettings::default();
+    let values = [
+        wanted.max_order.unwrap_or(3).into(),
         0.5,
-        0.001,
-        0.0001,
-        leaves.into(),
-        rate,
-        rows_per_leaf.into(),
-        input_share,
+        wanted.p_min.unwrap_or(0.001),
+        wanted.gamma.unwrap_or(0.0001),
+        wanted.leaves.unwrap_or(trees.leaves).into(),
+        wanted.rate.unwrap_or(trees.rate),
+        wanted.rows_per_leaf.unwrap_or(trees.rows_per_leaf).into(),
+        wanted.input_share.unwrap_or(trees.input_share),
     ];
     let ranges = space.axes().iter().map(|axis| axis.range());
     ranges
-        .zip(usual)
+        .zip(values)
         .map(|(range, value)| value.clamp(range.low, range.high))
         .collect()
 }
@@ -113,6 +113,20 @@ pub fn settings(configuration: &Configuration) -> Settings {
     Settings {
         markov: configuration.training(),
         trees: trees(),
+    }
+}
+
+/// The reverse of [`settings`].
+pub fn configuration_of(Settings { markov, trees }: Settings) -> Configuration {
+    Configuration {
+        max_order: markov.map(|it| it.max_order),
+        threshold: None,
+        p_min: markov.map(|it| it.p_min),
+        gamma: markov.map(|it| it.gamma),
+        leaves: trees.map(|it| it.leaves),
+        rate: trees.map(|it| it.rate),
+        rows_per_leaf: trees.map(|it| it.rows_per_leaf),
+        input_share: trees.map(|it| it.input_share),
     }
 }
 

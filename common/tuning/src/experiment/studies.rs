@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use portent_failure::Failure;
 use portent_pattern::Problem;
 use portent_results::tables::SearchLabel;
-use portent_search::{MAX_TRIALS, Plan};
+use portent_search::{MAX_TRIALS, Plan, Space};
 use serde::Serialize;
 
 use super::study::{Study, StudyTable, Surroundings};
@@ -43,6 +43,13 @@ impl Studies {
             studies.push(study);
         }
         Ok(Self::numbered(studies))
+    }
+
+    /// One search by `auto`, with a budget that has been checked.
+    pub(crate) fn auto(space: &Space, seed: u64, budget: u64) -> Self {
+        Self::numbered(vec![
+            Study::auto(space, seed, budget).expect("the budget is in range"),
+        ])
     }
 
     fn numbered(studies: Vec<Study>) -> Self {

@@ -13,7 +13,7 @@ use super::parameters::{PARAMETERS, usual_values};
 use super::space::ByParameter;
 
 /// One strategy, at one or more seeds and budgets.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StudyTable {
     /// By default, the strategy's name.
@@ -120,6 +120,16 @@ impl Study {
             ));
         }
         Ok(study)
+    }
+
+    /// One search by `auto`.
+    pub(super) fn auto(space: &Space, seed: u64, budget: u64) -> Result<Self, Invalid> {
+        let table = StudyTable {
+            seeds: Some(OneOr::One(seed)),
+            budget: Some(OneOr::One(budget)),
+            ..StudyTable::default()
+        };
+        Self::seeded(table, space)
     }
 
     fn seeded(mut table: StudyTable, space: &Space) -> Result<Self, Invalid> {

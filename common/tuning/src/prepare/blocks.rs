@@ -14,7 +14,9 @@ use crate::experiment::{Split, ValidationTable};
 pub struct Blocks {
     split: Split,
     folds: usize,
-    /// How many events there are, or for the `key` split how many keys.
+    /// How many events come before the first block. They count as part of it, and get no forecast.
+    lead_in: usize,
+    /// How many events follow, or for the `key` split how many keys.
     units: usize,
     /// How many of those come before the holdout.
     kept: usize,
@@ -29,12 +31,17 @@ impl Blocks {
         } = validation;
         let (units, unit, other_way) = match split {
             Split::Key => (dataset.keys(), "keys", "split = \"blocks\""),
-            _ => (dataset.events.len(), "events", "more data"),
+            _ => (
+                dataset.events.len() - dataset.lead_in(),
+                "events",
+                "more data",
+            ),
         };
         let kept = validation.held_out().kept(units);
         let blocks = Self {
             split,
             folds,
+            lead_in: dataset.lead_in(),
             units,
             kept,
         };
@@ -88,6 +95,7 @@ impl Blocks {
             .events
             .iter()
             .enumerate()
+            .skip(self.lead_in)
             .filter(outside_holdout)
             .map(|(_, e)| e.symbol);
         let first =
@@ -99,14 +107,14 @@ impl Blocks {
         let sequences = dataset.key_of_sequence.len();
         if self.split != Split::Key {
             return BySequence::sort(
-                dataset.events[self.stretch(block)].iter(),
+                dataset.events[self.lead_in..][self.stretch(block)].iter(),
                 sequences,
                 with_times,
             );
         }
         let in_block = |event: &&Event| self.block_of_key(key_rank(dataset, event)) == block;
         BySequence::sort(
-            dataset.events.iter().filter(in_block),
+            dataset.events[self.lead_in..].iter().filter(in_block),
             sequences,
             with_times,
         )
@@ -129,14 +137,15 @@ impl Blocks {
         match self.split {
             Split::Key => self.block_of_key(key_rank(dataset, &dataset.events[rank])),
             // This is the last block that starts at or before the rank.
-            _ => (((rank + 1) * self.count() - 1) / self.kept).min(self.count()),
+            _ => (((rank.saturating_sub(self.lead_in) + 1) * self.count() - 1) / self.kept)
+                .min(self.count()),
         }
     }
 
     pub fn is_held_out(&self, dataset: &Dataset, rank: usize) -> bool {
         match self.split {
             Split::Key => key_rank(dataset, &dataset.events[rank]) >= self.kept,
-            _ => rank >= self.kept,
+            _ => rank >= self.lead_in + self.kept,
         }
     }
 

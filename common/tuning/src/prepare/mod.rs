@@ -69,7 +69,7 @@ impl Prepared {
         Self::prepare(experiment, dataset).map_err(|problem| experiment.blame(&problem))
     }
 
-    fn prepare(experiment: &Experiment, dataset: Dataset) -> Result<Self, Problem> {
+    pub(crate) fn prepare(experiment: &Experiment, dataset: Dataset) -> Result<Self, Problem> {
         if !dataset.events.iter().any(|event| event.is_match) {
             return Err(warnings::never_matches(experiment, &dataset));
         }
@@ -217,7 +217,8 @@ impl Prepared {
     /// The times of the first and the last event outside the holdout.
     pub(crate) fn training_span(&self) -> (i64, i64) {
         let (events, blocks) = (&self.dataset.events, &self.blocks);
-        let mut kept = (0..events.len()).filter(|&at| !blocks.is_held_out(&self.dataset, at));
+        let mut kept = (self.dataset.lead_in()..events.len())
+            .filter(|&at| !blocks.is_held_out(&self.dataset, at));
         let time = |event: Option<usize>| event.map_or(0, |at| events[at].time);
         (time(kept.clone().next()), time(kept.next_back()))
     }

@@ -12,10 +12,11 @@ use portent_results::{
 use rayon::prelude::*;
 use serde_json::json;
 
-use super::drive::{Ending, FLUSH_EVERY};
+use super::drive::FLUSH_EVERY;
 use super::{Outcome, Run, now};
 use crate::deploy::Finished;
 use crate::evidence;
+use crate::machine::Ending;
 
 /// The final model of the best search so far. It is kept, so that it need not be fitted again.
 struct Leader {
@@ -188,7 +189,7 @@ impl Run<'_> {
 }
 
 /// Why a finished run has no best trial, and the way out.
-fn no_model(standing: &Standing, scoring: &Scoring) -> (String, String) {
+pub fn no_model(standing: &Standing, scoring: &Scoring) -> (String, String) {
     if standing.failed == standing.trials {
         let cause = "every trial failed, so there is no model".to_owned();
         return (cause, standing.first_error.clone().unwrap_or_default());

@@ -8,33 +8,20 @@ mod resume;
 mod warnings;
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
 use jiff::{Timestamp, Unit};
 use portent_events::Dataset;
 use portent_failure::Failure;
-use portent_queue::RedisUrl;
 use portent_results::journal::{Journal, Lock};
 use portent_results::{DatasetCounts, Manifest, Standing, Status, folder};
-use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde_json::json;
 
+pub(crate) use self::finish::no_model;
 use self::progress::Progress;
 pub use self::resume::resume;
+use crate::machine::Machine;
 use crate::schedule::Scheduler;
-use crate::{Experiment, Observer, Prepared, knowledge};
-
-/// How a run is carried out. None of it changes the results.
-#[derive(Clone, Default)]
-pub struct Options {
-    /// By default, there is one for each core.
-    pub threads: Option<usize>,
-    /// Without a server, the trials run on threads of this process.
-    pub redis: Option<RedisUrl>,
-    pub no_report: bool,
-    /// Whether to write `predictions.parquet`. A resumed run also does if it was begun so.
-    pub predictions: bool,
-}
+use crate::{Experiment, Observer, Options, Prepared, knowledge};
 
 /// A run whose tables are written, whether or not it succeeded.
 pub struct Outcome {
@@ -93,41 +80,6 @@ fn counts(dataset: &Dataset) -> DatasetCounts {
     }
 }
 
-/// The options, put into effect.
-struct Machine<'a> {
-    options: &'a Options,
-    observer: &'a dyn Observer,
-    /// All of the run's parallel work goes here, and none to rayon's global pool.
-    pool: ThreadPool,
-    started: Instant,
-}
-
-impl<'a> Machine<'a> {
-    fn new(options: &'a Options, observer: &'a dyn Observer) -> Result<Self, Failure> {
-        if let Some(url) = &options.redis {
-            portent_queue::ping(url).map_err(Failure::run)?;
-        }
-        let threads = options
-            .threads
-            .unwrap_or_else(portent_worker::default_threads);
-        let pool = ThreadPoolBuilder::new().num_threads(threads).build();
-        Ok(Self {
-            options,
-            observer,
-            pool: pool.map_err(Failure::run)?,
-            started: Instant::now(),
-        })
-    }
-
-    fn begin_writing(&self) -> Result<(), Failure> {
-        if self.observer.is_cancelled() {
-            return Err(Failure::interrupted("interrupted before the first trial"));
-        }
-        self.observer.writing();
-        Ok(())
-    }
-}
-
 struct Run<'a> {
     machine: Machine<'a>,
     experiment: &'a Experiment,
@@ -170,6 +122,7 @@ impl Run<'_> {
         let scoring = self.prepared.scoring;
         let mut scheduler = Scheduler::new(
             self.experiment,
+            &self.experiment.studies,
             scoring,
             knowledge::of(self.experiment, self.prepared),
         );

@@ -3,8 +3,7 @@
 //! Any version may do so. It must read the same events from the same data, measure a sample of the
 //! journalled trials alike, and have every guided search propose the trials that it did.
 
-use std::env;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use portent_failure::Failure;
 use portent_results::Manifest;
@@ -28,7 +27,8 @@ pub fn resume(
     let manifest = Manifest::read(folder)?;
     let lock = Lock::take(folder)?;
     let machine = Machine::new(options, observer)?;
-    let experiment = stored_experiment(&manifest, data)?;
+    let first = manifest.experiment_folder.as_deref().unwrap_or_default();
+    let experiment = Experiment::stored(manifest.experiment.clone(), first, data)?;
     let prepared = machine
         .pool
         .install(|| prepare(&experiment, &manifest, observer))?;
@@ -41,29 +41,6 @@ pub fn resume(
         moved_data: data,
     };
     run.carry_out(manifest, lock)
-}
-
-fn stored_experiment(manifest: &Manifest, data: &[String]) -> Result<Experiment, Failure> {
-    let mut resolved = manifest.experiment.clone();
-    let first = PathBuf::from(manifest.experiment_folder.clone().unwrap_or_default());
-    if data.is_empty() {
-        return Experiment::from_resolved(resolved, first);
-    }
-    let Some(path) = resolved.pointer_mut("/data/path") else {
-        return Err(Failure::input("this run's data is simulated").help("leave out --data"));
-    };
-    *path = data.into();
-    let working = env::current_dir()?;
-    let mut experiment = Experiment::from_resolved(resolved, working.clone())?;
-    // Lookups and areas have moved with the data, unless they are still where they were.
-    experiment.anchor_attached(|_, path| {
-        if first.join(path).exists() {
-            &first
-        } else {
-            &working
-        }
-    });
-    Ok(experiment)
 }
 
 fn prepare(

@@ -30,6 +30,7 @@ pub use self::request::measure;
 use self::request::{Request, duration};
 use self::unguided::Unguided;
 use crate::Experiment;
+use crate::experiment::Studies;
 
 /// So many searches of each kind are under way at once, or more if that keeps workers busy. The
 /// others wait, so that memory does not follow their number.
@@ -53,6 +54,7 @@ pub enum Task {
 
 pub struct Scheduler<'a> {
     experiment: &'a Experiment,
+    studies: &'a Studies,
     scoring: Scoring,
     knowledge: Arc<dyn Knowledge>,
     waiting_guided: Waiting<'a, Journalled>,
@@ -97,12 +99,13 @@ impl<'a, J: Default> Waiting<'a, J> {
 impl<'a> Scheduler<'a> {
     pub fn new(
         experiment: &'a Experiment,
+        studies: &'a Studies,
         scoring: Scoring,
         knowledge: Arc<dyn Knowledge>,
     ) -> Self {
-        let studies = &experiment.studies;
         Self {
             experiment,
+            studies,
             scoring,
             knowledge,
             waiting_guided: Waiting::new(studies.numbers(true)),
@@ -124,7 +127,7 @@ impl<'a> Scheduler<'a> {
 
     /// Takes a record of an earlier coordinator as done. All come before the first task.
     pub fn recall(&mut self, record: &Record) {
-        let studies = &self.experiment.studies;
+        let studies = self.studies;
         match record {
             Record::Trial(trial) if studies[studies.index_of(trial.search)].is_guided() => {
                 let journalled = self.waiting_guided.journalled.entry(trial.search);
@@ -234,7 +237,7 @@ impl<'a> Scheduler<'a> {
         while self.guided() < at_once
             && let Some((id, journalled)) = self.waiting_guided.next(&self.has_ended)
         {
-            let search = self.new_search(&self.experiment.studies.plan(id));
+            let search = self.new_search(&self.studies.plan(id));
             self.keep(Guided::new(id, self.experiment.models, search, journalled));
         }
     }
@@ -276,7 +279,7 @@ impl<'a> Scheduler<'a> {
             while self.rota.len() < SIDE_BY_SIDE
                 && let Some((id, journalled)) = self.waiting_unguided.next(&self.has_ended)
             {
-                let plan = self.experiment.studies.plan(id);
+                let plan = self.studies.plan(id);
                 let search = self.new_search(&plan);
                 self.unguided.insert(
                     id,

@@ -158,7 +158,12 @@ impl World {
 
     fn scheduler(&self) -> Scheduler<'_> {
         let knowledge = Arc::new(NoKnowledge);
-        Scheduler::new(&self.experiment, self.scoring, knowledge)
+        Scheduler::new(
+            &self.experiment,
+            &self.experiment.studies,
+            self.scoring,
+            knowledge,
+        )
     }
 
     fn one_at_a_time(&self) -> Results {
