@@ -53,7 +53,11 @@ pub fn print(outcome: Outcome) -> Result<(), Failure> {
     let is_simulated = !manifest.experiment["data"]["simulate"].is_null();
     let kind = if is_simulated { "simulated " } else { "" };
     let (events, matches, studies) = (counts.events, counts.matches, studies(&outcome));
-    let mut text = format!("{name}: {events} {kind}events, {matches} matches\n\n{studies}\n\n");
+    let mut text = format!("{name}: {events} {kind}events, {matches} matches\n");
+    for (constraint, count) in &manifest.violations {
+        text += &format!("violations of `{constraint}`: {count}\n");
+    }
+    text += &format!("\n{studies}\n\n");
     if let Some(figures) = manifest
         .evaluation
         .as_ref()

@@ -278,9 +278,9 @@ for path in sorted(pathlib.Path("experiments").glob("*.toml")):
         .args(["-c", script])
         .arg(program("coordinator"))
         .current_dir(root());
-    assert_cmd::Command::from(command)
-        .assert()
-        .stdout("arrivals False\ncards False\nmaritime False\nscale False\n");
+    assert_cmd::Command::from(command).assert().stdout(
+        "arrivals False\nauction False\ncards False\ndrift False\nmaritime False\nscale False\n",
+    );
 }
 
 #[test]

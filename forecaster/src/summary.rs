@@ -19,6 +19,7 @@ pub struct Summary {
     models: Vec<(Option<String>, Tally)>,
     unknown_symbols: Throttle,
     has_evicted: bool,
+    has_dropped: bool,
 }
 
 impl Summary {
@@ -31,6 +32,7 @@ impl Summary {
                 .collect(),
             unknown_symbols: Throttle::default(),
             has_evicted: false,
+            has_dropped: false,
         }
     }
 
@@ -42,6 +44,12 @@ impl Summary {
         if let Some(model) = evicting.filter(|_| !std::mem::replace(&mut self.has_evicted, true)) {
             let keys = model.keys;
             tracing::warn!("past --max-keys {keys}, the oldest keys lose their partial matches");
+        }
+        let drops = counts.models.iter().any(|model| model.tally.dropped > 0);
+        if drops && !std::mem::replace(&mut self.has_dropped, true) {
+            tracing::warn!(
+                "a key has over 10,000 partial matches or 100,000 instances of workflows, and loses the oldest"
+            );
         }
         self.check_symbols(counts, SYMBOLS_A_CHECK);
     }
@@ -106,6 +114,8 @@ impl Summary {
                 events = counts.events,
                 forecasts = tally.forecasts,
                 matches = tally.matches,
+                violations = (tally.violations > 0).then_some(tally.violations),
+                dropped = (tally.dropped > 0).then_some(tally.dropped),
                 bad = counts.bad,
                 late = tally.late,
                 expired_keys = tally.expired_keys,

@@ -32,15 +32,16 @@ pub use timestamp::{format_time, write_time};
 /// Internal to Portent. Like every hidden method, these items may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use portent_pattern::internal::{Compiled, Input};
-    pub use portent_simulate::Drift;
+    pub use portent_pattern::internal::{Compiled, Input, Prospects, WORKFLOW};
+    pub use portent_simulate::{Drift, Recipe, World};
 
     pub use crate::areas::AreaTable;
-    pub use crate::dataset::{Excerpt, Holdout, InputColumn, ReadOptions, Timeline};
+    pub use crate::dataset::{Excerpt, Holdout, InputColumn, ReadOptions, Timeline, Violation};
     pub use crate::lookup::LookupTable;
     pub use crate::recognise::{Formula, Ledger, Seen, period_of};
     pub use crate::stream::{InputValues, Keys, Limits, Report, Shown, Stream};
     pub use crate::tables::{
-        DataSettings, Delay, Horizon, Inputs, PatternSettings, Reset, Tables, TimerTable,
+        ConstraintTable, DataSettings, Delay, Horizon, Inputs, PatternSettings, Reset, Tables,
+        TimerTable, WorkflowTable,
     };
 }

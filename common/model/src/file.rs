@@ -43,6 +43,9 @@ pub struct ModelFile {
     /// Without the settings that chose the training data.
     #[serde(flatten)]
     pub tables: Tables,
+    /// The constraints that no training event broke.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub assumed: Vec<String>,
     /// The columns in use, and what each is read as.
     pub columns: BTreeMap<String, Type>,
     /// How the training data was read. A stream cannot be scanned ahead to detect this.
@@ -119,6 +122,7 @@ impl ModelFile {
             threshold: 1.0,
             training: None,
             tables: recogniser.tables().for_model(),
+            assumed: Vec::new(),
             columns: columns.iter().map(|c| (c.name.clone(), c.kind)).collect(),
             layout: dataset.reading.format.clone(),
             symbols: alphabet.iter().map(symbol).collect(),

@@ -14,6 +14,7 @@
 //! | `predictor`, `reasons` | one step of a deployed model, and why it says what it says |
 //! | [`engine`] | a predictor for every key of a live stream |
 
+mod assumptions;
 mod calibration;
 mod deployment;
 mod derive;
@@ -30,6 +31,7 @@ pub mod train;
 mod trees;
 mod wait;
 
+pub use assumptions::Assumptions;
 pub use deployment::{Deployment, unreadable};
 pub use derive::{Adoption, Layout};
 pub use evaluation::{Evaluation, Figures, Prediction};

@@ -13,7 +13,7 @@ use crate::file::damaged;
 use crate::names::Names;
 use crate::scorer::{Known, Opinions, Scorer};
 use crate::trees::Trees;
-use crate::{Eta, Horizon, Markov, ModelFile, Unit};
+use crate::{Assumptions, Eta, Horizon, Markov, ModelFile, Unit};
 
 /// A model of any kind, with its threshold. For each sequence the caller keeps a [`Context`] and a
 /// [`Memory`], and starts both from their defaults.
@@ -24,6 +24,7 @@ pub struct Predictor {
     pub(crate) inputs: Vec<Input>,
     readings: Vec<Reading>,
     derivation: Option<Derivation>,
+    assumptions: Assumptions,
     threshold: f64,
     horizon: Horizon,
     unit: Unit,
@@ -61,6 +62,7 @@ pub struct Present {
     pub(crate) opinions: Opinions,
     context: Context,
     state: u32,
+    is_ruled_out: bool,
     values: Vec<f32>,
     inputs: Vec<f32>,
 }
@@ -71,6 +73,7 @@ impl Present {
             context: self.context,
             state: self.state,
             inputs: &self.inputs,
+            is_ruled_out: self.is_ruled_out,
         }
     }
 }
@@ -113,6 +116,7 @@ impl Predictor {
             inputs: trees.map_or_else(Vec::new, |trees| trees.inputs.clone()),
             readings: trees.map_or(Ok(Vec::new()), |trees| readings(trees, recogniser))?,
             derivation: derivation.transpose()?,
+            assumptions: Assumptions::new(recogniser, &model.assumed),
             threshold: model.threshold,
             horizon,
             unit: Unit::of(horizon, tables.data.has_time()),
@@ -139,6 +143,7 @@ impl Predictor {
             return None;
         }
         (present.context, present.state, present.symbol) = (*context, event.state, event.symbol);
+        present.is_ruled_out = self.assumptions.rule_out(event.state, values);
         present.opinions = self.scorer.opinions(present.known());
         let probability = self.scorer.probability(present.opinions);
         Some(Forecast {

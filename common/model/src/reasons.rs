@@ -21,6 +21,17 @@ pub struct Reason {
 impl Predictor {
     /// Of the latest forecast, the strongest first.
     pub fn reasons(&self, present: &Present) -> Vec<Reason> {
+        if present.opinions.is_ruled_out {
+            let free = Opinions {
+                is_ruled_out: false,
+                ..present.opinions
+            };
+            return vec![Reason {
+                input: "the workflows and constraints".to_owned(),
+                value: Value::Text("only a violation could bring a match".to_owned()),
+                effect: -self.scorer.probability(free),
+            }];
+        }
         let mut reasons = self.reasons_of_trees(present);
         if let Some(markov) = &self.scorer.markov {
             reasons.extend(self.reasons_of_markov(markov, present));

@@ -24,6 +24,8 @@ pub(crate) struct Known<'a> {
     pub context: Context,
     pub state: u32,
     pub inputs: &'a [f32],
+    /// Whether only a violation could bring a match.
+    pub is_ruled_out: bool,
 }
 
 /// What each model says on its own.
@@ -31,6 +33,7 @@ pub(crate) struct Known<'a> {
 pub(crate) struct Opinions {
     pub log_odds_of_trees: f64,
     pub probability_of_markov: Option<f64>,
+    pub is_ruled_out: bool,
 }
 
 impl Opinions {
@@ -49,12 +52,14 @@ impl Scorer {
         Opinions {
             log_odds_of_trees: (self.trees.as_ref()).map_or(0.0, |t| t.0.predict(known.inputs)),
             probability_of_markov: self.markov.as_ref().map(of_markov),
+            is_ruled_out: known.is_ruled_out,
         }
     }
 
     #[inline]
     pub fn probability(&self, opinions: Opinions) -> f64 {
         match &self.calibration {
+            _ if opinions.is_ruled_out => 0.0,
             Some(calibration) => calibration.probability(opinions.scores()),
             None => opinions.probability_of_markov.unwrap_or(0.0),
         }

@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use crate::domain::{Domain, Doubt, Form, Letters, warn_of_dead_parts};
 use crate::expression::operation::{Node, Operation, Statistic};
 use crate::expression::{Checker, Input, geography_warnings, is_same_name, prune};
 use crate::reasoning::{self, Predicate};
 use crate::settings::Settings;
 use crate::syntax::{self, Excerpt, Setting};
 use crate::unknown::unknown_column;
-use crate::{Automaton, Column, Expression, NodeId, Problem, Type, automaton, limits};
+use crate::{Automaton, Column, Expression, NodeId, Problem, Type, automaton};
 
 /// All that is needed to turn rows into symbols and matches.
 ///
@@ -44,29 +45,34 @@ pub struct Compiled {
     /// The names in `[define]`.
     pub definitions: Vec<String>,
     pub automaton: Arc<Automaton>,
+    /// Whether the pattern reads names or limits time. Its last condition then says that it completes.
+    pub has_program: bool,
+    pub domain: Domain,
     pub warnings: Vec<Problem>,
 }
 
 impl Compiled {
     pub fn new(settings: &Settings) -> Result<Self, Problem> {
-        let mut checker = Checker::new(settings)?;
+        let pattern = syntax::pattern::parse(Excerpt::whole(Setting::Match, settings.pattern));
+        let names = pattern.as_ref().map_or(Vec::new(), |it| it.names());
+        let mut checker = Checker::new(settings, names)?;
         let filter = predicate(&mut checker, Setting::Filter, settings.filter)?;
-        let pattern = syntax::pattern::parse(Excerpt::whole(Setting::Match, settings.pattern))?;
-        let brackets = (pattern.brackets().into_iter())
-            .map(|tree| Predicate::check(&mut checker, tree))
-            .collect::<Result<Vec<_>, _>>()?;
+        let pattern = pattern?;
+        let tested = checker.pattern(&pattern, settings.window, !settings.continues)?;
+        let conditions = &tested.distinct;
         let mut features = (settings.features.iter().enumerate())
             .map(|(index, text)| checker.expression(Setting::Feature(index), text))
             .collect::<Result<Vec<_>, _>>()?;
         let ends = predicate(&mut checker, Setting::Ends, settings.ends)?;
         let sets_timer = predicate(&mut checker, Setting::When, settings.sets_timer)?;
-        let (conditions, condition_of_bracket) = distinct_conditions(&checker, &brackets)?;
+        let (mut domain, situation) = checker.domain()?;
         let condition_nodes = Vec::from_iter(conditions.iter().map(|condition| condition.node));
         let binned = features
             .iter()
             .map(|feature| Some(checker.binned(feature.node)?.1))
             .collect();
-        let mut inputs = checker.inputs(&features, &condition_nodes)?;
+        let mut inputs =
+            checker.inputs(&features, &condition_nodes, (tested.program, situation))?;
         let shown = Vec::from_iter(settings.shown.iter().map(|&name| Expression {
             node: checker.name(name, Excerpt::whole(Setting::Columns, name)),
             text: name.to_owned(),
@@ -85,7 +91,7 @@ impl Compiled {
         let mut late_columns = checker.late_columns()?;
 
         let mut seen_conditions = Vec::new();
-        for condition in &conditions {
+        for condition in conditions {
             seen_conditions.push(checker.condition_as_seen(condition.node, condition.excerpt)?);
         }
         let as_seen = checker.nodes_as_seen();
@@ -96,22 +102,43 @@ impl Compiled {
             .iter_mut()
             .for_each(|input| input.node = as_seen[input.node]);
         let seen_shown = shown.iter().map(|shown| as_seen[shown.node]).collect();
+        let conjuncts = Vec::from_iter(conditions.iter().map(|&it| checker.conjuncts(it)));
         let mut checked = checker.finish();
 
         let mut warnings = std::mem::take(&mut checked.warnings);
         warnings.extend(geography_warnings(&checked));
-        let combinations = reasoning::reason(&checked, filter, &conditions, &mut warnings)?;
-        let mut never_holds = reasoning::cut_short(&checked, &conditions, settings, &mut warnings);
-        reasoning::empty_at_timer(&checked.nodes, &conditions, &mut never_holds, &mut warnings);
+        let combinations = reasoning::reason(&checked, filter, conditions, &mut warnings)?;
+        let mut never_holds = reasoning::cut_short(&checked, conditions, settings, &mut warnings);
+        reasoning::empty_at_timer(&checked.nodes, conditions, &mut never_holds, &mut warnings);
         let conditions: Vec<Expression> = conditions.iter().map(Predicate::expression).collect();
         let names = conditions.iter().map(|c| c.text.clone()).collect();
+        // All that is left of a pattern with a program is one bracket, which says that it completes.
+        let lone = syntax::pattern::parse(Excerpt::whole(Setting::Match, "[true]"))?;
+        let read = tested.program.map_or(&pattern, |_| &lone);
         let automaton = automaton::build(
-            &pattern,
-            &condition_of_bracket,
+            read,
+            &tested.of_bracket,
             &combinations,
             names,
             &mut warnings,
         )?;
+        for workflow in domain.workflows.iter() {
+            warn_of_dead_parts(workflow, (&checked, &domain.operands), &mut warnings);
+        }
+        if let Some(situation) = situation {
+            let mut asked = condition_nodes.iter().chain([&situation]);
+            if asked.any(|&node| checked.nodes[node].delay > 0) {
+                for constraint in &mut domain.constraints {
+                    constraint.form = Form::Beyond("a late column hides where a sequence stands");
+                }
+            }
+            let parts = Vec::from_iter(conjuncts.iter().flatten().map(|part| part.node));
+            let has_timer = sets_timer.is_some();
+            domain.letters =
+                Letters::new(&mut domain, &checked, (&condition_nodes, &parts), has_timer);
+            domain.doubts =
+                Doubt::all((&pattern, &automaton), (&tested, &combinations), &conjuncts);
+        }
 
         let mut compiled = Self {
             columns: Vec::new(),
@@ -135,6 +162,8 @@ impl Compiled {
                 .map(|&(name, _)| name.to_owned())
                 .collect(),
             automaton: Arc::new(automaton),
+            has_program: tested.program.is_some(),
+            domain,
             warnings,
         };
         // A late column is read even if nothing uses it, so that a misspelt one is noticed.
@@ -150,6 +179,7 @@ impl Compiled {
         (expressions.map(|expression| &mut expression.node))
             .chain(self.inputs.iter_mut().map(|input| &mut input.node))
             .chain(self.ends.iter_mut().chain(&mut self.sets_timer))
+            .chain(self.domain.constraints.iter_mut().map(|it| &mut it.node))
             .chain(self.order.iter_mut().chain(&mut self.unique))
             .chain(self.seen_conditions.iter_mut().chain(&mut self.seen_shown))
     }
@@ -209,33 +239,4 @@ fn predicate<'a>(
     (tree.transpose()?)
         .map(|tree| Predicate::check(checker, &tree))
         .transpose()
-}
-
-/// The conditions, and which of them each bracket holds: none for `[true]`.
-fn distinct_conditions<'a>(
-    checker: &Checker,
-    brackets: &[Predicate<'a>],
-) -> Result<(Vec<Predicate<'a>>, Vec<Option<usize>>), Problem> {
-    let mut conditions: Vec<Predicate> = Vec::new();
-    let mut condition_of_bracket = Vec::new();
-    for bracket in brackets {
-        let known = conditions
-            .iter()
-            .position(|known| known.node == bracket.node);
-        if known.is_some() || *checker.operation(bracket.node) == Operation::Truth(true) {
-            condition_of_bracket.push(known);
-            continue;
-        }
-        if conditions.len() == limits::CONDITIONS {
-            let limit = limits::CONDITIONS;
-            return Err((bracket.excerpt)
-                .problem(format!(
-                    "this is one more than the limit of {limit} distinct conditions"
-                ))
-                .help("join alternatives in one bracket, with `or` or `x in (…)`"));
-        }
-        condition_of_bracket.push(Some(conditions.len()));
-        conditions.push(*bracket);
-    }
-    Ok((conditions, condition_of_bracket))
 }

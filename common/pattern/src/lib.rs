@@ -8,6 +8,8 @@
 //! | `expression` | one typed graph of all expressions, and the type of each column |
 //! | `reasoning` | the combinations of conditions that can occur |
 //! | `automaton` | the minimal automaton that reads those combinations |
+//! | `program` | in its place, for a pattern with names or time limits: an automaton with registers |
+//! | `domain` | workflows and constraints, and what follows from them |
 //!
 //! A [`Matcher`] then runs the automaton over a sequence.
 //!
@@ -28,10 +30,14 @@ mod automaton;
 #[expect(missing_docs, reason = "its items are internal")]
 mod compiled;
 mod diagram;
+#[expect(missing_docs, reason = "its items are internal")]
+mod domain;
 mod expression;
 mod limits;
 mod matcher;
 mod problem;
+#[expect(missing_docs, reason = "its items are internal")]
+mod program;
 mod reasoning;
 mod released;
 #[expect(missing_docs, reason = "its items are internal")]
@@ -50,10 +56,17 @@ pub use syntax::{quote_name, quote_text};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::compiled::Compiled;
+    pub use crate::domain::{
+        Constraint, Domain, Prospects, Step as WorkflowStep, WORKFLOW, Workflow,
+    };
     pub use crate::expression::operation::{
-        AreaQuestion, Extent, NEVER, Node, Operation, Span, Statistic, reached_from,
+        AreaQuestion, Extent, NEVER, Node, Operation, Question, Span, Statistic, reached_from,
     };
     pub use crate::expression::{Input, is_same_name};
-    pub use crate::settings::{Bound, ListedInput, Settings};
+    pub use crate::program::{Action, Limit, Point, Program, Slot, Step, Test, Tests};
+    pub use crate::settings::{
+        Bound, ConstraintSettings, ListedInput, Settings, StepSettings, WorkflowSettings,
+    };
     pub use crate::syntax::duration;
+    pub use crate::syntax::pattern::has_names_or_times;
 }

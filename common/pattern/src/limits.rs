@@ -14,6 +14,16 @@ pub(crate) const LOOK_BACK: usize = 10_000;
 pub(crate) const REGEX_BYTES: usize = 4 << 20;
 /// The most operations in an expression with its definitions written out. No file holds as many.
 pub(crate) const OPERATIONS: u64 = 1_000_000;
+/// The values that a pattern reads of its named events are bits of one `u64`.
+pub(crate) const NAMED_VALUES: usize = 64;
+/// A pattern with names or time limits has its repeats written out, up to this many ways on.
+pub(crate) const MOVES: usize = 100_000;
+pub(crate) const WORKFLOWS: usize = 64;
+pub(crate) const WORKFLOW_STATES: usize = 250;
+pub(crate) const WORKFLOW_STEPS: usize = 1000;
+/// How many workflows may lie inside each other.
+pub(crate) const WORKFLOW_DEPTH: usize = 8;
+pub(crate) const CONSTRAINTS: usize = 100;
 
 /// Bounds the time and memory of work that can grow exponentially. It counts steps and not
 /// seconds, so that a pattern is accepted or refused however fast or busy the machine is.

@@ -28,6 +28,39 @@ pub struct Settings<'a> {
     pub stops: bool,
     pub max_gap: Option<Bound>,
     pub reset: Option<Bound>,
+    /// Whether matches may overlap.
+    pub continues: bool,
+    /// In microseconds.
+    pub window: Option<i64>,
+    pub workflows: Vec<WorkflowSettings<'a>>,
+    pub constraints: Vec<ConstraintSettings<'a>>,
+}
+
+#[derive(Debug, Clone)]
+pub struct WorkflowSettings<'a> {
+    pub name: &'a str,
+    pub start: &'a str,
+    pub end: Option<&'a [String]>,
+    /// `workflow.state`
+    pub inside: Option<&'a str>,
+    pub per: Option<&'a str>,
+    pub steps: Vec<StepSettings<'a>>,
+}
+
+#[derive(Debug, Clone)]
+pub struct StepSettings<'a> {
+    pub from: &'a [String],
+    pub on: &'a str,
+    pub to: &'a str,
+    /// In microseconds.
+    pub within: Option<i64>,
+}
+
+#[derive(Debug, Clone)]
+pub struct ConstraintSettings<'a> {
+    pub name: &'a str,
+    pub always: Option<&'a str>,
+    pub never: Option<&'a str>,
 }
 
 /// An entry of `inputs`.

@@ -23,7 +23,7 @@ pub(crate) fn unknown_column(
     }
     let header = header.iter().map(AsRef::as_ref);
     let names = header.clone().chain(definitions.iter().map(String::as_str));
-    let help = match (nearest(&column.name, names), word_meant(&column.name)) {
+    let help = match (nearest(&column.name, names), word_meant(column)) {
         (Some(near), Some(word)) => format!("did you mean {}? If not, {word}", quoted(near)),
         (None, Some(word)) => word,
         (Some(near), _) if crate::quote_name(near) != near => {
@@ -47,7 +47,15 @@ pub(crate) fn unknown_column(
 }
 
 /// Help for a name that was meant as a word of the language, and not as a column.
-fn word_meant(name: &str) -> Option<String> {
+fn word_meant(Column { name, setting, .. }: &Column) -> Option<String> {
+    if let Some((event, _)) = name
+        .split_once('.')
+        .filter(|_| *setting == ["pattern", "match"])
+    {
+        return Some(format!(
+            "the pattern gives no event the name `{event}`: write `[…] as {event}`"
+        ));
+    }
     match name.to_lowercase().as_str() {
         "null" | "none" | "nan" | "na" => Some("test for a missing value with `missing(x)`".into()),
         truth @ ("true" | "false") => Some(format!("write `{truth}` in lower case")),

@@ -9,7 +9,7 @@ use std::panic::RefUnwindSafe;
 use std::path::Path;
 use std::sync::Arc;
 
-use portent_simulate::Drift;
+use portent_simulate::{Drift, Recipe};
 
 use crate::convert::{Notation, RepeatedHour};
 use crate::driver::{Origin, Pass};
@@ -44,6 +44,8 @@ pub struct Scan<'a> {
     pub filter: Option<RowFilter>,
     /// How simulated data changes with time.
     pub drift: Drift,
+    /// What stands in for the table's files.
+    pub simulated: Option<Recipe>,
 }
 
 /// Where the rows of a batch are.
@@ -84,6 +86,7 @@ impl<'a> Scan<'a> {
             sheet: None,
             filter: None,
             drift: Drift::None,
+            simulated: table.simulate.map(Recipe::from),
         }
     }
 

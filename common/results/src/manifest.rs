@@ -1,5 +1,6 @@
 //! `manifest.json`: what was run, on which data, and how far it got.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -46,6 +47,9 @@ pub struct Manifest {
     pub cost_target: f64,
     pub data_hash: String,
     pub dataset: DatasetCounts,
+    /// How often each constraint is broken, by its name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub violations: BTreeMap<String, u64>,
     /// The experiment, shaped like its file, with defaults and overrides filled in.
     pub experiment: Value,
     /// What the data's paths are relative to. Simulated data has none.

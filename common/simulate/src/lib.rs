@@ -1,4 +1,4 @@
-//! Internal to Portent: seeded stand-ins for the paper's two data sets, which cannot be shipped.
+//! Internal to Portent: seeded stand-ins for the papers' data sets, which cannot be shipped.
 //!
 //! A scenario is a crowd of actors (vessels, cards) who take turns in time order. It comes out as
 //! CSV, so simulated data passes through the same reader as real data.
@@ -12,11 +12,13 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+mod auction;
 mod cards;
 mod crowd;
 mod dice;
 mod drift;
 mod port;
+mod recipe;
 mod voyages;
 
 use std::fmt;
@@ -26,8 +28,8 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crowd::Crowd;
 pub use drift::Drift;
+pub use recipe::{Recipe, World};
 
 /// What is simulated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -43,10 +45,7 @@ impl Scenario {
     pub const ALL: [Self; 2] = [Self::Port, Self::Cards];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Port => "port",
-            Self::Cards => "cards",
-        }
+        World::from(self).name()
     }
 }
 
@@ -92,16 +91,6 @@ impl Simulation {
 
     /// A header and `events` rows in time order, made as they are read.
     pub fn csv(&self) -> impl Read + Send + use<> {
-        self.drifting_csv(Drift::None)
-    }
-
-    /// The same, with a behaviour that changes.
-    #[doc(hidden)]
-    pub fn drifting_csv(&self, drift: Drift) -> impl Read + Send + use<> {
-        let crowd: Box<dyn Read + Send> = match self.scenario {
-            Scenario::Port => Box::new(Crowd::<port::Vessel>::new(self.seed, self.events, drift)),
-            Scenario::Cards => Box::new(Crowd::<cards::Card>::new(self.seed, self.events, drift)),
-        };
-        crowd
+        Recipe::from(*self).csv(Drift::None)
     }
 }

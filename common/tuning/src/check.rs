@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use portent_events::internal::ReadOptions;
 use portent_events::{Dataset, Recogniser, Value};
 use portent_failure::Failure;
+use portent_model::Assumptions;
 use portent_pattern::Problem;
 
 use crate::{Experiment, Observer, Prepared};
@@ -45,7 +46,16 @@ pub fn check(
     for problem in tally.warnings(&experiment.recogniser) {
         observer.warning(experiment.blame(&problem));
     }
+    // A pattern that only a violation could complete has no matches, and so no folds to ask.
+    if dataset.summary().matches == 0 {
+        doubt(
+            experiment,
+            &Assumptions::names(&dataset, |_| true),
+            observer,
+        );
+    }
     let prepared = Prepared::from_dataset(experiment, dataset)?;
+    doubt(experiment, &prepared.assumed(), observer);
     warn(observer, &prepared.warnings(experiment));
     for (input, auc) in prepared
         .task(experiment)
@@ -58,6 +68,14 @@ pub fn check(
         observer.warning(experiment.blame(&Problem::new(&["model", "inputs"], message).help(help)));
     }
     Ok(prepared)
+}
+
+/// Warns of the parts of the pattern that the assumptions make pointless.
+fn doubt(experiment: &Experiment, assumed: &[String], observer: &dyn Observer) {
+    let recogniser = &experiment.recogniser;
+    for problem in Assumptions::new(recogniser, assumed).warnings(recogniser) {
+        observer.warning(experiment.blame(&problem));
+    }
 }
 
 pub(crate) fn warn(observer: &dyn Observer, warnings: &[String]) {

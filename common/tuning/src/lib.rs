@@ -26,6 +26,7 @@ mod schedule;
 pub use adapt::{Backtested, adapt, backtest, promote, resume_backtest};
 pub use check::{Tally, check, detect};
 pub use evaluate::{Answer, Evaluator};
+pub use evidence::domain;
 pub use experiment::Experiment;
 pub use machine::Options;
 pub use observer::{Observer, Silent, StudyProgress};

@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Write};
 use std::num::NonZeroUsize;
 
 use portent_events::read::write_cell;
-use portent_events::{Dataset, Value, write_time};
+use portent_events::{Dataset, Event, Value, write_time};
 use portent_failure::Failure;
 
 use super::ExperimentArgs;
@@ -55,11 +55,7 @@ fn write_matches(out: &mut impl Write, dataset: &Dataset, columns: &[String]) ->
     let mut shown = dataset.shown.iter();
     for event in dataset.events.iter().filter(|event| event.is_match) {
         line.clear();
-        write_cell(&mut line, dataset.key_of(event));
-        line.push(b',');
-        if dataset.has_time {
-            write_time(&mut line, event.time);
-        }
+        write_key_and_time(&mut line, dataset, event);
         for value in shown.by_ref().take(columns.len()) {
             line.push(b',');
             match value {
@@ -72,4 +68,12 @@ fn write_matches(out: &mut impl Write, dataset: &Dataset, columns: &[String]) ->
         out.write_all(&line)?;
     }
     Ok(())
+}
+
+pub(super) fn write_key_and_time(line: &mut Vec<u8>, dataset: &Dataset, event: &Event) {
+    write_cell(line, dataset.key_of(event));
+    line.push(b',');
+    if dataset.has_time {
+        write_time(line, event.time);
+    }
 }

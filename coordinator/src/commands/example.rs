@@ -26,6 +26,8 @@ enum Example {
     Cards,
     /// For `backtest`: card fraud that changes its ways
     Drift,
+    /// With workflows and constraints: is this item about to be sold?
+    Auction,
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
@@ -34,6 +36,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
         Example::Maritime => include_str!("../../../experiments/maritime.toml"),
         Example::Cards => include_str!("../../../experiments/cards.toml"),
         Example::Drift => include_str!("../../../experiments/drift.toml"),
+        Example::Auction => include_str!("../../../experiments/auction.toml"),
     };
     // Outside the checkout there is no such folder.
     let text = text.replace(" experiments/", " ");

@@ -20,6 +20,7 @@ mod run;
 mod schema;
 mod simulate;
 mod status;
+mod violations;
 
 use portent_failure::Failure;
 
@@ -31,6 +32,7 @@ pub enum Command {
     Resume(resume::Args),
     Check(check::Args),
     Detect(detect::Args),
+    Violations(violations::Args),
     Evaluate(evaluate::Args),
     Report(report::Args),
     Compare(compare::Args),
@@ -55,6 +57,7 @@ impl Command {
             Self::Resume(args) => resume::run(args),
             Self::Check(args) => check::run(args),
             Self::Detect(args) => detect::run(args),
+            Self::Violations(args) => violations::run(args),
             Self::Evaluate(args) => evaluate::run(args),
             Self::Report(args) => report::run(args),
             Self::Compare(args) => compare::run(args),

@@ -3,8 +3,8 @@
 use std::io;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use portent_events::internal::Drift;
-use portent_events::simulate::{Scenario, Simulation};
+use portent_events::internal::{Drift, Recipe, World};
+use portent_events::simulate::Simulation;
 use portent_failure::Failure;
 
 /// Print simulated events as CSV
@@ -13,9 +13,9 @@ use portent_failure::Failure;
   coordinator simulate port --events 100000 --seed 7 > positions.csv
   coordinator simulate cards | head")]
 pub struct Args {
-    /// Vessels around the port of Brest, or card payments with runs of fraud
-    #[arg(value_parser = one_of(&Scenario::ALL, Scenario::name))]
-    scenario: Scenario,
+    /// Vessels around the port of Brest, card payments with runs of fraud, or auctions
+    #[arg(value_parser = one_of(&World::ALL, World::name))]
+    scenario: World,
     /// How many rows to print
     #[arg(long, value_name = "N", default_value_t = Simulation::default_events())]
     events: u64,
@@ -37,14 +37,11 @@ fn one_of<T: Copy + Send + Sync>(
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
-    let simulation = Simulation {
+    let simulation = Recipe {
         scenario: args.scenario,
         seed: args.seed,
         events: args.events,
     };
-    io::copy(
-        &mut simulation.drifting_csv(args.drift),
-        &mut io::stdout().lock(),
-    )?;
+    io::copy(&mut simulation.csv(args.drift), &mut io::stdout().lock())?;
     Ok(())
 }

@@ -42,6 +42,11 @@ pub(super) enum Tree<'a> {
         sign: Piece<'a>,
         parts: Vec<Tree<'a>>,
     },
+    /// A test whose event is stored in a register.
+    Stored {
+        test: Box<Tree<'a>>,
+        register: Piece<'a>,
+    },
 }
 
 impl Tree<'_> {
@@ -112,6 +117,18 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn tree(&mut self, depth: usize) -> Result<Tree<'a>, Failure> {
+        let test = self.bare(depth)?;
+        if !self.eat('[') {
+            return Ok(test);
+        }
+        let register = self.take_while(|c| !",(){}]".contains(c) && !c.is_control());
+        self.expect(']')?;
+        let test = Box::new(test);
+        Ok(Tree::Stored { test, register })
+    }
+
+    /// A tree without the register that may follow it.
+    fn bare(&mut self, depth: usize) -> Result<Tree<'a>, Failure> {
         let sign = self.peek();
         if depth > MOST_NESTING {
             return Err(sign
@@ -129,6 +146,9 @@ impl<'a> Parser<'a> {
                 operator,
                 if is_listed {
                     self.list(inner)?
+                } else if operator == Operator::Not {
+                    // A register after `-A` stores the event that passes the whole test.
+                    vec![self.bare(depth + 1)?]
                 } else {
                     vec![inner(self)?]
                 },
@@ -168,12 +188,6 @@ impl<'a> Parser<'a> {
         };
         if matches!(arguments[..], [Piece { text: "", .. }]) {
             arguments.clear();
-        }
-        if self.peek().text == "[" {
-            let register = self.take_while(|c| !",(){}\n".contains(c));
-            return Err(register
-                .fault(format_args!("the register `{:.60}` cannot be imported", register.text))
-                .help("remove it, and compare with an earlier event by `prev(x)` or `last(x)` in the experiment"));
         }
         Ok(Tree::Predicate { name, arguments })
     }

@@ -81,10 +81,10 @@ fn errors_name_their_cause_and_place() {
         (&repeats, "", "limit of 1 MB", ":1:"),
         ("", "", "expected a predicate", "some.sre"),
         (
-            ";(GT(a,1)[\"x\"],GTAttr(a,\"x\"))",
+            "^(GT(a,1)[\"x\"],GT(b,1))",
             "",
-            "register `[\"x\"]`",
-            ":1:10",
+            "from inside a condition",
+            ":1:11",
         ),
         (
             "GT(a,1){order:1}\n&\nGT(a,2)",

@@ -9,7 +9,7 @@ use super::file::{File, MOST_BYTES, Piece};
 use super::syntax::{Operator, Tree};
 
 /// Each predicate's name and parameters.
-const PREDICATES: [(&str, &[&str]); 12] = [
+const PREDICATES: [(&str, &[&str]); 16] = [
     ("TruePredicate", &[]),
     ("IsEventTypePredicate", &["type"]),
     ("GT", &["attribute", "value"]),
@@ -18,6 +18,10 @@ const PREDICATES: [(&str, &[&str]); 12] = [
     ("LTE", &["attribute", "value"]),
     ("EQ", &["attribute", "value"]),
     ("EQStr", &["attribute", "value"]),
+    ("GTAttr", &["attribute", "register"]),
+    ("LTAttr", &["attribute", "register"]),
+    ("EQAttr", &["attribute", "register"]),
+    ("EQAttrStr", &["attribute", "register"]),
     ("BT", &["attribute", "low", "high"]),
     ("WithinCirclePredicate", &["lon", "lat", "km"]),
     ("OutsideCirclePredicate", &["lon", "lat", "km"]),
@@ -59,6 +63,8 @@ pub(super) struct Translator<'a> {
     taken: HashSet<&'a str>,
     /// The name of the distance from each circle's centre, by its expression.
     distances: HashMap<String, String>,
+    /// Whether the test in hand is under a `-`, where a missing value would not count as false.
+    is_negated: bool,
 }
 
 impl<'a> Translator<'a> {
@@ -69,6 +75,7 @@ impl<'a> Translator<'a> {
         Translator {
             taken,
             distances: HashMap::new(),
+            is_negated: false,
         }
     }
 
@@ -93,6 +100,10 @@ impl<'a> Translator<'a> {
 
     fn stretch(&mut self, tree: &Tree) -> Result<Written, Failure> {
         let (operator, parts) = match tree {
+            Tree::Stored { test, register } => {
+                let (test, name) = (self.condition(test)?, Self::register_name(*register)?);
+                return Ok(Written(format!("([{test}] as {name})"), Binding::Whole));
+            }
             Tree::Predicate { .. }
             | Tree::Operation {
                 operator: Operator::And | Operator::Or | Operator::Not,
@@ -188,17 +199,24 @@ impl<'a> Translator<'a> {
         let (operator, sign, parts) = match tree {
             _ if tree.is_reset() => return Ok(Written("false".into(), Binding::Whole)),
             Tree::Predicate { name, arguments } => return self.predicate(*name, arguments),
+            Tree::Stored { register, .. } => {
+                return Err(register
+                    .fault("a register cannot be filled from inside a condition")
+                    .help("put it after the whole combination, as in `^(A,B)[\"x\"]`"));
+            }
             Tree::Operation {
                 operator,
                 sign,
                 parts,
             } => (operator, sign, parts),
         };
+        let was_negated = self.is_negated;
         let mut tests = || {
-            parts
-                .iter()
-                .map(|part| self.test(part))
-                .collect::<Result<Vec<_>, _>>()
+            self.is_negated |= *operator == Operator::Not;
+            let tests = parts.iter().map(|part| self.test(part));
+            let tests = tests.collect::<Result<Vec<_>, _>>();
+            self.is_negated = was_negated;
+            tests
         };
         Ok(match operator {
             Operator::And => Written::joined(tests()?, " and ", Binding::Sequence),
@@ -259,11 +277,48 @@ impl<'a> Translator<'a> {
             "LT" => compare(&attribute, "<", 1),
             "LTE" => compare(&attribute, "<=", 1),
             "EQ" => compare(&attribute, "==", 1),
+            "GTAttr" => self.against_register("", ">", arguments),
+            "LTAttr" => self.against_register("", "<", arguments),
+            // A sum makes the column a number, where `==` alone would compare its text.
+            "EQAttr" => self.against_register(" + 0", "==", arguments),
+            "EQAttrStr" => self.against_register("", "==", arguments),
             "BT" => between(&attribute, ">=", 1),
             "WithinCirclePredicate" => compare(&self.distance(arguments)?, "<", 2),
             "OutsideCirclePredicate" => compare(&self.distance(arguments)?, ">=", 2),
             _ => between(&self.distance(arguments)?, ">", 2),
         }
+    }
+
+    /// Compares an attribute with that of a register's event. It is false while that is empty.
+    fn against_register(
+        &self,
+        sum: &str,
+        sign: &str,
+        arguments: &[Piece],
+    ) -> Result<Written, Failure> {
+        let (attribute, name) = (arguments[0].text, Self::register_name(arguments[1])?);
+        let (present, mut stored) = (quote_name(attribute), format!("{name}.{attribute}"));
+        if present != attribute {
+            stored = quote_name(&stored);
+        }
+        let test = format!("{present}{sum} {sign} {stored}");
+        let test = match self.is_negated {
+            true => format!("coalesce({test}, false)"),
+            false => test,
+        };
+        Ok(Written(test, Binding::Whole))
+    }
+
+    /// A register's name in our language, where it must be a word and no keyword.
+    fn register_name(register: Piece) -> Result<String, Failure> {
+        let name = register.text.trim_matches('"');
+        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+            return Err(register.expected("a register's name of letters and digits"));
+        }
+        Ok(match quote_name(name) == name {
+            true => name.to_owned(),
+            false => format!("r_{name}"),
+        })
     }
 
     /// The name of the distance from the centre that the arguments begin with.

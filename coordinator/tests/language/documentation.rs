@@ -56,7 +56,13 @@ fn write_events(folder: &Folder, events: &str) {
 /// A fenced block is a command with its output, or else a file named just above it.
 #[test]
 fn commands_print_what_the_pages_show() {
-    for name in ["areas.md", "patterns.md", "recipes.md", "wayeb.md"] {
+    for name in [
+        "areas.md",
+        "patterns.md",
+        "recipes.md",
+        "wayeb.md",
+        "workflows.md",
+    ] {
         let (folder, page) = (Folder::new(), page(name));
         let pieces: Vec<&str> = page.split("```").collect();
         assert!(page.contains("```console"));

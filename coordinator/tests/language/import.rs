@@ -95,6 +95,42 @@ fn selection_strategies_skip_between_parts_and_between_repeats() {
 }
 
 #[test]
+fn registers_become_names() {
+    for (wayeb, matches) in [
+        (
+            r#";(IsEventTypePredicate(A)["x"],GTAttr(price,"x"))"#,
+            &["1"][..],
+        ),
+        (
+            r#"#(;(^(IsEventTypePredicate(A),GT(price,1))["x"],EQAttr(price,"x")))"#,
+            &["3"],
+        ),
+        (
+            r#"#(;(-IsEventTypePredicate(A)["in"],EQAttrStr(type,"in")))"#,
+            &["3", "4"],
+        ),
+        // An empty register makes its comparison false, and so its negation true.
+        (
+            r#";(+(IsEventTypePredicate(A)["x"],GT(price,6)),-LTAttr(price,"x"))"#,
+            &["1", "2"],
+        ),
+    ] {
+        let folder = Folder::new();
+        folder.write("p.sre", wayeb);
+        folder.write("test.toml", &folder.run(&["import", "p.sre"]).succeeded());
+        folder.write(
+            "events.csv",
+            "type,price,n\nA,5,0\nB,7,1\nA,6,2\nB,5.0,3\nB,1,4\n",
+        );
+        assert_eq!(
+            folder.detect("n", &["pattern.after_match=continue"]),
+            matches,
+            "{wayeb}"
+        );
+    }
+}
+
+#[test]
 fn an_experiment_that_is_refused_is_still_printed() {
     let folder = Folder::new();
     folder.write("pattern.sre", "^(GT(speed,20),LT(speed,10))");

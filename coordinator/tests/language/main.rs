@@ -6,6 +6,7 @@ mod forecasts;
 mod import;
 mod limits;
 mod reference;
+mod workflows;
 
 use std::fs;
 use std::process::Command;

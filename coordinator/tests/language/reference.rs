@@ -12,6 +12,8 @@ struct Case {
     after_match: String,
     window: Option<String>,
     x: String,
+    #[serde(default)]
+    v: Vec<i64>,
     seconds: Vec<i64>,
     matches_at: Vec<usize>,
 }
@@ -21,14 +23,16 @@ fn every_reference_pattern_has_its_matches() {
     let Some(shared) = portent_testing::shared() else {
         return;
     };
-    let cases = fs::read_to_string(shared.join("reference/patterns.jsonl")).unwrap();
-    assert_eq!(cases.lines().count(), 300);
+    let read = |name| fs::read_to_string(shared.join("reference").join(name)).unwrap();
+    let cases = read("patterns.jsonl") + &read("names.jsonl");
+    assert_eq!(cases.lines().count(), 600);
     let folder = Folder::new();
     for line in cases.lines() {
         let case: Case = serde_json::from_str(line).unwrap();
-        let mut events = "t,x,position\n".to_owned();
+        let mut events = "t,x,v,position\n".to_owned();
         for (position, (x, &second)) in case.x.chars().zip(&case.seconds).enumerate() {
-            events += &format!("{},{x},{position}\n", time(second));
+            let v = case.v.get(position).unwrap_or(&0);
+            events += &format!("{},{x},{v},{position}\n", time(second));
         }
         folder.write("events.csv", &events);
         folder.experiment(&case.r#match, "");

@@ -103,6 +103,18 @@ impl Page<'_> {
             help,
             each(state, |_, m| plain(m.tally.ignored)),
         )?;
+        let help = "Events that broke a workflow or a constraint, once for each.";
+        self.counter(
+            "violations",
+            help,
+            each(state, |_, m| plain(m.tally.violations)),
+        )?;
+        let help = "Partial matches and instances of workflows that were over their limits.";
+        self.counter(
+            "dropped_partial_matches",
+            help,
+            each(state, |_, m| plain(m.tally.dropped)),
+        )?;
         let help = "Events with a symbol that training never saw.";
         self.counter(
             "unknown_symbols",

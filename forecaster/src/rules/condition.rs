@@ -91,6 +91,9 @@ impl Condition {
                 "/",
                 subject.key(),
             ]);
+            let broken = subject.output().and_then(|output| output.violation);
+            self.sequence_name
+                .extend(broken.into_iter().flat_map(|name| ["/", name]));
             sequences.touch(self.sequence_name.as_str(), time)
         });
         // An output that was dated far ahead must not hold up the sequence's time for good.

@@ -154,7 +154,7 @@ impl Kpi {
             return;
         };
         // A match that is known late has been counted as an event already.
-        if output.is_delayed() && !self.value.uses_matched {
+        if output.violation.is_some() || output.is_delayed() && !self.value.uses_matched {
             return;
         }
         if time < period.start && !output.is_delayed() {

@@ -7,7 +7,7 @@ use portent_pattern::{Type, nearest};
 
 use super::Reading;
 
-pub const KINDS: [&str; 3] = ["match", "forecast", "kpi"];
+pub const KINDS: [&str; 4] = ["match", "forecast", "kpi", "violation"];
 
 #[derive(Clone, Copy)]
 pub enum Subject<'a> {
@@ -31,7 +31,7 @@ const FIELDS: [(&str, Type, Getter); 13] = [
     ("eta.median", Type::Number, |s| Some(Value::Number(s.eta()?.median))),
     ("eta.high", Type::Number, |s| Some(Value::Number(s.eta()?.high))),
     ("recent_mcc", Type::Number, |s| s.recent_mcc().map(Value::Number)),
-    ("name", Type::Text, |s| Some(Value::Text(&s.reading()?.name))),
+    ("name", Type::Text, |s| s.name().map(Value::Text)),
     ("value", Type::Number, |s| s.reading()?.value.map(Value::Number)),
 ];
 
@@ -126,6 +126,14 @@ impl<'a> Subject<'a> {
         match self {
             Self::Event(output) => Some(output),
             Self::Kpi(_) => None,
+        }
+    }
+
+    /// That of its KPI, or of the constraint that is broken.
+    fn name(self) -> Option<&'a str> {
+        match self {
+            Self::Event(output) => output.violation,
+            Self::Kpi(reading) => Some(&reading.name),
         }
     }
 

@@ -22,3 +22,4 @@ mod rules;
 mod strays;
 mod support;
 mod time;
+mod workflows;

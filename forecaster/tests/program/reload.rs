@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::restart::wait_for_checkpoint;
 use crate::support::*;
 
-const LOADED: &str = "models_total{result=\"loaded\"}";
+pub const LOADED: &str = "models_total{result=\"loaded\"}";
 const REFUSED: &str = "models_total{result=\"refused\"}";
 
 /// A model of the usual pattern with a shallow tree, another horizon, and symbols in another order.

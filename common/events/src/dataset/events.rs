@@ -8,7 +8,7 @@ use super::inputs::InputColumn;
 use super::keys::Keys;
 use super::reduce::Reducer;
 use super::rows::{Row, Rows};
-use super::{Dataset, Event, Holdout, MOST_SYMBOLS, ReadOptions, refusal};
+use super::{Dataset, Event, Holdout, MOST_SYMBOLS, ReadOptions, Violation, refusal};
 use crate::Stepper;
 use crate::read::Reading;
 use crate::recognise::{Arrival, Seen, Timers, Values};
@@ -57,6 +57,7 @@ pub(super) fn recognise(
         return Err(refusal::too_many_events());
     }
     dataset.symbols = pass.stepper.alphabet.symbols;
+    dataset.steps_taken = pass.stepper.evaluator.registers.counts.steps;
     dataset.names = pass.rows.keys;
     Ok(dataset)
 }
@@ -71,6 +72,10 @@ struct Pass<'a> {
     whole_symbols: Option<Vec<Option<u16>>>,
     /// How many keys, by first appearance, are outside the holdout.
     training_keys: usize,
+    /// How many events have been concluded.
+    rank: u32,
+    /// The first key with too many partial matches or instances.
+    crowded: Option<u32>,
     dataset: Dataset,
 }
 
@@ -116,6 +121,8 @@ impl<'a> Pass<'a> {
             timers: timer.as_ref().map(|table| Timers::new(table, false)),
             whole_symbols: is_row_enough.then(|| vec![None; rows.alphabet.symbols.len()]),
             training_keys,
+            rank: 0,
+            crowded: None,
             dataset,
             rows,
         }
@@ -242,6 +249,10 @@ impl<'a> Pass<'a> {
                     .settle(stage, &mut self.keys.get(key).state, at, true);
             }
         }
+        let counts = &self.stepper.evaluator.registers.counts;
+        if counts.dropped + counts.dropped_instances > 0 {
+            self.crowded.get_or_insert(key);
+        }
         if seen.is_none() {
             self.dataset.dropped.stopped += 1;
             return None;
@@ -255,7 +266,15 @@ impl<'a> Pass<'a> {
                 .real_conditions
                 .push(self.stepper.real_conditions());
         }
-        let registers = &self.stepper.evaluator.registers;
+        let (registers, event) = (&self.stepper.evaluator.registers, self.rank);
+        self.rank = event.wrapping_add(1);
+        for (constraint, it) in (0..).zip(&plan.graph.compiled.domain.constraints) {
+            if registers.is_true(it.node) {
+                self.dataset
+                    .violations
+                    .push(Violation { event, constraint });
+            }
+        }
         for (column, input) in self
             .dataset
             .inputs
@@ -300,6 +319,10 @@ impl<'a> Pass<'a> {
     }
 
     fn check_size(&self) -> Result<(), Problem> {
+        if let Some(key) = self.crowded {
+            let is_pattern = self.stepper.evaluator.registers.counts.dropped > 0;
+            return Err(refusal::crowded(self.rows.keys.get(key), is_pattern));
+        }
         let (plan, alphabet) = (&self.reducer.recogniser.plan, &self.stepper.alphabet);
         match alphabet.symbols.len() {
             ..=MOST_SYMBOLS => Ok(()),

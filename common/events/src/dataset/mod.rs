@@ -18,6 +18,7 @@ mod rows;
 mod symbol_cache;
 mod timeline;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 pub use inputs::InputColumn;
@@ -105,6 +106,10 @@ pub struct Dataset {
     /// Set if this is a stretch of a [`Timeline`].
     #[doc(hidden)]
     pub excerpt: Option<Excerpt>,
+    /// In the order of the events, and then of the constraints.
+    #[doc(hidden)]
+    pub violations: Vec<Violation>,
+    steps_taken: HashMap<[usize; 3], u64>,
     recogniser: Recogniser,
     /// For each event, the conditions that really hold, where its symbol does not show them.
     real_conditions: Vec<u64>,
@@ -127,6 +132,15 @@ pub struct Event {
     pub symbol: u16,
     /// Whether it is a match in the whole data, before blocks are cut.
     pub is_match: bool,
+}
+
+/// An event that breaks a constraint.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Violation {
+    /// An index into [`Dataset::events`].
+    pub event: u32,
+    /// An index into the compiled constraints.
+    pub constraint: u32,
 }
 
 /// The rows that were read well but are no events, by the first setting that dropped them.
@@ -173,6 +187,8 @@ impl Dataset {
             repeated_rows: 0,
             supplying_rows: 0,
             excerpt: None,
+            violations: Vec::new(),
+            steps_taken: HashMap::default(),
             recogniser: recogniser.clone(),
             real_conditions: Vec::new(),
             sequence_ends: None,
@@ -224,6 +240,25 @@ impl Dataset {
         (0..self.recogniser.compiled().conditions.len())
             .map(count)
             .collect()
+    }
+
+    /// Each constraint's name, and how many of the events for which `counts` is true break it.
+    #[doc(hidden)]
+    pub fn violation_counts(&self, counts: impl Fn(usize) -> bool) -> Vec<(String, u64)> {
+        let constraints = self.recogniser.compiled().domain.constraints.iter();
+        let mut all = Vec::from_iter(constraints.map(|it| (it.name.clone(), 0)));
+        for violation in &self.violations {
+            all[violation.constraint as usize].1 += u64::from(counts(violation.event as usize));
+        }
+        all
+    }
+
+    /// How often a workflow's step was taken from a state.
+    #[doc(hidden)]
+    pub fn times_taken(&self, workflow: usize, step: usize, from: usize) -> u64 {
+        self.steps_taken
+            .get(&[workflow, step, from])
+            .map_or(0, |&times| times)
     }
 
     /// Why a condition holds at no event, if the cause is known.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use portent_pattern::internal::Compiled;
-use portent_pattern::{Problem, Type};
+use portent_pattern::{Problem, Type, quote_text};
 
 use super::Dropped;
 use crate::Error;
@@ -57,6 +57,23 @@ pub(super) fn no_events(reading: &Reading, dropped: Dropped, slip: Option<String
 pub(super) fn too_many_events() -> Problem {
     let message = "the data has more than 4,294,967,295 events, which is the limit";
     Problem::new(&["data"], message).help("keep fewer, with `filter`, `from`, `until` or `every`")
+}
+
+/// `is_pattern` tells too many partial matches from too many instances of workflows.
+pub(super) fn crowded(key: &str, is_pattern: bool) -> Problem {
+    let whose = match key {
+        "" => "the data".to_owned(),
+        _ => format!("the key {}", quote_text(key)),
+    };
+    if is_pattern {
+        let message =
+            format!("{whose} has more than the limit of 10,000 different partial matches");
+        return Problem::new(&["pattern", "match"], message)
+            .help("let them run out, with `within`, `window` or `max_gap`, or name fewer events");
+    }
+    let message = format!("{whose} has more than the limit of 100,000 instances of workflows");
+    Problem::new(&["workflow"], message)
+        .help("make `per` the data's `key`, or end sequences with `ends`, `max_gap` or `reset`")
 }
 
 /// Blames the feature that has shown the most values in `alphabet`, whose symbols are `selection`'s.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::ops::Range;
 
-use super::{Dataset, Event, InputColumn};
+use super::{Dataset, Event, InputColumn, Violation};
 use crate::read::{Dictionary, Texts};
 use crate::recognise::Seen;
 
@@ -86,6 +86,16 @@ impl Timeline {
                 symbol: symbol as u16,
                 ..event
             });
+        }
+        let first = ranks.first().map_or(0, |&rank| rank as u32);
+        let from = whole.violations.partition_point(|it| it.event < first);
+        let inside = whole.violations[from..].iter();
+        for violation in inside.take_while(|it| (it.event as usize) < stretch.end) {
+            let place = ranks.binary_search(&(violation.event as usize));
+            part.violations.extend(place.map(|event| Violation {
+                event: event as u32,
+                ..*violation
+            }));
         }
         part.sequence_ends = Some(ends);
         part.inputs = (whole.inputs.iter().map(|all| select(all, &ranks))).collect();

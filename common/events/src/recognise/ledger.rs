@@ -56,6 +56,13 @@ impl<Key: Clone + Hash + Ord, Stamp: Copy + Ord, Value> Ledger<Key, Stamp, Value
         self.entries.keys()
     }
 
+    pub fn contains<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> bool
+    where
+        Key: Borrow<Q>,
+    {
+        self.entries.contains_key(key)
+    }
+
     pub fn get(&self, key: &Key) -> Option<&Value> {
         self.entries.get(key).map(|entry| &entry.value)
     }

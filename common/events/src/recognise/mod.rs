@@ -57,7 +57,7 @@ pub(crate) use supply::Supply;
 pub(crate) use symbol::{Alphabet, SymbolNodes};
 pub use symbol::{Symbol, Value};
 pub(crate) use timers::Timers;
-pub(crate) use values::Values;
+pub(crate) use values::{Values, fingerprint};
 
 use crate::Error;
 use crate::attached::Attached;

@@ -149,6 +149,8 @@ pub(super) fn evaluate(graph: &Graph, node: NodeId, store: &mut impl Store) {
         // These have it from memory.
         Operation::Prev(..) | Operation::Last(_) | Operation::First(_) | Operation::Known(_) => {}
         Operation::Elapsed | Operation::Duration(_) | Operation::Since(_) | Operation::Span(_) => {}
+        Operation::Named(..) | Operation::Pattern(..) | Operation::Automaton(..) => {}
+        Operation::Workflows(..) | Operation::Answer(..) => {}
     }
 }
 

@@ -83,6 +83,7 @@ impl EvaluationPlan {
         let compiled = &self.graph.compiled;
         compiled.ends.is_none()
             && compiled.sets_timer.is_none()
+            && compiled.domain.constraints.is_empty()
             && compiled
                 .nodes
                 .iter()
@@ -113,6 +114,7 @@ impl EvaluationPlan {
         let staged = compiled.nodes.iter().filter(|node| !is_from_row(node));
         let needed = (staged.flat_map(|node| node.operation.operands()))
             .chain(compiled.shown.iter().map(|shown| shown.node))
+            .chain(compiled.domain.constraints.iter().map(|it| it.node))
             .chain(
                 [compiled.ends, compiled.sets_timer, compiled.order]
                     .into_iter()

@@ -1,6 +1,7 @@
 //! The value of every node at the present event. Buffers for texts are reused, so that an event
 //! allocates nothing.
 
+use foldhash::HashMap;
 use portent_pattern::internal::{Node, Operation};
 use portent_pattern::{NodeId, Type};
 
@@ -13,6 +14,17 @@ pub(crate) struct Registers {
     numbers: Vec<f64>,
     texts: Vec<String>,
     kinds: Vec<Type>,
+    pub counts: Counts,
+}
+
+/// What the events so far have done, over all keys.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Counts {
+    /// The partial matches and the instances that were over their limits.
+    pub dropped: u64,
+    pub dropped_instances: u64,
+    /// How often a workflow's step was taken from a state, by these three numbers.
+    pub steps: HashMap<[usize; 3], u64>,
 }
 
 impl<'a> Values<'a> for &'a Registers {
@@ -66,6 +78,7 @@ impl Registers {
             numbers: nodes.iter().map(|node| initial(&node.operation)).collect(),
             texts: nodes.iter().map(text).collect(),
             kinds: nodes.iter().map(|node| node.kind).collect(),
+            counts: Counts::default(),
         }
     }
 

@@ -45,11 +45,17 @@ impl KeyState {
         self.phase == Phase::Running
     }
 
+    pub(crate) fn workflows_have_ended(&self, plan: &EvaluationPlan) -> bool {
+        let workflows = &plan.graph.compiled.domain.workflows;
+        let first = self.memory.of_stages(plan.stages.len()).first().copied();
+        (first.flatten()).is_some_and(|it| plan.stages[0].workflows_have_ended(workflows, it))
+    }
+
     pub(super) fn fits(&self, plan: &EvaluationPlan, matcher: &Matcher) -> bool {
         let memories = self.memory.of_stages(plan.stages.len());
         // Only a later stage may not have begun.
         let fits = |(number, stage): (usize, &Stage)| match memories.get(number) {
-            Some(Some(memory)) => stage.fits(memory),
+            Some(Some(memory)) => stage.fits(&plan.graph.compiled.nodes, memory),
             _ => number > 0,
         };
         matcher.accepts(&self.progress)

@@ -18,6 +18,7 @@ impl Recogniser {
             own.removes(batch, row, columns, lacks_time)
         });
         Scan {
+            simulated: data.simulate,
             drift: data.drift.unwrap_or_default(),
             sheet: data.sheet.as_deref(),
             filter: data.filter.is_some().then_some(filter),

@@ -112,7 +112,7 @@ pub(super) fn initial(operation: &Operation) -> f64 {
 /// A short text is its own fingerprint, after its length. A longer one has 128 bits of a
 /// cryptographic hash, so that no two are known to collide.
 #[inline]
-fn fingerprint(bytes: &[u8]) -> u128 {
+pub(crate) fn fingerprint(bytes: &[u8]) -> u128 {
     if bytes.len() < size_of::<u128>() {
         let packed = bytes
             .iter()

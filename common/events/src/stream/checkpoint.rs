@@ -7,6 +7,7 @@
 //! | `arrivals`, `held/NUMBER` | the same for the rows that a lateness holds, and each of those |
 //! | `timer/KEY` | when the key's timer is due |
 //! | `unique/FINGERPRINT` | when the value was last seen |
+//! | `retired/FINGERPRINT` | the state of a key whose workflows have ended |
 //! | `waiting/NUMBER` | an event whose late values are not yet due |
 //! | `group.STAGE.INDEX/FINGERPRINT` | one group's series for one set of spans |
 
@@ -27,6 +28,7 @@ impl Stream {
             timers.pending.take_changes("timer", &mut store);
         }
         self.unique.take_changes("unique", &mut store);
+        self.retired.take_changes("retired", &mut store);
         self.backlog.events.take_changes("waiting", &mut store);
         self.stepper.take_changed_groups(&mut store);
         let gate = &mut self.gate;
@@ -57,6 +59,7 @@ impl Stream {
                     .restore(key, record, |()| true)?
             }
             ("unique", value) => _ = self.unique.restore(value, record, |()| true)?,
+            ("retired", key) => _ = self.retired.restore(key, record, |_| true)?,
             ("waiting", number) => self.backlog.restore(number, record)?,
             ("arrivals", _) => self.gate.arrivals = postcard::from_bytes(record).ok()?,
             ("held", number) => _ = self.gate.rows.restore(number, record, |_| true)?,
@@ -70,5 +73,6 @@ impl Stream {
         let fresh = Self::new(recogniser, alphabet, self.limits);
         let before = std::mem::replace(&mut self.stepper, fresh.stepper);
         self.stepper.groups = before.groups;
+        self.stepper.evaluator.registers.counts = before.evaluator.registers.counts;
     }
 }

@@ -72,6 +72,7 @@ impl Stream {
             .load(&event, &mut self.stepper.evaluator.registers);
         let is_match =
             (self.stepper).settle(event.stage, state, event.at, event.is_in_latest_sequence);
+        self.report_violations(&event.key, event.at.time, event.stage, keys);
         if event.stage == self.stepper.recogniser.plan.automaton_stage {
             let report = if is_match {
                 Report::Match(self.shown(true))

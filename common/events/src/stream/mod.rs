@@ -10,6 +10,7 @@ mod clock;
 mod late;
 mod lateness;
 mod report;
+mod retired;
 
 use serde::{Deserialize, Serialize};
 
@@ -56,6 +57,8 @@ pub struct Stream {
     timers: Option<Timers<String>>,
     /// The fingerprint of each value of `unique`, stamped with the number of its latest row.
     unique: Ledger<u128, u64, ()>,
+    /// The state of each key that has retired, under the fingerprint of its name.
+    retired: Ledger<u128, i64, Box<[u8]>>,
     backlog: Backlog,
     gate: Gate,
     /// The latest time that the stream was advanced to without an event.
@@ -104,6 +107,7 @@ impl Stream {
                 .as_ref()
                 .map(|table| Timers::new(table, checkpointed)),
             unique: Ledger::new(max_keys, checkpointed),
+            retired: Ledger::new(max_keys, checkpointed),
             backlog: Backlog::new(plan, checkpointed),
             gate: Gate::new(limits),
             advanced: None,
@@ -124,6 +128,12 @@ impl Stream {
     /// Whether a timer or a `by` needs the events of all keys in time order.
     pub fn is_ordered(&self) -> bool {
         self.is_ordered
+    }
+
+    /// How many partial matches and instances of workflows were dropped for being too many.
+    pub fn dropped(&self) -> u64 {
+        let counts = &self.stepper.evaluator.registers.counts;
+        counts.dropped + counts.dropped_instances
     }
 
     /// Whether a key's stored state is safe to step.
@@ -322,13 +332,14 @@ impl Stream {
         let mut fresh = None;
         let state = keys
             .find(key)
-            .unwrap_or_else(|| fresh.insert(KeyState::default()));
+            .unwrap_or_else(|| fresh.insert(self.recall(key)));
         let (at, seen) = match self.stepper.take_row(state, time) {
             Ok(taken) => taken,
             Err(Refusal::Late) => return keys.report(key, time, Report::Late),
             Err(Refusal::Thinned) => return keys.report(key, time, Report::Ignored),
         };
         if let Some(state) = fresh {
+            self.hand_back(key);
             keys.insert(key, state);
         }
         if let (Some(timers), Some(_)) = (&mut self.timers, seen) {
@@ -352,9 +363,27 @@ impl Stream {
             self.backlog
                 .add(key, at, self.head.next_number(), is_timer, registers);
         }
+        if seen.is_some() {
+            self.report_violations(key, at.time, 0, keys);
+        }
         let event =
             |seen| Report::Event(self.stepper.recognised(at, seen), seen, self.shown(false));
         keys.report(key, at.time, seen.map_or(Report::Stopped, event));
+    }
+
+    /// Reports each constraint that the event in the registers is known to break as of a stage.
+    #[inline]
+    fn report_violations(&self, key: &str, time: i64, stage: usize, keys: &mut impl Keys) {
+        let (shown, delay) = (
+            self.shown(stage > 0),
+            self.stepper.recogniser.plan.stages[stage].delay,
+        );
+        for constraint in &shown.compiled.domain.constraints {
+            let node = constraint.node;
+            if shown.compiled.nodes[node].delay == delay && shown.registers.is_true(node) {
+                keys.report(key, time, Report::Violation(&constraint.name, shown));
+            }
+        }
     }
 
     #[inline]

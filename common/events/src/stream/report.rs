@@ -12,7 +12,7 @@ pub trait Keys {
     /// Adds a key that [`Self::find`] did not know.
     fn insert(&mut self, key: &str, state: KeyState);
 
-    /// `Event`, `Stopped`, `Match` and `NoMatch` directly follow the finding or inserting of their key.
+    /// `Event`, `Violation`, `Stopped`, `Match` and `NoMatch` directly follow the finding or inserting of their key.
     fn report(&mut self, key: &str, time: i64, report: Report);
 }
 
@@ -20,6 +20,8 @@ pub trait Keys {
 pub enum Report<'a> {
     /// A real event, or a timer's.
     Event(Recognised, Seen, Shown<'a>),
+    /// An event breaks the constraint of this name. It comes before the event's own report.
+    Violation(&'a str, Shown<'a>),
     /// An earlier event is known to be a match, now that its late values are due.
     Match(Shown<'a>),
     /// An earlier event is known to be none. Each of a key's events gets this or `Match`, in order.

@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 use portent_pattern::Problem;
-use portent_simulate::Drift;
+use portent_simulate::{Drift, Recipe};
 use schemars::JsonSchema;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, DeserializeSeed, IntoDeserializer, MapAccess, Visitor};
@@ -18,9 +18,12 @@ use crate::read::{DataTable, Names};
 #[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema)]
 #[schemars(rename = "DataTable", default, deny_unknown_fields)]
 pub struct DataSettings {
-    /// Its own `reset` stays unset.
+    /// Its own `simulate` and `reset` stay unset.
     #[serde(flatten)]
     table: DataTable,
+    /// Simulated data, in place of `path`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub simulate: Option<Recipe>,
     /// Each interval of this length starts a new sequence, or each "day", "week" or "month" of the
     /// calendar in `time_zone`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -73,6 +76,7 @@ impl DataSettings {
 impl From<DataTable> for DataSettings {
     fn from(mut table: DataTable) -> Self {
         Self {
+            simulate: table.simulate.take().map(Recipe::from),
             reset: table.reset.take().map(Reset::Every),
             table,
             ..Self::default()
@@ -131,6 +135,7 @@ impl<'de, Map: MapAccess<'de>> MapAccess<'de> for ReaderEntries<'_, Map> {
         let Self { map, settings } = self;
         while let Some(Key(key)) = map.next_key()? {
             match key.as_str() {
+                "simulate" => settings.simulate = map.next_value()?,
                 "reset" => settings.reset = map.next_value()?,
                 "ends" => settings.ends = map.next_value()?,
                 "order" => settings.order = map.next_value()?,

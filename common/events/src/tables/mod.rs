@@ -2,6 +2,7 @@
 //! experiment file and `model.json` hold them.
 
 mod data;
+mod domain;
 mod lengths;
 mod pattern;
 mod timer;
@@ -14,13 +15,14 @@ use portent_pattern::{AfterMatch, Problem};
 use serde::{Deserialize, Serialize};
 
 pub use data::DataSettings;
+pub use domain::{ConstraintTable, WorkflowTable};
 pub use lengths::{Delay, Horizon, Reset};
 pub use pattern::PatternSettings;
 pub use timer::TimerTable;
 
 use crate::areas::AreaTable;
 use crate::lookup::LookupTable;
-use crate::read::{DecimalMark, Names, Zone};
+use crate::read::{DecimalMark, Duration, Names, Zone};
 
 /// Named expressions. They may use each other, in any order, and hide columns of the same name.
 pub type DefineTable = BTreeMap<String, String>;
@@ -38,6 +40,10 @@ pub struct Tables {
     pub areas: BTreeMap<String, AreaTable>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timer: Option<TimerTable>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub workflow: BTreeMap<String, WorkflowTable>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub constraint: Vec<ConstraintTable>,
     /// An experiment has inputs if it has a `[model]`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub inputs: Option<Inputs>,
@@ -149,6 +155,10 @@ impl Tables {
                 .collect(),
             has_time: data.has_time(),
             stops: pattern.after_match == AfterMatch::Stop,
+            continues: pattern.after_match == AfterMatch::Continue,
+            window: pattern.window.map(Duration::microseconds),
+            workflows: (self.workflow.iter().map(|(name, it)| it.settings(name))).collect(),
+            constraints: self.constraint.iter().map(|it| it.settings()).collect(),
             max_gap: data.max_gap.map(|gap| Bound {
                 written: format!("max_gap = \"{gap}\""),
                 seconds: gap.seconds(),

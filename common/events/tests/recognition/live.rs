@@ -20,6 +20,7 @@ pub enum Heard {
         inputs: Vec<Value>,
     },
     Match(String, i64),
+    Violation(String),
     Other(&'static str, String, i64),
 }
 
@@ -70,6 +71,7 @@ impl Keys for Caller {
                 }
             }
             Report::Match(_) => Heard::Match(key, time),
+            Report::Violation(name, _) => Heard::Violation(name.to_owned()),
             Report::NoMatch => return,
             Report::Stopped => Heard::Other("stopped", key, time),
             Report::Ignored => Heard::Other("ignored", key, time),

@@ -7,8 +7,10 @@ mod inputs;
 mod live;
 mod memory;
 mod naive;
+mod names;
 mod random;
 mod streams;
+mod workflows;
 
 use std::path::Path;
 

@@ -22,6 +22,7 @@ fn live(data: &str, pattern: &str, max_keys: usize) -> Live {
 /// Takes what was heard: `key@second`, with `!` for a match and the first input in brackets.
 fn heard(live: &mut Live) -> String {
     let word = |heard| match heard {
+        Heard::Violation(name) => name,
         Heard::Event {
             key,
             time,

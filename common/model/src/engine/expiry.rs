@@ -1,18 +1,20 @@
 //! Keys are forgotten when they have nothing left to remember, or are too many.
 
-use portent_events::Recogniser;
-use portent_events::internal::{Delay, Horizon};
+use portent_events::internal::{Delay, Horizon, WORKFLOW};
 use portent_events::read::Duration;
 use portent_pattern::AfterMatch;
 
 use super::table::Slot;
 use super::{Engine, State};
+use crate::Deployment;
 
 pub(super) struct Expiry {
     /// After how many idle microseconds any key can go.
     lifetime: Option<i64>,
     /// The same for a key whose sequence `ends` has closed.
     lifetime_once_ended: Option<i64>,
+    /// The same for a key whose workflows have ended, if they are assumed.
+    until_retirement: Option<i64>,
     /// After how many idle microseconds a key's spans of time cover nothing.
     span_lifetime: Option<i64>,
     /// Whether passing time alone can make a truth known.
@@ -22,7 +24,8 @@ pub(super) struct Expiry {
 }
 
 impl Expiry {
-    pub fn new(recogniser: &Recogniser, cool_down: i64) -> Self {
+    pub fn new(deployment: &Deployment, cool_down: i64) -> Self {
+        let recogniser = &deployment.recogniser;
         let tables = recogniser.tables();
         let delay = recogniser
             .longest_delay()
@@ -43,6 +46,12 @@ impl Expiry {
                 .key_lifetime()
                 .map(|lifetime| lifetime.max(least)),
             lifetime_once_ended: can_end.then_some(least),
+            until_retirement: deployment
+                .model
+                .assumed
+                .iter()
+                .any(|it| it == WORKFLOW)
+                .then_some(least),
             span_lifetime: recogniser.span_lifetime(),
             has_timed_truths: horizon.is_some(),
             swept: 0,
@@ -76,22 +85,27 @@ impl Engine {
                 ..
             },
         ) = (&mut self.expiry, &mut self.state);
-        if lifetime.or(expiry.lifetime_once_ended).is_none() && !expiry.has_timed_truths {
+        let soonest = expiry.lifetime_once_ended.or(expiry.until_retirement);
+        if lifetime.or(soonest).is_none() && !expiry.has_timed_truths {
             return;
         }
         let now = clock.now(lifetime);
         for _ in 0..2 {
             expiry.swept = (expiry.swept.checked_sub(1)).unwrap_or(keys.slots() - 1);
-            let Some(key) = keys.occupied(expiry.swept) else {
+            let Some((name, key)) = keys.occupied(expiry.swept) else {
                 continue;
             };
             let ended = expiry
                 .lifetime_once_ended
                 .filter(|_| !key.recognition.is_running());
             let is_idle = |lifetime| key.recognition.latest() < Some(now.saturating_sub(lifetime));
-            if ended.or(expiry.lifetime).is_some_and(is_idle) {
+            let may_retire = |wait| wait == 0 || is_idle(wait);
+            if ended.or(expiry.lifetime).is_some_and(is_idle)
+                || expiry.until_retirement.is_some_and(may_retire)
+                    && self.stream.retire(name, &key.recognition)
+            {
                 judge.end(key, now, &mut tally.confusion);
-                self.stream.forget(keys.name(expiry.swept));
+                self.stream.forget(name);
                 keys.remove(expiry.swept);
                 tally.expired_keys += 1;
                 continue;

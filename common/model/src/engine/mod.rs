@@ -65,6 +65,9 @@ pub struct Tally {
     pub forecasts: u64,
     pub positives: u64,
     pub matches: u64,
+    pub violations: u64,
+    /// The partial matches and the instances of workflows that were over their limits.
+    pub dropped: u64,
     pub unknown_symbols: u64,
     pub expired_keys: u64,
     pub evicted_keys: u64,
@@ -78,6 +81,8 @@ impl AddAssign for Tally {
         self.forecasts += other.forecasts;
         self.positives += other.positives;
         self.matches += other.matches;
+        self.violations += other.violations;
+        self.dropped += other.dropped;
         self.unknown_symbols += other.unknown_symbols;
         self.expired_keys += other.expired_keys;
         self.evicted_keys += other.evicted_keys;
@@ -127,7 +132,7 @@ impl Engine {
         Self {
             stream: Stream::new(&deployment.recogniser, vocabulary.symbols(), limits),
             options,
-            expiry: Expiry::new(&deployment.recogniser, options.cool_down),
+            expiry: Expiry::new(&deployment, options.cool_down),
             snapshot: snapshot::Progress::default(),
             state: State {
                 judge: Judge::new(&deployment.recogniser),
@@ -148,7 +153,9 @@ impl Engine {
     }
 
     pub fn tally(&self) -> Tally {
-        self.state.tally
+        let mut tally = self.state.tally;
+        tally.dropped += self.stream.dropped();
+        tally
     }
 
     pub fn live_keys(&self) -> usize {
@@ -244,7 +251,7 @@ impl Engine {
     }
 
     fn start_afresh(&mut self, deployment: Arc<Deployment>) {
-        let tally = self.state.tally;
+        let tally = self.tally();
         *self = Self::new(deployment, self.options);
         self.state.tally = tally;
         self.state.recent = Recent::new(self.options.recent, tally.confusion);
@@ -257,7 +264,7 @@ impl Engine {
         };
         self.stream
             .switch(&deployment.recogniser, vocabulary.symbols());
-        self.expiry = Expiry::new(&deployment.recogniser, self.options.cool_down);
+        self.expiry = Expiry::new(&deployment, self.options.cool_down);
         self.snapshot.header_is_saved = false;
         self.state.judge = Judge::new(&deployment.recogniser);
         (self.state.vocabulary, self.state.deployment) = (vocabulary, deployment);

@@ -1,4 +1,4 @@
-//! What an event gives: a match or a forecast, and its line of JSON.
+//! What an event gives: a match, a forecast or a violation, and its line of JSON.
 
 use portent_events::internal::Shown;
 use portent_events::{Value, write_time};
@@ -13,8 +13,10 @@ pub struct Output<'a> {
     pub key: &'a str,
     /// None for data without times.
     pub time: Option<i64>,
-    /// None for a match.
+    /// None for a match or a violation.
     pub forecast: Option<Forecast>,
+    /// The name of the constraint that is broken.
+    pub violation: Option<&'a str>,
     pub(super) deployment: &'a Deployment,
     pub(super) recent: (&'a Recent, &'a Confusion),
     pub(super) present: &'a Present,
@@ -51,7 +53,11 @@ impl<'a> Output<'a> {
     const BEFORE_ID: &'static str = r#","id":""#;
 
     pub fn kind(&self) -> &'static str {
-        self.forecast.map_or("match", |_| "forecast")
+        match (self.forecast, self.violation) {
+            (Some(_), _) => "forecast",
+            (None, Some(_)) => "violation",
+            (None, None) => "match",
+        }
     }
 
     /// The experiment's name.
@@ -61,7 +67,7 @@ impl<'a> Output<'a> {
 
     /// Whether it is the match of an earlier event, which has become known only now.
     pub fn is_delayed(&self) -> bool {
-        self.forecast.is_none() && self.deployment.recogniser.match_delay().is_some()
+        self.kind() == "match" && self.deployment.recogniser.match_delay().is_some()
     }
 
     pub fn recent_mcc(&self) -> Option<f64> {
@@ -115,6 +121,9 @@ impl<'a> Output<'a> {
         let Deployment {
             predictor, extras, ..
         } = self.deployment;
+        if let Some(name) = self.violation {
+            field(line, br#","name":"#, name);
+        }
         if extras.is_named {
             field(line, br#","model":"#, self.model());
         }

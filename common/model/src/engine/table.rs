@@ -72,9 +72,9 @@ impl<T: Default> Table<T> {
     }
 
     /// None if the slot holds no key.
-    pub fn occupied(&mut self, slot: Slot) -> Option<&mut T> {
+    pub fn occupied(&mut self, slot: Slot) -> Option<(&str, &mut T)> {
         let entry = self.entries.get_mut(slot as usize)?;
-        (slot != ANCHOR && entry.older != FREE).then_some(&mut entry.value)
+        (slot != ANCHOR && entry.older != FREE).then_some((&entry.name, &mut entry.value))
     }
 
     pub fn name(&self, slot: Slot) -> &str {

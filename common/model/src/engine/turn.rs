@@ -97,7 +97,13 @@ impl<'a, Listener: FnMut(Outcome)> Turn<'a, Listener> {
     }
 
     #[inline]
-    fn emit(&mut self, key: &str, time: i64, forecast: Option<Forecast>, shown: Shown) {
+    fn emit(
+        &mut self,
+        (key, time): (&str, i64),
+        forecast: Option<Forecast>,
+        violation: Option<&str>,
+        shown: Shown,
+    ) {
         let State {
             deployment,
             keys,
@@ -106,13 +112,15 @@ impl<'a, Listener: FnMut(Outcome)> Turn<'a, Listener> {
             recent,
             ..
         } = &mut *self.state;
-        tally.matches += u64::from(forecast.is_none());
+        tally.matches += u64::from(forecast.is_none() && violation.is_none());
+        tally.violations += u64::from(violation.is_some());
         tally.forecasts += u64::from(forecast.is_some());
         tally.positives += u64::from(forecast.is_some_and(|forecast| forecast.positive));
         let output = Output {
             key,
             time: deployment.model.tables.data.has_time().then_some(time),
             forecast,
+            violation,
             deployment,
             recent: (recent, &tally.confusion),
             present,
@@ -176,12 +184,13 @@ impl<Listener: FnMut(Outcome)> Keys for Turn<'_, Listener> {
                     };
                     trail.add(self.slot, note);
                 }
-                self.emit(key, time, forecast, shown);
+                self.emit((key, time), forecast, None, shown);
             }
             Report::Match(shown) => {
                 self.learn(true);
-                self.emit(key, time, None, shown);
+                self.emit((key, time), None, None, shown);
             }
+            Report::Violation(name, shown) => self.emit((key, time), None, Some(name), shown),
             Report::NoMatch => self.learn(false),
             Report::Stopped => {
                 self.state.keys.touch(self.slot);

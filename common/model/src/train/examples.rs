@@ -50,6 +50,7 @@ pub(super) struct Row {
     pub spell: u32,
     pub state: u32,
     pub history: History,
+    pub is_ruled_out: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -75,6 +76,7 @@ impl Examples {
                 spell: 0,
                 state: visit.state,
                 history: visit.history.clone(),
+                is_ruled_out: visit.is_ruled_out,
             };
             (row, (visit.event, visit.position), visit.inputs.to_vec())
         };

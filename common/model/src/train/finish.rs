@@ -59,6 +59,7 @@ impl Trainer {
             ModelFile::untrained(task.name, task.recogniser(), task.dataset, task.alphabet);
         (model.threshold, model.interval) = (threshold, Some(task.interval));
         model.span = Span::of(task.dataset, task.training_span());
+        model.assumed = task.assumed();
         model.training = settings.markov;
         model.tree = (self.validator().zip(settings.markov)).map(|(v, at)| v.tree(None, at));
         model.trees = trees.map(Trees::pruned);
@@ -167,6 +168,7 @@ pub(super) fn predict(
             context: context.unwrap_or_default(),
             state: visit.state,
             inputs: visit.inputs,
+            is_ruled_out: visit.is_ruled_out,
         };
         let (opinions, wait) = (scorer.opinions(known), truths.truth(visit.event).wait());
         let eta = (every_eta || wait.is_some()).then(|| scorer.eta(known));

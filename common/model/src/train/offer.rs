@@ -20,7 +20,7 @@ const MOST_INPUTS: usize = 1500;
 
 #[derive(Default)]
 pub(super) struct Offer {
-    /// One for each of the recogniser's inputs.
+    /// One for each of the recogniser's inputs, but the situation.
     pub values: Vec<NamedValue>,
     pub inputs: Vec<Input>,
     /// For each input, whether both kinds of tree see it.
@@ -40,7 +40,7 @@ impl Offer {
         }
         let mut offered = pattern_inputs(task);
         let columns = task.recogniser().inputs().iter().zip(&task.dataset.inputs);
-        for (index, (input, column)) in columns.enumerate() {
+        for (index, (input, column)) in columns.enumerate().filter(|(_, it)| !it.0.is_situation) {
             let source = Source::Value(index);
             let (names, categories) = categories(task, column);
             let value = |event| value_at(column, &categories, event);

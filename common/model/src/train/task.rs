@@ -3,8 +3,8 @@
 use portent_events::{Dataset, Recogniser, Symbol};
 use portent_forecast::Fold;
 
-use crate::Horizon;
 use crate::derive::Progress;
+use crate::{Assumptions, Horizon};
 
 pub struct Task<'a> {
     /// The experiment's name.
@@ -66,6 +66,10 @@ impl Task<'_> {
             time(events.clone().next()),
             time(events.clone().next_back()),
         )
+    }
+
+    pub(super) fn assumed(&self) -> Vec<String> {
+        Assumptions::names(self.dataset, |event| !self.split.is_held_out(event))
     }
 
     pub(super) fn symbols(&self) -> impl Iterator<Item = &Symbol> {

@@ -107,6 +107,7 @@ impl Trainer {
                         .as_ref()
                         .map_or(0.0, |c| c.trees.scores[fold][place]),
                     probability_of_markov: markov.get(fold).map(of_markov),
+                    is_ruled_out: row.is_ruled_out,
                 };
                 tested[number as usize] = Some((fold, opinions));
             }
@@ -114,7 +115,10 @@ impl Trainer {
         let judged = examples.trained_on(None).into_iter().filter_map(|number| {
             let row = &examples.rows[number as usize];
             Some(Judged {
-                scores: tested[number as usize]?.1.scores(),
+                scores: tested[number as usize]
+                    .filter(|_| !row.is_ruled_out)?
+                    .1
+                    .scores(),
                 truth: row.wait.is_some(),
                 weight: row.weight.into(),
             })
@@ -132,8 +136,9 @@ impl Trainer {
     }
 
     fn outcomes(&self, fitted: &Fitted) -> Outcomes {
-        let calibrated = |&(fold, opinions): &(usize, Opinions)| {
-            (fold, fitted.calibration.probability(opinions.scores()))
+        let calibrated = |&(fold, opinions): &(usize, Opinions)| match opinions.is_ruled_out {
+            true => (fold, 0.0),
+            false => (fold, fitted.calibration.probability(opinions.scores())),
         };
         let tested = Vec::from_iter(fitted.tested.iter().map(|row| row.as_ref().map(calibrated)));
         let outcomes = self

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use super::Task;
 use super::offer::{Offer, value_at};
 use super::truths::Truths;
+use crate::Assumptions;
 use crate::derive::{Derivation, Memory, Seen};
 use crate::markov::History;
 
@@ -19,6 +20,7 @@ pub(super) struct Visit<'a> {
     pub position: u32,
     pub state: u32,
     pub history: &'a History,
+    pub is_ruled_out: bool,
     /// Each of the offer's inputs.
     pub inputs: &'a [f32],
 }
@@ -28,6 +30,7 @@ pub(super) struct Walk<'a> {
     offer: &'a Offer,
     truths: &'a Truths,
     derivation: Derivation,
+    assumptions: Assumptions,
     symbols: Vec<Option<u16>>,
     /// For each sequence, the rank of the last event to visit in it.
     last_wanted: Vec<Option<u32>>,
@@ -64,6 +67,7 @@ pub(super) fn walk<T: Send + Default>(
         offer,
         truths,
         derivation: offer.derivation(task),
+        assumptions: Assumptions::new(task.recogniser(), &task.assumed()),
         symbols: task.symbols_in_alphabet(),
         last_wanted,
         shares,
@@ -125,6 +129,8 @@ impl Walk<'_> {
                     position: sequence.position,
                     state: seen.state,
                     history: &sequence.history,
+                    is_ruled_out: (self.assumptions)
+                        .rule_out(seen.state, &(&*dataset.inputs, rank)),
                     inputs: &inputs,
                 });
             }

@@ -108,6 +108,7 @@ impl<'b> Lowering<'b> {
                 let part = self.lower(&parts[0]);
                 self.terms().repeat(part, min, max.unwrap_or(UNBOUNDED))
             }
+            Operator::WithinTime(_) => unreachable!("such a pattern has a program"),
             Operator::Within(events) => {
                 let part = self.lower(&parts[0]);
                 let length = self.terms().repeat(Term::ANY_EVENT, 0, events);

@@ -94,6 +94,19 @@ pub(crate) fn build(
     names: Vec<String>,
     warnings: &mut Vec<Problem>,
 ) -> Result<Automaton, Problem> {
+    let automaton = build_without(None, pattern, brackets, combinations, names)?;
+    warnings.extend(advice::review(pattern, brackets, &automaton, combinations)?);
+    Ok(automaton)
+}
+
+/// The automaton alone, with an alternative of the pattern left out.
+pub(crate) fn build_without(
+    alternative: Option<&Pattern>,
+    pattern: &Pattern,
+    brackets: &[Option<usize>],
+    combinations: &Combinations,
+    names: Vec<String>,
+) -> Result<Automaton, Problem> {
     let too_large = |cause: &str| {
         let help = "lower the counts in `{n}` and `within`, bound the time with `window` instead, \
                     or use fewer conditions that can hold at once";
@@ -109,6 +122,9 @@ pub(crate) fn build(
 
     let budget = Budget::for_automaton();
     let mut lowering = Lowering::new(brackets, combinations, &budget);
+    lowering
+        .left_out
+        .extend(alternative.map(|it| it.excerpt.span()));
     let search = lowering.search(pattern);
     // Each event of the shortest match leads to a new state.
     if search != Term::NOTHING && lowering.terms().facts(search).shortest as usize >= limits::STATES
@@ -143,8 +159,5 @@ pub(crate) fn build(
         table: None,
     };
     automaton.table = Table::of(&automaton);
-
-    let advice = advice::review(pattern, brackets, &automaton, combinations)?;
-    warnings.extend(advice);
     Ok(automaton)
 }

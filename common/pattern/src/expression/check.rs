@@ -6,6 +6,7 @@ use super::columns::Columns;
 use super::definitions;
 use super::operation::{Node, Operation};
 use super::types::Inferred;
+use super::workflows::asking_about_workflows;
 use crate::settings::Settings;
 use crate::syntax::{self, Excerpt, Form, Setting, Tree};
 use crate::{Arithmetic, Column, Comparison, Expression, NodeId, Problem, Type, limits};
@@ -26,6 +27,8 @@ pub(super) struct Draft<'a> {
     pub(super) inferred: Inferred,
     pub(super) looks_back: bool,
     pub(super) delay: i64,
+    /// Whether it has a value only for one partial match.
+    pub(super) reads_name: bool,
     /// The operations under the node, were none of them shared.
     written_out: u64,
     pub(super) excerpt: Excerpt<'a>,
@@ -41,12 +44,19 @@ pub(crate) struct Checker<'a> {
     /// Each node under its operation's debug text, which is exact and, unlike a float, has a hash.
     known: HashMap<String, NodeId>,
     pub(super) operand_excerpts: HashMap<NodeId, Vec<Excerpt<'a>>>,
-    pub(super) warnings: Vec<Problem>,
+    pub(crate) warnings: Vec<Problem>,
+    /// The names that events are given, each with the setting of its pattern.
+    pub(super) names: Vec<Excerpt<'a>>,
+    /// The node that moves the workflows, once they are checked.
+    pub(super) workflows: Option<NodeId>,
 }
 
 impl<'a> Checker<'a> {
-    /// Checks every definition, used or not.
-    pub(crate) fn new(settings: &'a Settings<'a>) -> Result<Self, Problem> {
+    /// Checks the workflows and every definition, used or not. `names` are the main pattern's.
+    pub(crate) fn new(
+        settings: &'a Settings<'a>,
+        names: Vec<Excerpt<'a>>,
+    ) -> Result<Self, Problem> {
         let mut checker = Checker {
             settings,
             definitions: HashMap::default(),
@@ -56,16 +66,26 @@ impl<'a> Checker<'a> {
             known: HashMap::default(),
             operand_excerpts: HashMap::default(),
             warnings: Vec::new(),
+            names,
+            workflows: None,
         };
-        for (name, tree) in definitions::in_order(&settings.define)? {
-            let node = checker.value(&tree)?;
-            checker.definitions.insert(name, node);
-            let duration = checker.duration(&tree);
-            checker
-                .durations
-                .extend(duration.map(|length| (name, length)));
-        }
+        // Workflows may use definitions, and other definitions may ask about workflows.
+        let (later, sooner) = asking_about_workflows(definitions::in_order(&settings.define)?);
+        checker.define(&sooner)?;
+        checker.add_workflows(&later)?;
+        checker.define(&later)?;
         Ok(checker)
+    }
+
+    fn define(&mut self, definitions: &[(&'a str, Tree<'a>)]) -> Result<(), Problem> {
+        for (name, tree) in definitions {
+            let node = self.value(tree)?;
+            self.definitions.insert(name, node);
+            let duration = self.duration(tree);
+            self.durations
+                .extend(duration.map(|length| (*name, length)));
+        }
+        Ok(())
     }
 
     pub(crate) fn finish(self) -> Checked<'a> {
@@ -123,7 +143,7 @@ impl<'a> Checker<'a> {
             }
             Form::Text(text) => self.add(Operation::Text(text.clone()), excerpt),
             Form::Truth(truth) => self.add(Operation::Truth(*truth), excerpt),
-            Form::Name(name) => self.name(name, excerpt),
+            Form::Name(name) => self.name_or_named(name, excerpt)?,
             Form::Call(name, arguments) => {
                 let operation = self.call(*name, arguments, excerpt)?;
                 self.add(operation, excerpt)
@@ -291,15 +311,24 @@ impl<'a> Checker<'a> {
                 .map(|operand| operand.delay)
                 .fold(self.own_delay(&operation), i64::max),
         };
-        let written_out = operands().fold(1_u64, |sum, operand| {
-            sum.saturating_add(operand.written_out)
-        });
+        let reads_name = match operation {
+            Operation::Named(..) => true,
+            Operation::Pattern(..) => false,
+            _ => operands().any(|operand| operand.reads_name),
+        };
+        let written_out = match operation {
+            Operation::Answer(..) => 1,
+            _ => operands().fold(1_u64, |sum, operand| {
+                sum.saturating_add(operand.written_out)
+            }),
+        };
         let inferred = self.result_type(&operation);
         self.drafts.push(Draft {
             operation,
             inferred,
             looks_back,
             delay,
+            reads_name,
             written_out,
             excerpt,
         });
@@ -330,12 +359,28 @@ impl<'a> Checker<'a> {
                 ))
                 .help("rows are filtered before they form sequences; test this in the pattern"));
         }
+        if draft.reads_name
+            && draft.operation.looks_back()
+            && !matches!(draft.operation, Operation::Named(..))
+        {
+            return Err(excerpt
+                .problem(format!(
+                    "{} looks back, and so cannot read a named event",
+                    excerpt.quoted()
+                ))
+                .help("give the function a name in [define], and read that: `first.total`"));
+        }
         match excerpt.setting {
+            Setting::Step(..) | Setting::Per(_) => self.refuse_late(node, excerpt, "a workflow")?,
+            Setting::Always(_) | Setting::Never(_) => {
+                self.refuse_late(node, excerpt, "a constraint")?
+            }
             Setting::Filter => self.refuse_late(node, excerpt, "`filter`")?,
             Setting::Ends => self.refuse_late(node, excerpt, "`ends`")?,
             Setting::When => self.refuse_late(node, excerpt, "the timer's `when`")?,
             _ => {}
         }
+        self.refuse_unknown_state(node)?;
         if draft.written_out > limits::OPERATIONS {
             return Err(excerpt
                 .problem("with its definitions written out, this expression is over the limit of 1,000,000 operations")

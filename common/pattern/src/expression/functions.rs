@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::Checker;
 use super::arguments::Call;
-use super::operation::{AreaQuestion, Operation, Statistic};
+use super::operation::{AreaQuestion, Operation, Question, Statistic};
 use crate::syntax::{Excerpt, Tree};
 use crate::{Problem, Type, nearest};
 
@@ -74,6 +74,12 @@ static FUNCTIONS: &[Function] = &[
     }),
     function("matches(x, 'regex')", 2..=2, |call| {
         Ok(Operation::Matches(call.text(0)?, call.regex(1)?))
+    }),
+    function("state('workflow')", 1..=1, |call| {
+        call.about_workflow(Question::State)
+    }),
+    function("instances('workflow')", 1..=1, |call| {
+        call.about_workflow(Question::Instances)
     }),
     function("timer()", 0..=0, |call| call.timer()),
     function(

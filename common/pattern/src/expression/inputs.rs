@@ -1,14 +1,15 @@
 //! The values that the boosted trees are given at every event: those that `inputs` lists, and
-//! those that the features and the pattern's comparisons are made of.
+//! those that the features and the pattern's comparisons are made of. A named event is that of the
+//! partial match which has come furthest.
 
 use foldhash::HashMap;
 
 use super::Checker;
-use super::operation::Operation;
+use super::operation::{Operation, Question};
 use super::types::Inferred;
 use crate::settings::ListedInput;
 use crate::syntax::{Excerpt, Setting};
-use crate::{Arithmetic, Expression, NodeId, Problem, Type, quote_name};
+use crate::{Arithmetic, Expression, NodeId, Problem, Type, quote_name, quote_text};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Input {
@@ -19,6 +20,8 @@ pub struct Input {
     pub is_margin: bool,
     /// Whether it is listed and no use decides its type, so that the data must.
     pub is_typed_by_data: bool,
+    /// Whether it is the situation in the workflows and constraints, which no tree sees.
+    pub is_situation: bool,
     pub node: NodeId,
 }
 
@@ -27,6 +30,8 @@ pub struct Input {
 struct Gathered {
     inputs: Vec<Input>,
     index_of: HashMap<NodeId, usize>,
+    /// The node of the pattern's program, if it has one.
+    program: Option<NodeId>,
 }
 
 impl<'a> Checker<'a> {
@@ -34,6 +39,7 @@ impl<'a> Checker<'a> {
         &mut self,
         features: &[Expression],
         conditions: &[NodeId],
+        (program, situation): (Option<NodeId>, Option<NodeId>),
     ) -> Result<Vec<Input>, Problem> {
         let Some(listed) = &self.settings.inputs else {
             return Ok(Vec::new());
@@ -42,7 +48,10 @@ impl<'a> Checker<'a> {
         let expressions = (listed.iter().enumerate())
             .map(|(index, input)| self.expression(Setting::Input(index), input.text))
             .collect::<Result<Vec<_>, _>>()?;
-        let mut gathered = Gathered::default();
+        let mut gathered = Gathered {
+            program,
+            ..Gathered::default()
+        };
         for (listed, expression) in listed.iter().zip(&expressions) {
             self.gather_listed(&mut gathered, listed, expression);
         }
@@ -55,7 +64,53 @@ impl<'a> Checker<'a> {
         for comparison in self.comparisons_in(conditions) {
             self.gather_comparison(&mut gathered, comparison);
         }
-        Ok(gathered.inputs)
+        self.gather_answers(&mut gathered);
+        let mut inputs = gathered.inputs;
+        inputs.extend(situation.map(|node| Input {
+            name: "the situation".to_owned(),
+            kind: Type::Number,
+            is_margin: false,
+            is_typed_by_data: false,
+            is_situation: true,
+            node,
+        }));
+        Ok(inputs)
+    }
+
+    /// What the partial matches and the workflows have come to.
+    fn gather_answers(&mut self, gathered: &mut Gathered) {
+        let (mut questions, has_time) = (Vec::new(), self.settings.has_time);
+        if let Some(program) = gathered.program {
+            let age = |of_oldest| Question::Age {
+                of_oldest,
+                has_time,
+            };
+            let asked = [
+                (Question::Partials, "partial matches"),
+                (
+                    Question::ToGo,
+                    "events that the furthest partial match lacks",
+                ),
+                (age(true), "age of the oldest partial match"),
+                (age(false), "age of the newest partial match"),
+            ];
+            questions.extend(asked.map(|(question, name)| (program, question, name.to_owned())));
+        }
+        for (number, workflow) in self.workflows().0.iter().enumerate() {
+            let name = quote_text(&workflow.name);
+            for node in self.workflows.into_iter() {
+                questions.push((node, Question::State(number), format!("state({name})")));
+                questions.push((
+                    node,
+                    Question::Instances(number),
+                    format!("instances({name})"),
+                ));
+            }
+        }
+        for (of, question, name) in questions {
+            let node = self.add(Operation::Answer(of, question), self.drafts[of].excerpt);
+            self.gather(gathered, node, &name);
+        }
     }
 
     fn gather_listed(
@@ -91,6 +146,9 @@ impl<'a> Checker<'a> {
             return;
         };
         if !matches!(self.inferred(left), Inferred::Known(Type::Number)) {
+            if self.drafts[comparison].reads_name {
+                self.gather(gathered, comparison, self.drafts[comparison].excerpt.text());
+            }
             return;
         }
         let margin = match self.constant(right) {
@@ -116,6 +174,7 @@ impl<'a> Checker<'a> {
         if self.operation(node).is_literal() {
             return None;
         }
+        let node = self.at_furthest(node, gathered.program);
         let index = *gathered.index_of.entry(node).or_insert_with(|| {
             gathered.inputs.push(Input {
                 name: name.to_owned(),
@@ -125,6 +184,7 @@ impl<'a> Checker<'a> {
                 },
                 is_margin: false,
                 is_typed_by_data: false,
+                is_situation: false,
                 node,
             });
             gathered.inputs.len() - 1

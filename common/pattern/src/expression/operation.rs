@@ -1,8 +1,14 @@
 //! The nodes of the graph, and what each computes.
 
+use std::fmt;
+use std::sync::Arc;
+
 use regex::Regex;
 
 use super::graph::{Arithmetic, Comparison, NodeId, Type};
+use crate::Automaton;
+use crate::domain::Workflow;
+use crate::program::{Program, Tests};
 
 /// The delay of a column that is never known.
 pub const NEVER: i64 = i64::MAX;
@@ -98,6 +104,58 @@ pub enum Operation {
     Span(Span),
     /// A late value as the model may see it: at the sequence's latest event whose delay has passed.
     Known(NodeId),
+
+    /// A value at the event that has this name. It has one only while a pattern tests a bracket.
+    Named(String, NodeId),
+    /// Whether a pattern with names or time limits completes at this event.
+    Pattern(Shared<Program>, Box<Tests>),
+    /// The state of an automaton that reads these conditions.
+    Automaton(Shared<Automaton>, Vec<NodeId>),
+    /// Moves all workflows. It is true where none takes a step, at a timer's event too.
+    Workflows(Shared<Vec<Workflow>>, Vec<NodeId>),
+    /// What one of the last three remembers after this event.
+    Answer(NodeId, Question),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Question {
+    /// How many partial matches there are.
+    Partials,
+    /// The fewest events that could complete one.
+    ToGo,
+    /// In seconds, or without a time in events.
+    Age {
+        of_oldest: bool,
+        has_time: bool,
+    },
+    /// A slot of the partial match that has come furthest.
+    Slot(usize),
+    IsMatch,
+    /// These three are about a workflow, by its number.
+    State(usize),
+    StateNumber(usize),
+    Instances(usize),
+}
+
+/// Something large, which is the same as another only if it is that one.
+pub struct Shared<T>(pub Arc<T>);
+
+impl<T> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+}
+
+impl<T> PartialEq for Shared<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl<T> fmt::Debug for Shared<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Pointer::fmt(&self.0, formatter)
+    }
 }
 
 /// What is asked about a point and some areas.
@@ -178,6 +236,9 @@ impl Operation {
             LookupRow { key, .. } => key.iter_mut().collect(),
             LookupCell { row, .. } => vec![row],
             DistanceKm(points) | Bearing(points) => points.iter_mut().collect(),
+            Named(_, x) | Answer(x, _) => vec![x],
+            Pattern(_, tests) => tests.nodes_mut(),
+            Automaton(_, list) | Workflows(_, list) => list.iter_mut().collect(),
             Span(span) => [&mut span.of].into_iter().chain(&mut span.by).collect(),
         }
     }
@@ -188,6 +249,9 @@ impl Operation {
         matches!(
             self,
             Prev(..) | Last(_) | First(_) | Elapsed | Duration(_) | Since(_) | Span(_) | Known(_)
+        ) || matches!(
+            self,
+            Named(..) | Pattern(..) | Automaton(..) | Workflows(..) | Answer(..)
         )
     }
 

@@ -1,7 +1,7 @@
 //! The type of each node, and the errors for one that has the wrong type.
 
 use super::Checker;
-use super::operation::{AreaQuestion, Operation};
+use super::operation::{AreaQuestion, Operation, Question};
 use crate::syntax::{Excerpt, Form, Tree};
 use crate::{NodeId, Problem, Type};
 
@@ -106,7 +106,7 @@ impl<'a> Checker<'a> {
             | LookupCell {
                 typed_as: column, ..
             } => return Inferred::OfColumn(column),
-            Prev(x, _) | Last(x) | First(x) | Known(x) | If(_, x, _) => {
+            Prev(x, _) | Last(x) | First(x) | Known(x) | If(_, x, _) | Named(_, x) => {
                 return self.drafts[x].inferred;
             }
             Coalesce(ref list) => return self.drafts[list[0]].inferred,
@@ -115,7 +115,12 @@ impl<'a> Checker<'a> {
                 AreaQuestion::IsInside => Type::Truth,
                 AreaQuestion::Kilometres => Type::Number,
             },
-            LookupRow { .. } => Type::Number,
+            Answer(of, Question::Slot(slot)) if let Pattern(_, tests) = self.operation(of) => {
+                return self.drafts[tests.slots[slot].source].inferred;
+            }
+            Answer(_, Question::State(_)) => Type::Text,
+            Answer(_, Question::IsMatch) | Pattern(..) | Workflows(..) => Type::Truth,
+            LookupRow { .. } | Answer(..) | Automaton(..) => Type::Number,
             Text(_) | Lower(_) => Type::Text,
             Truth(_) | Compare(..) | In(..) | And(_) | Or(_) | Not(_) | Missing(_) => Type::Truth,
             InPolygon { .. } | Contains(..) | StartsWith(..) | Matches(..) | Timer => Type::Truth,

@@ -24,7 +24,7 @@ pub(crate) struct Combinations {
 
 impl Combinations {
     /// Conditions of which nothing is known.
-    pub(super) fn all(conditions: usize) -> Combinations {
+    pub(crate) fn all(conditions: usize) -> Combinations {
         let budget = Budget::unlimited();
         let mut diagrams = Diagrams::new(&budget);
         let guards = (0..conditions as u32)

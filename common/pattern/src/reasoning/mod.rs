@@ -6,10 +6,12 @@
 
 mod advice;
 mod combinations;
+mod letters;
 mod meaning;
 mod timer;
 
 pub(crate) use combinations::Combinations;
+pub(crate) use letters::{Letter, letters, shadowed};
 pub(crate) use timer::empty_at_timer;
 
 use crate::diagram::Diagram;

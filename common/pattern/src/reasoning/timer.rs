@@ -20,6 +20,27 @@ pub(crate) fn empty_at_timer(
     warnings: &mut Vec<Problem>,
 ) {
     const CAUSE: &str = "a timer's event has no value in any column";
+    let facts = facts(nodes);
+    for (condition, reason) in conditions.iter().zip(reasons) {
+        let facts = facts[condition.node];
+        if facts.is_true_only_at_timer && facts.is_never_true_at_timer {
+            let message = format!("{} can never hold: {CAUSE}", condition.excerpt.quoted());
+            let help = "`last(x)` is the latest value that x had";
+            warnings.push(condition.excerpt.problem(message).help(help));
+            *reason = Some(CAUSE.to_owned());
+        }
+    }
+}
+
+/// For each node, whether it is certain not to be true at a timer's event.
+pub(super) fn never_true_at_timer(nodes: &[Node]) -> Vec<bool> {
+    facts(nodes)
+        .iter()
+        .map(|it| it.is_never_true_at_timer)
+        .collect()
+}
+
+fn facts(nodes: &[Node]) -> Vec<Facts> {
     let mut facts: Vec<Facts> = Vec::with_capacity(nodes.len());
     for Node { operation, .. } in nodes {
         let operands = operation.operands();
@@ -43,13 +64,5 @@ pub(crate) fn empty_at_timer(
                 || is_and && any(|operand| operand.is_never_true_at_timer),
         });
     }
-    for (condition, reason) in conditions.iter().zip(reasons) {
-        let facts = facts[condition.node];
-        if facts.is_true_only_at_timer && facts.is_never_true_at_timer {
-            let message = format!("{} can never hold: {CAUSE}", condition.excerpt.quoted());
-            let help = "`last(x)` is the latest value that x had";
-            warnings.push(condition.excerpt.problem(message).help(help));
-            *reason = Some(CAUSE.to_owned());
-        }
-    }
+    facts
 }

@@ -41,6 +41,15 @@ impl<'a> Cursor<'a> {
         token
     }
 
+    /// The position, for [`Self::go_back`].
+    pub(super) fn mark(&self) -> usize {
+        self.position
+    }
+
+    pub(super) fn go_back(&mut self, mark: usize) {
+        self.position = mark;
+    }
+
     /// Whether the next token is this word or sign.
     pub(super) fn sees(&self, text: &str) -> bool {
         self.peek().excerpt.text() == text

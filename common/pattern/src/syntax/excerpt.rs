@@ -18,6 +18,11 @@ pub(crate) enum Setting<'a> {
     Late(&'a str),
     /// The `on` of this lookup.
     On(&'a str),
+    /// The `on` of a workflow's step.
+    Step(&'a str, usize),
+    Per(&'a str),
+    Always(usize),
+    Never(usize),
     /// The command line's `--columns`.
     Columns,
 }
@@ -37,6 +42,12 @@ impl Setting<'_> {
             Setting::Unique => owned(&["data", "unique"]),
             Setting::Late(name) => owned(&["data", "late", name]),
             Setting::On(lookup) => owned(&["lookup", lookup, "on"]),
+            Setting::Step(name, index) => {
+                owned(&["workflow", name, "steps", &index.to_string(), "on"])
+            }
+            Setting::Per(name) => owned(&["workflow", name, "per"]),
+            Setting::Always(index) => owned(&["constraint", &index.to_string(), "always"]),
+            Setting::Never(index) => owned(&["constraint", &index.to_string(), "never"]),
             Setting::Columns => owned(&["--columns"]),
         }
     }

@@ -174,7 +174,7 @@ fn value<'a>(cursor: &mut Cursor<'a>) -> Parsed<Tree<'a>> {
 }
 
 /// A number, with its unit if it has one.
-fn quantity<'a>(cursor: &mut Cursor<'a>) -> Parsed<Tree<'a>> {
+pub(super) fn quantity<'a>(cursor: &mut Cursor<'a>) -> Parsed<Tree<'a>> {
     let mut excerpt = cursor.advance().excerpt;
     let number = excerpt.text().parse::<f64>().ok();
     let unit = cursor.peek().excerpt.text();

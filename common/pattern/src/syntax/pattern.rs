@@ -3,7 +3,7 @@
 use super::Excerpt;
 use super::cursor::{Cursor, Parsed};
 use super::tokens::Kind;
-use super::{Tree, expression};
+use super::{Form, Tree, expression};
 use crate::{Problem, limits, nearest};
 
 #[derive(Debug)]
@@ -12,6 +12,8 @@ pub(crate) struct Pattern<'a> {
     pub(crate) parts: Vec<Pattern<'a>>,
     /// What stands in a bracket.
     condition: Option<Tree<'a>>,
+    /// What a bracket's event is called.
+    pub(crate) name: Option<Excerpt<'a>>,
     pub(crate) excerpt: Excerpt<'a>,
 }
 
@@ -21,6 +23,7 @@ impl<'a> Pattern<'a> {
             operator,
             parts,
             condition: None,
+            name: None,
             excerpt,
         }
     }
@@ -29,6 +32,19 @@ impl<'a> Pattern<'a> {
     pub(crate) fn brackets(&self) -> Vec<&Tree<'a>> {
         let inner = self.parts.iter().flat_map(Self::brackets);
         self.condition.iter().chain(inner).collect()
+    }
+
+    /// This pattern and all inside it, from left to right.
+    pub(crate) fn all_parts(&self) -> Vec<&Self> {
+        let inner = self.parts.iter().flat_map(Self::all_parts);
+        [self].into_iter().chain(inner).collect()
+    }
+
+    pub(crate) fn names(&self) -> Vec<Excerpt<'a>> {
+        self.all_parts()
+            .iter()
+            .filter_map(|part| part.name)
+            .collect()
     }
 }
 
@@ -48,6 +64,8 @@ pub(crate) enum Operator {
     Both,
     Either,
     Within(u32),
+    /// In microseconds.
+    WithinTime(i64),
 }
 
 const CALLS: [(&str, Operator); 3] = [
@@ -77,16 +95,27 @@ fn within(cursor: &mut Cursor) -> Parsed<Option<Operator>> {
     if !cursor.eat("within") {
         return Ok(None);
     }
-    let help = "`within` counts events; to bound the time, set `window` in [pattern]";
-    let events = count(cursor, help)?;
-    if !cursor.eat("events") && !cursor.eat("event") {
-        return Err(cursor.expected("`events`", Some(help.to_owned())));
-    }
+    let help = "write `within 5 events` or `within 10min`";
+    let (digits, before) = (cursor.peek(), cursor.mark());
+    let length = match digits.kind {
+        Kind::Number => expression::quantity(cursor).map(|tree| tree.form).ok(),
+        _ => None,
+    };
+    let operator = if let Some(Form::Duration(length)) = length {
+        Operator::WithinTime(length)
+    } else {
+        cursor.go_back(before);
+        let events = count(cursor, help)?;
+        if !cursor.eat("events") && !cursor.eat("event") {
+            return Err(cursor.expected("`events` or a unit of time", Some(help.to_owned())));
+        }
+        Operator::Within(events)
+    };
     if [";", "&", "|"].iter().any(|sign| cursor.sees(sign)) {
         let help = "`within` binds loosest, so put it in parentheses: `(P within 5 events) ; Q`";
         return Err(cursor.expected("the pattern to end after `within`", Some(help.to_owned())));
     }
-    Ok(Some(Operator::Within(events)))
+    Ok(Some(operator))
 }
 
 fn either<'a>(cursor: &mut Cursor<'a>) -> Parsed<Pattern<'a>> {
@@ -187,6 +216,7 @@ fn primary<'a>(cursor: &mut Cursor<'a>) -> Parsed<Pattern<'a>> {
         let operator = Operator::Bracket(cursor.brackets);
         cursor.brackets += 1;
         return Ok(Pattern {
+            name: name(cursor)?,
             condition: Some(condition),
             ..Pattern::new(operator, Vec::new(), cursor.since(start))
         });
@@ -203,6 +233,18 @@ fn primary<'a>(cursor: &mut Cursor<'a>) -> Parsed<Pattern<'a>> {
         Some(&(_, operator)) => call(cursor, operator, start),
         None => Err(expected_pattern(cursor)),
     }
+}
+
+fn name<'a>(cursor: &mut Cursor<'a>) -> Parsed<Option<Excerpt<'a>>> {
+    if !cursor.eat("as") {
+        return Ok(None);
+    }
+    let token = cursor.peek();
+    if token.kind != Kind::Word || token.excerpt.text().contains('.') {
+        let help = "a name is one word, as in `[amount > 500] as big`";
+        return Err(cursor.expected("a name", Some(help.to_owned())));
+    }
+    Ok(Some(cursor.advance().excerpt))
 }
 
 fn call<'a>(cursor: &mut Cursor<'a>, operator: Operator, name: Excerpt<'a>) -> Parsed<Pattern<'a>> {
@@ -250,10 +292,19 @@ fn expected_operator(cursor: &Cursor, closing: &str) -> Problem {
         "[" | "(" | "!" | "," | "-" | "→" | "then" | "any" | "next" | "all" => {
             Some("put `;` between parts that follow each other".to_owned())
         }
+        "as" => Some("a name goes right after its bracket, as in `[a] as first+`".to_owned()),
         other => nearest(other, ["within"]).map(instead),
     };
     cursor.expected(
         &format!("`;`, `&`, `|`, `within`, a repeat or {closing}"),
         help,
     )
+}
+
+/// Whether a pattern names an event or limits time. One that cannot be read does neither.
+pub fn has_names_or_times(text: &str) -> bool {
+    let is_such =
+        |part: &&Pattern| part.name.is_some() || matches!(part.operator, Operator::WithinTime(_));
+    parse(Excerpt::whole(super::Setting::Match, text))
+        .is_ok_and(|it| it.all_parts().iter().any(is_such))
 }

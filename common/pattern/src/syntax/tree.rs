@@ -37,12 +37,22 @@ impl<'a> Tree<'a> {
     /// Every name in the expression, from left to right.
     pub(crate) fn names(&self) -> Vec<(&str, Excerpt<'a>)> {
         let mut names = Vec::new();
-        let mut pending = vec![self];
+        for tree in self.all_parts() {
+            if let Form::Name(name) = &tree.form {
+                names.push((name.as_str(), tree.excerpt));
+            }
+        }
+        names
+    }
+
+    /// This tree and all inside it, from left to right.
+    pub(crate) fn all_parts(&self) -> Vec<&Self> {
+        let (mut parts, mut pending) = (Vec::new(), vec![self]);
         while let Some(tree) = pending.pop() {
+            parts.push(tree);
             match &tree.form {
                 Form::Number(_) | Form::Text(_) | Form::Truth(_) => {}
-                Form::Duration(_) | Form::Events(_) => {}
-                Form::Name(name) => names.push((name.as_str(), tree.excerpt)),
+                Form::Duration(_) | Form::Events(_) | Form::Name(_) => {}
                 Form::Negate(x) | Form::Not(x) | Form::By(x) => pending.push(x),
                 Form::Compare(_, left, right) => pending.extend([&**right, left]),
                 Form::Arithmetic(first, rest) => {
@@ -54,6 +64,6 @@ impl<'a> Tree<'a> {
                 }
             }
         }
-        names
+        parts
     }
 }

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use portent_simulate::{Drift, Simulation};
+use portent_simulate::{Drift, Recipe};
 
 pub(crate) use self::encoding::{EncodingFrom, LineDecoder, as_utf8};
 pub(crate) use self::name::{partitions, stem};
@@ -38,7 +38,7 @@ pub(crate) struct InputFile {
 enum Content {
     Stored(Storage),
     Zipped(Storage, zip::Member),
-    Simulated(Simulation, Drift),
+    Simulated(Recipe, Drift),
 }
 
 /// Bytes that can be read from any position.
@@ -69,8 +69,8 @@ impl InputFile {
     /// The scan's files in name order, and notes on what was left out.
     pub fn list(scan: &Scan) -> Result<(Vec<InputFile>, Vec<String>), Error> {
         let (mut files, mut notes) = (Vec::new(), Vec::new());
-        if let Some(simulation) = scan.table.simulate {
-            let name = format!("the simulated {} data", simulation.scenario);
+        if let Some(simulation) = scan.simulated {
+            let name = format!("the simulated {} data", simulation.scenario.name());
             files.push(InputFile::new(
                 name,
                 0,
@@ -128,7 +128,7 @@ impl InputFile {
         unpack::unpack(match &self.content {
             Content::Stored(storage) => meter.watch(storage.open()?),
             Content::Zipped(storage, member) => member.unpack(storage.open()?, meter)?,
-            Content::Simulated(simulation, drift) => meter.watch(simulation.drifting_csv(*drift)),
+            Content::Simulated(simulation, drift) => meter.watch(simulation.csv(*drift)),
         })
     }
 

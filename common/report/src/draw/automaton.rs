@@ -14,6 +14,13 @@ const MOST_FOOTNOTES: usize = 16;
 
 pub fn automaton(automaton: &Automaton) -> Drawing {
     let states = &automaton.states;
+    let names = states.iter().filter_map(|state| state.name.as_deref());
+    // A state with a name is as wide as the longest.
+    let half = names
+        .clone()
+        .map(|name| text_width(name) / 2.0 + 8.0)
+        .fold(RADIUS, f64::max);
+    let longest_label = LONGEST_LABEL * if names.count() > 0 { 2 } else { 1 };
     let mut footnotes: Vec<&str> = Vec::new();
     let mut edges = Vec::new();
     for (from, state) in states.iter().enumerate() {
@@ -22,7 +29,7 @@ pub fn automaton(automaton: &Automaton) -> Drawing {
                 continue;
             };
             let mut label = edge.label.clone();
-            if label.chars().count() > LONGEST_LABEL {
+            if label.chars().count() > longest_label {
                 let known = footnotes.iter().position(|&note| note == label);
                 label = format!("({})", known.unwrap_or(footnotes.len()) + 1);
                 footnotes.extend(known.is_none().then_some(edge.label.as_str()));
@@ -38,9 +45,10 @@ pub fn automaton(automaton: &Automaton) -> Drawing {
         .iter()
         .map(|edge| 0.85 * text_width(&edge.2))
         .fold(30.0, f64::max);
+    let margin = MARGIN + 3.0 * (half - RADIUS);
     let gaps = states.len().saturating_sub(1) as f64;
-    let spacing = (longest + 2.0 * RADIUS + 12.0).max((WIDTH - 2.0 * MARGIN) / gaps.max(2.0));
-    let width = (2.0 * MARGIN + gaps * spacing).max(WIDTH);
+    let spacing = (longest + 2.0 * half + 12.0).max((WIDTH - 2.0 * margin) / gaps.max(2.0));
+    let width = (2.0 * margin + gaps * spacing).max(WIDTH);
     let x = |index: usize| (width - gaps * spacing) / 2.0 + index as f64 * spacing;
     // How far above the row an edge reaches; a loop's label must pass under every arc.
     let rise = |from: usize, to: usize| match to as f64 - from as f64 {
@@ -61,7 +69,7 @@ pub fn automaton(automaton: &Automaton) -> Drawing {
     let mut labels = Vec::new();
     arrow(
         &mut drawing,
-        [36.0, 30.0, 24.0, RADIUS].map(|back| (x(0) - back, row)),
+        [36.0, 30.0, 24.0, RADIUS].map(|back| (x(0) - back - (half - RADIUS), row)),
         None,
     );
     for (from, to, label, hover) in edges {
@@ -77,9 +85,7 @@ pub fn automaton(automaton: &Automaton) -> Drawing {
                 (start + 26.0, pull),
                 (start + 6.0, rim),
             ],
-            Some(1) => {
-                [start + RADIUS, start + RADIUS, start + RADIUS, end - RADIUS].map(|x| (x, row))
-            }
+            Some(1) => [start + half, start + half, start + half, end - half].map(|x| (x, row)),
             _ => {
                 let (start, end) = (start + 6.0 * onward, end - 6.0 * onward);
                 [
@@ -106,10 +112,14 @@ pub fn automaton(automaton: &Automaton) -> Drawing {
     for (index, state) in states.iter().enumerate() {
         let (x, colour) = (x(index), if state.is_match { COLOURS[1] } else { INK });
         drawing.add(html! {
-            circle cx=(px(x)) cy=(row) r=(RADIUS) fill="#fff" stroke=(colour) stroke-width="1.4" {}
-            @if state.is_match { circle cx=(px(x)) cy=(row) r=(RADIUS - 3.0) fill="none" stroke=(colour) {} }
+            ellipse cx=(px(x)) cy=(row) rx=(px(half)) ry=(RADIUS) fill="#fff" stroke=(colour) stroke-width="1.4" {}
+            @if state.is_match { ellipse cx=(px(x)) cy=(row) rx=(px(half - 3.0)) ry=(RADIUS - 3.0) fill="none" stroke=(colour) {} }
         });
-        drawing.label((x, row), "middle", 12.0, &state.state.to_string());
+        let name = state
+            .name
+            .clone()
+            .unwrap_or_else(|| state.state.to_string());
+        drawing.label((x, row), "middle", 12.0, &name);
     }
     for (number, note) in (1..=MOST_FOOTNOTES).zip(footnotes) {
         drawing.footnote(8.0, &format!("({number}) {note}"));

@@ -11,7 +11,7 @@ use std::path::Path;
 
 use grid::Grid;
 use portent_failure::Failure;
-use portent_results::evidence::{Automaton, Evidence, Forecaster};
+use portent_results::evidence::{Automaton, Domain, Evidence, Forecaster};
 use portent_results::{Figures, Manifest, Table};
 use searches::Searches;
 use serde_json::Value;
@@ -27,6 +27,7 @@ pub struct Run {
     /// The Gaussian process's estimate, after the first search of the paper's optimiser.
     pub surface: Option<Grid>,
     pub automaton: Option<Automaton>,
+    pub domain: Option<Domain>,
     pub forecaster: Option<(Forecaster, Usefulness)>,
 }
 
@@ -34,9 +35,13 @@ impl Run {
     /// All that does not come from the trials and searches.
     pub fn without_tables(folder: &Path) -> Result<Self, Failure> {
         let manifest = Manifest::read(folder)?;
-        let (automaton, forecaster) = match Evidence::read(folder)? {
-            Some(evidence) => (Some(evidence.automaton), evidence.forecaster),
-            None => (None, None),
+        let (automaton, forecaster, domain) = match Evidence::read(folder)? {
+            Some(evidence) => (
+                Some(evidence.automaton),
+                evidence.forecaster,
+                evidence.domain,
+            ),
+            None => (None, None, None),
         };
         let best = manifest.best.as_ref().map(|best| best.configuration);
         let forecaster = forecaster
@@ -52,6 +57,7 @@ impl Run {
             trials,
             surface: None,
             automaton,
+            domain,
             forecaster,
         })
     }

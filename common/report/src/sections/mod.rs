@@ -3,6 +3,7 @@
 mod analyst;
 mod baselines;
 mod claims;
+mod domain;
 mod eta;
 mod experiment;
 mod inputs;
@@ -30,6 +31,7 @@ pub fn page(run: &Run) -> Markup {
         ("timelines", "What it looks like", timelines::section(run)),
         ("when", "When will it happen?", eta::section(run)),
         ("inputs", "Which inputs matter", inputs::section(run)),
+        ("domain", "Workflows and constraints", domain::section(run)),
         ("model", "The model", model::section(run)),
         (
             "searches",

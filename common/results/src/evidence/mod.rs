@@ -20,6 +20,25 @@ pub struct Evidence {
     pub automaton: Automaton,
     /// `None` if the run has no best trial.
     pub forecaster: Option<Forecaster>,
+    /// `None` without workflows or constraints.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub domain: Option<Domain>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Domain {
+    pub workflows: Vec<Workflow>,
+    /// Each constraint's name, and how often it is broken.
+    pub violations: Vec<(String, u64)>,
+    /// The names of those that no training event breaks.
+    pub assumed: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Workflow {
+    pub title: String,
+    /// Its ends stand as matches.
+    pub automaton: Automaton,
 }
 
 /// The best configuration at work: each fold's model on its test block, and the final model.
@@ -94,6 +113,9 @@ pub struct Automaton {
 #[derive(Serialize, Deserialize)]
 pub struct State {
     pub state: u32,
+    /// Only a workflow's states have names.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     pub is_match: bool,
     pub edges: Vec<Edge>,
 }

@@ -27,7 +27,7 @@ pub fn shifts(dataset: &Dataset, before: Range<usize>, after: Range<usize>) -> V
     };
     let inputs = dataset.recogniser().inputs().iter().zip(&dataset.inputs);
     let mut shifts = Vec::new();
-    for (input, column) in inputs.filter(|(input, _)| !input.is_margin) {
+    for (input, column) in inputs.filter(|(input, _)| !input.is_margin && !input.is_situation) {
         let shift = match column {
             InputColumn::Texts(texts) => of_categories(&|event| texts.ids[event]),
             InputColumn::Numbers(numbers) => {

@@ -1,9 +1,11 @@
 //! Gathers what the report needs from the data, so that the page can be made without the data.
 //!
 //! Forecasts come from `replayed` without a `[model]`, and from `trained` with one. Either way they
-//! go through a `tally`, which keeps `counts` and `stories`. A `sketch` shows the model itself.
+//! go through a `tally`, which keeps `counts` and `stories`. A `sketch` shows the model itself,
+//! and `domain` the workflows.
 
 mod counts;
+mod domain;
 mod replayed;
 mod sketch;
 mod stories;
@@ -15,6 +17,7 @@ use portent_failure::Failure;
 use portent_results::Configuration;
 use portent_results::evidence::{Evidence, Forecaster, Importance, Sampled, clip};
 
+pub use self::domain::domain;
 use self::stories::Stories;
 use self::tally::Setup;
 use crate::deploy::Finished;
@@ -31,9 +34,16 @@ pub fn gather(
     best: Option<(Configuration, &Finished)>,
 ) -> Result<Evidence, Failure> {
     let forecaster = best.map(|(best, finished)| examine(experiment, prepared, best, finished));
+    let has_domain = !experiment
+        .recogniser
+        .compiled()
+        .domain
+        .constraints
+        .is_empty();
     Ok(Evidence {
         automaton: sketch::automaton(experiment),
         forecaster: forecaster.transpose()?,
+        domain: has_domain.then(|| domain(&prepared.dataset, prepared.assumed())),
     })
 }
 

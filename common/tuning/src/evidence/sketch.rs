@@ -37,6 +37,7 @@ pub fn automaton(experiment: &Experiment) -> Automaton {
         }
         states.push(State {
             state,
+            name: None,
             is_match: automaton.is_match(state),
             edges,
         });

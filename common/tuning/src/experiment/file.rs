@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use portent_events::DefineTable;
 use portent_events::internal::{
-    AreaTable, DataSettings, Horizon, LookupTable, PatternSettings, TimerTable,
+    AreaTable, ConstraintTable, DataSettings, Horizon, LookupTable, PatternSettings, TimerTable,
+    WorkflowTable,
 };
 use portent_pattern::Problem;
+use portent_pattern::internal::has_names_or_times;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -36,6 +38,12 @@ pub struct File {
     #[serde(default)]
     pub(super) areas: BTreeMap<String, AreaTable>,
     pub(super) timer: Option<TimerTable>,
+    /// The order in which the domain lets events come.
+    #[serde(default)]
+    pub(super) workflow: BTreeMap<String, WorkflowTable>,
+    /// The domain's other rules.
+    #[serde(default)]
+    pub(super) constraint: Vec<ConstraintTable>,
     pub(super) model: Option<ModelTable>,
     pub(super) adapt: Option<AdaptTable>,
     #[serde(default)]
@@ -75,6 +83,9 @@ impl File {
         if horizon.events().is_none()
             || !self.data.late.is_empty()
             || self.score.alerts_per_day.is_some()
+            || !self.workflow.is_empty()
+            || !self.constraint.is_empty()
+            || has_names_or_times(&self.pattern.r#match)
         {
             self.model.get_or_insert_default();
         }

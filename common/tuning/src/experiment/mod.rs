@@ -102,6 +102,8 @@ impl Experiment {
             lookup: file.lookup,
             areas: file.areas,
             timer: file.timer,
+            workflow: file.workflow,
+            constraint: file.constraint,
             ..Tables::default()
         };
         let recogniser = Recogniser::new(with_inputs(&tables, file.model.as_ref()));

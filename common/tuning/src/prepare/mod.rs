@@ -13,6 +13,7 @@ use std::sync::Arc;
 use portent_events::Dataset;
 use portent_failure::Failure;
 use portent_forecast::{Block, Counts, Plan, Training, Transitions, Validator};
+use portent_model::Assumptions;
 use portent_model::train::{Split, Task, Trainer};
 use portent_pattern::Problem;
 use portent_results::Scoring;
@@ -212,6 +213,13 @@ impl Prepared {
             (_, Some(counted)) => Material::counts(Arc::clone(&counted.validator)),
             _ => unreachable!("every experiment trains some model"),
         }
+    }
+
+    /// The names of the constraints that no event outside the holdout breaks.
+    pub fn assumed(&self) -> Vec<String> {
+        Assumptions::names(&self.dataset, |at| {
+            !self.blocks.is_held_out(&self.dataset, at)
+        })
     }
 
     /// The times of the first and the last event outside the holdout.

@@ -111,6 +111,7 @@ impl Run<'_> {
             cost_target: self.prepared.scoring.cost_target,
             data_hash: dataset.reading.hash.clone(),
             dataset: counts(dataset),
+            violations: dataset.violation_counts(|_| true).into_iter().collect(),
             experiment: json!(experiment),
             experiment_folder: has_files.then(|| experiment.folder.to_string_lossy().into_owned()),
             reading: json!(dataset.reading),

@@ -6,6 +6,7 @@ use indicatif::HumanCount;
 use portent_events::internal::Horizon;
 use portent_events::read::printable;
 use portent_events::{Dataset, format_time};
+use portent_model::Assumptions;
 use portent_pattern::{Automaton, Type};
 use portent_tuning::{Experiment, Prepared, Tally};
 
@@ -132,6 +133,37 @@ pub fn symbols(experiment: &Experiment, dataset: &Dataset, tally: &Tally) -> Sec
     section
 }
 
+pub fn violations(dataset: &Dataset) -> Section {
+    let mut section = Section::new("Violations");
+    for (constraint, count) in dataset.violation_counts(|_| true) {
+        section.line(constraint, counted(count, "violation", "violations"));
+    }
+    section
+}
+
+pub fn assumptions(experiment: &Experiment, prepared: &Prepared) -> Section {
+    let (mut section, assumed) = (Section::new("Assumptions"), prepared.assumed());
+    if assumed.is_empty() {
+        section.line(
+            "assumed",
+            "nothing, since the training events break every constraint",
+        );
+    }
+    for name in &assumed {
+        section.line("assumed", name);
+    }
+    for (name, cause) in Assumptions::new(&experiment.recogniser, &assumed).unused() {
+        section.line("not used", format_args!("{name}: {cause}"));
+    }
+    if experiment.recogniser.compiled().has_program && !assumed.is_empty() {
+        section.line(
+            "not used",
+            "the order of the pattern's events: it reads names or limits time",
+        );
+    }
+    section
+}
+
 pub fn automaton(automaton: &Automaton) -> Section {
     let mut section = Section::new("Automaton");
     section.line("states", HumanCount(automaton.states() as u64));
@@ -183,7 +215,9 @@ pub fn model(experiment: &Experiment, prepared: &Prepared) -> Section {
     };
     section.line("kind", format_args!("{kind}, calibrated"));
     let inputs = prepared.dataset.recogniser().inputs().iter();
-    for input in inputs.filter(|input| experiment.models.trees && !input.is_margin) {
+    for input in
+        inputs.filter(|input| experiment.models.trees && !input.is_margin && !input.is_situation)
+    {
         let kind = match input.kind {
             Type::Text => "a category",
             Type::Number => "a number",

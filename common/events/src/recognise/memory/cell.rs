@@ -6,6 +6,8 @@ use std::collections::VecDeque;
 use portent_pattern::{NodeId, Type};
 use serde::{Deserialize, Serialize};
 
+use super::instances::Instances;
+use super::partials::Partials;
 use super::series::Series;
 use crate::recognise::registers::Registers;
 use crate::recognise::values::{MISSING, Values};
@@ -31,6 +33,8 @@ pub(crate) enum Cell {
     Lagged(Box<Lagged<Cell>>),
     /// The memory of one of several stages, each of which starts a sequence in its own time.
     Stage(Box<Memory>),
+    Partials(Box<Partials>),
+    Instances(Box<Instances>),
 }
 
 /// The contents of a cell of one kind, which is made of that kind if it is of another.
@@ -106,6 +110,14 @@ impl Cell {
     #[inline]
     pub(super) fn series(&mut self) -> &mut Series {
         contents!(self, Series)
+    }
+
+    pub(super) fn partials(&mut self) -> &mut Partials {
+        contents!(self, Partials)
+    }
+
+    pub(super) fn instances(&mut self) -> &mut Instances {
+        contents!(self, Instances)
     }
 
     pub(super) fn lagged(&mut self) -> &mut Lagged<Cell> {

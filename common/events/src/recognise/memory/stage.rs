@@ -3,13 +3,14 @@
 
 use foldhash::HashMap;
 use portent_pattern::NodeId;
-use portent_pattern::internal::{Compiled, NEVER, Node, Operation};
+use portent_pattern::internal::{Compiled, NEVER, Node, Operation, Question, Workflow};
 use serde::{Deserialize, Serialize};
 
 use super::cell::{Cell, Lagged, Memory};
 use super::functions::{remember, seconds};
 use super::groups::Groups;
 use super::series::{Series, Spans};
+use super::trackers::{self, answer, track};
 use crate::recognise::operations::{Graph, evaluate};
 use crate::recognise::registers::Registers;
 use crate::recognise::values::{MISSING, Values};
@@ -40,6 +41,16 @@ enum Instruction {
     },
     /// Sets the nodes of one set of spans.
     Spans(usize),
+    /// Moves a pattern or the workflows.
+    Track {
+        node: NodeId,
+        cell: usize,
+    },
+    /// Sets a node from the cell of one that is tracked.
+    Answer {
+        asked: (NodeId, NodeId, Question),
+        cell: usize,
+    },
 }
 
 #[derive(Debug, Default)]
@@ -70,6 +81,7 @@ impl Stage {
             ..Self::default()
         };
         let (mut column_of, mut spans_of) = (HashMap::default(), HashMap::default());
+        let mut cell_of = HashMap::default();
         for node in own {
             let instruction = match compiled.nodes[node].operation {
                 Operation::Prev(of, steps) => {
@@ -110,6 +122,15 @@ impl Stage {
                     stage.spans[index].0.add(node, span.statistic, span.extent);
                     continue;
                 }
+                Operation::Named(..) => continue,
+                Operation::Pattern(..) | Operation::Automaton(..) | Operation::Workflows(..) => {
+                    let cell = *cell_of.entry(node).or_insert(stage.new_cell());
+                    Instruction::Track { node, cell }
+                }
+                Operation::Answer(of, question) => Instruction::Answer {
+                    asked: (node, of, question),
+                    cell: cell_of[&of],
+                },
                 ref operation if operation.looks_back() => {
                     let cell = stage.new_cell();
                     stage
@@ -180,6 +201,12 @@ impl Stage {
                         &mut memory.cells[cell],
                         registers,
                     );
+                }
+                Instruction::Track { node, cell } => {
+                    track(graph, node, at.time, &mut memory.cells[cell], registers);
+                }
+                Instruction::Answer { asked, cell } => {
+                    answer(graph, asked, &mut memory.cells[cell], registers);
                 }
                 Instruction::Spans(index) => {
                     let (spans, cell) = &self.spans[index];
@@ -267,7 +294,7 @@ impl Stage {
     }
 
     /// Whether a memory from elsewhere could have been made with this layout.
-    pub fn fits(&self, memory: &Memory) -> bool {
+    pub fn fits(&self, nodes: &[Node], memory: &Memory) -> bool {
         let (row, cells) = (memory.row as usize, memory.cells.len());
         let series_fits = |(spans, cell): &(Spans, usize)| match &memory.cells[*cell] {
             Cell::Series(series) => series.fits(spans),
@@ -276,6 +303,21 @@ impl Stage {
         row < self.ring_rows.max(1)
             && (cells == self.start_of(row) || cells == self.start_of(self.ring_rows))
             && self.spans.iter().all(series_fits)
+            && (self.tracked(memory))
+                .all(|(node, cell)| trackers::fits(&nodes[node].operation, cell))
+    }
+
+    /// Whether the workflows are followed here, and allow no further event.
+    pub fn workflows_have_ended(&self, workflows: &[Workflow], memory: &Memory) -> bool {
+        self.tracked(memory)
+            .any(|(_, cell)| matches!(cell, Cell::Instances(all) if all.have_ended(workflows)))
+    }
+
+    fn tracked<'m>(&self, memory: &'m Memory) -> impl Iterator<Item = (NodeId, &'m Cell)> {
+        self.instructions.iter().filter_map(|it| match *it {
+            Instruction::Track { node, cell } => Some((node, memory.cells.get(cell)?)),
+            _ => None,
+        })
     }
 
     /// Whether a group's stored series is safe to read with one set of spans.
