@@ -15,6 +15,7 @@ mod kafka;
 mod metrics;
 mod outputs;
 mod partition;
+mod program;
 mod recorder;
 mod reload;
 mod rules;
@@ -38,10 +39,12 @@ pub use self::arguments::Args;
 use self::input::{Input, InputKind};
 use self::kafka::Kafka;
 use self::metrics::Metrics;
+pub use self::program::main;
 use self::reload::Watch;
 use self::rules::{Outbox, Rules, Surroundings};
 use self::service::Service;
 pub use self::stop::Stop;
+pub use self::summary::judge_input;
 
 /// How long a failing receiver may hold up an input whose senders are waiting: a pipe, or TCP.
 const SENDERS_PATIENCE: Duration = Duration::from_secs(10);

@@ -300,7 +300,8 @@ impl Service {
         let is_ordered = (0..self.models.len())
             .flat_map(|m| self.engines(m))
             .any(Engine::is_ordered);
-        Summary::judge_input(&self.counts, is_ordered, help).map_err(|failure| failure.about(name))
+        let counts = [self.counts.events, self.counts.late(), self.counts.bad];
+        crate::judge_input(counts, is_ordered, help).map_err(|failure| failure.about(name))
     }
 
     /// Takes no more events, gives the rules' notices their last chance, and sums up.

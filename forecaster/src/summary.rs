@@ -77,31 +77,6 @@ impl Summary {
         }
     }
 
-    /// Refuses a file or pipe that was mostly late, or of which nothing could be read.
-    pub fn judge_input(
-        counts: &Counts,
-        is_ordered: bool,
-        help: Option<&str>,
-    ) -> Result<(), Failure> {
-        let (events, late) = (counts.events, counts.late());
-        // A few late events are a fact of life, and a small file says little by its share.
-        if late > events / 2 || late > (events / 4).max(10) {
-            let cause = format!("{late} of its {events} events are late, and were skipped");
-            return Err(Failure::input(cause).help(match is_ordered {
-                true => {
-                    "a timer or `by` needs the events of all keys in one order: sort them by time"
-                }
-                false => {
-                    "the forecaster takes events as they stand: sort them by time, oldest first"
-                }
-            }));
-        }
-        if events == 0 && counts.bad > 0 {
-            return Err(Failure::input("no event could be read").help_if_any(help));
-        }
-        Ok(())
-    }
-
     pub fn log(&mut self, counts: &Counts) {
         self.check_symbols(counts, COMMON_UNKNOWN);
         if counts.events + counts.bad == 0 {
@@ -129,4 +104,24 @@ impl Summary {
             );
         }
     }
+}
+
+/// Refuses a file or pipe that was mostly late, or of which nothing could be read.
+pub fn judge_input(
+    [events, late, bad]: [u64; 3],
+    is_ordered: bool,
+    help: Option<&str>,
+) -> Result<(), Failure> {
+    // A few late events are a fact of life, and a small file says little by its share.
+    if late > events / 2 || late > (events / 4).max(10) {
+        let cause = format!("{late} of its {events} events are late, and were skipped");
+        return Err(Failure::input(cause).help(match is_ordered {
+            true => "a timer or `by` needs the events of all keys in one order: sort them by time",
+            false => "the forecaster takes events as they stand: sort them by time, oldest first",
+        }));
+    }
+    if events == 0 && bad > 0 {
+        return Err(Failure::input("no event could be read").help_if_any(help));
+    }
+    Ok(())
 }

@@ -57,8 +57,8 @@ steps = [
 def partial_matches(bench: Bench) -> None:
     """Every second event opens a partial match with a merchant of its own, until time ends it."""
     number = pl.int_range(EVENTS)
-    columns = {"t": number + 1_700_000_000, "large": number % 2 == 0, "merchant": number}
-    pl.select(**columns).write_csv(bench.scratch / "payments.csv")
+    payments = pl.select(t=number + 1_700_000_000, large=number % 2 == 0, merchant=number)
+    payments.write_csv(bench.scratch / "payments.csv")
 
     def cost(open_matches: int) -> float:
         experiment = bench.scratch / "merchant.toml"
@@ -85,7 +85,10 @@ def assumptions(bench: Bench, name: str, without: str, with_rules: str, live: Pa
 def run(bench: Bench) -> None:
     partial_matches(bench)
 
-    auction, live = (bench.root / "experiments/auction.toml").read_text(), bench.scratch / "live.csv"
+    auction, live = (
+        (bench.root / "experiments/auction.toml").read_text(),
+        bench.scratch / "live.csv",
+    )
     simulate = ("simulate", "auction", "--seed", "2", "--events", str(EVENTS))
     bench.measure(bench.program("coordinator"), *simulate, stdout=live)
     plain = re.sub(r"(?s)\[workflow\.auction\].*(?=\[model\])", "", auction)

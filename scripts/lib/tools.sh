@@ -72,3 +72,11 @@ need_python() {
     "$PORTENT_PYTHON" -m pip install --quiet --no-compile --requirement "$1"
     cp "$1" "$installed"
 }
+
+# lay_out_package FOLDER: puts the Python package into FOLDER/python, with the library built in FOLDER.
+lay_out_package() {
+    rm -rf "$1/python"
+    mkdir -p "$1/python/portent"
+    ln -s "$PWD"/python/portent/*.* "$1/python/portent/"
+    ln -s "$1/libportent_python.so" "$1/python/portent/_native.abi3.so"
+}

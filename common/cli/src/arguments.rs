@@ -1,15 +1,35 @@
 //! Parses a program's arguments without ever printing a password back.
 
-use std::env;
 use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::{env, io};
 
 use clap::error::ErrorKind;
+
+static OF_SCRIPT: OnceLock<Vec<OsString>> = OnceLock::new();
+
+/// For a script that runs a program inside its interpreter. Its own path is the first argument.
+pub fn stand_in_for_program(arguments: Vec<OsString>) {
+    _ = OF_SCRIPT.set(arguments);
+}
+
+/// What to start to get another process of this program.
+pub fn own_program() -> io::Result<PathBuf> {
+    let script = OF_SCRIPT.get().and_then(|arguments| arguments.first());
+    script.map_or_else(env::current_exe, std::path::absolute)
+}
+
+fn arguments() -> impl Iterator<Item = OsString> {
+    let all = OF_SCRIPT.get().cloned();
+    all.unwrap_or_else(|| env::args_os().collect()).into_iter()
+}
 
 /// Parses the arguments of one of our programs. Only `--redis` may hold a Redis URL's password:
 /// anywhere else it would become the name of a folder or a stream, or be stored with the results.
 pub fn parse_arguments<T: clap::Parser>() -> T {
     let parsed = parse_discreetly();
-    let mut arguments = env::args_os().skip(1);
+    let mut arguments = arguments().skip(1);
     while let Some(argument) = arguments.next() {
         let text = argument.to_string_lossy();
         if text == "--redis" {
@@ -28,8 +48,8 @@ pub fn parse_arguments<T: clap::Parser>() -> T {
 
 /// `clap::Parser::parse`, except that a complaint about a misplaced URL leaves its password out.
 pub fn parse_discreetly<T: clap::Parser>() -> T {
-    T::try_parse().unwrap_or_else(|error| {
-        let masked = T::try_parse_from(env::args_os().map(mask));
+    T::try_parse_from(arguments()).unwrap_or_else(|error| {
+        let masked = T::try_parse_from(arguments().map(mask));
         masked.err().unwrap_or(error).exit()
     })
 }

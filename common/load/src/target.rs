@@ -10,7 +10,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
-use std::{env, process, thread};
+use std::{process, thread};
 
 use portent_failure::Failure;
 use portent_live::kafka::{KafkaArgs, Topic};
@@ -255,7 +255,7 @@ fn command(
 ) -> io::Result<Command> {
     let mut command = Command::new(match plan.target.command.first() {
         Some(program) => program.into(),
-        None => env::current_exe()?,
+        None => portent_cli::own_program()?,
     });
     command
         .args(plan.target.command.iter().skip(1))

@@ -41,6 +41,7 @@ pub use describe::{Description, Profile, Times};
 pub use dictionary::Dictionary;
 pub use error::{DataError, Error, hide_caught_panics, printable};
 pub use feed::{Decoded, Feed, Received, Trained};
+pub use form::Frame;
 pub use header::loosely;
 pub use input::has_files;
 pub use reading::Reading;

@@ -17,7 +17,7 @@ use crate::input::{EncodingFrom, InputFile, Meter};
 use crate::recorder::{Recorder, Stop};
 use crate::request::Request;
 use crate::survey::Evidence;
-use crate::{Batch, DataTable, Encoding, Error, Reading, TimeFormat, Wanted, printable};
+use crate::{Batch, DataTable, Encoding, Error, Frame, Reading, TimeFormat, Wanted, printable};
 
 /// Is told the bytes read so far, and how many there are, or 0 if that is unknown.
 pub type OnProgress<'a> = &'a (dyn Fn(u64, u64) + Sync);
@@ -44,8 +44,10 @@ pub struct Scan<'a> {
     pub filter: Option<RowFilter>,
     /// How simulated data changes with time.
     pub drift: Drift,
-    /// What stands in for the table's files.
+    /// This and the next stand in for the table's files.
     pub simulated: Option<Recipe>,
+    /// Rows in memory.
+    pub frame: Option<&'a Frame>,
 }
 
 /// Where the rows of a batch are.
@@ -87,6 +89,7 @@ impl<'a> Scan<'a> {
             filter: None,
             drift: Drift::None,
             simulated: table.simulate.map(Recipe::from),
+            frame: None,
         }
     }
 

@@ -27,7 +27,7 @@ pub use adapt::{Backtested, adapt, backtest, promote, resume_backtest};
 pub use check::{Tally, check, detect};
 pub use evaluate::{Answer, Evaluator};
 pub use evidence::domain;
-pub use experiment::Experiment;
+pub use experiment::{Data, Experiment};
 pub use machine::Options;
 pub use observer::{Observer, Silent, StudyProgress};
 pub use prepare::Prepared;

@@ -86,7 +86,7 @@ fn the_caller_cancels_a_run_and_resumes_it() {
     assert_eq!(outcome.failure.unwrap().cause(), Cause::Interrupted);
     assert_eq!(outcome.manifest.status, Status::Interrupted);
     assert!(
-        resume(&cut, &[], &on(2), &Silent)
+        resume(&cut, portent_tuning::Data::OWN, &on(2), &Silent)
             .unwrap()
             .failure
             .is_none()
@@ -96,6 +96,6 @@ fn the_caller_cancels_a_run_and_resumes_it() {
 
     std::fs::remove_file(whole.join("journal.bin")).unwrap();
     let observer = Impatient::default();
-    resume(&whole, &[], &on(1), &observer).unwrap();
+    resume(&whole, portent_tuning::Data::OWN, &on(1), &observer).unwrap();
     assert!(observer.warnings.lock().unwrap()[0].contains("run again"));
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use portent_failure::Failure;
 use portent_queue::RedisArgs;
-use portent_tuning::{Experiment, Options};
+use portent_tuning::{Data, Experiment, Options};
 
 #[derive(clap::Args)]
 pub struct ExperimentArgs {
@@ -22,7 +22,7 @@ pub struct ExperimentArgs {
 
 impl ExperimentArgs {
     pub fn load(&self) -> Result<Experiment, Failure> {
-        Experiment::load(&self.file, &self.set, &self.data)
+        Experiment::load(&self.file, &self.set, Data::Paths(self.data.clone()))
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use portent_failure::Failure;
 use portent_results::backtest::Backtest;
-use portent_tuning::{resume, resume_backtest};
+use portent_tuning::{Data, resume, resume_backtest};
 
 use super::{RunArgs, backtest};
 use crate::closing;
@@ -34,7 +34,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<(), Failure> {
     let (folder, options) = (&args.folder, args.options.options()?);
-    let (data, terminal) = (&args.data, Terminal::with_signals()?);
+    let (data, terminal) = (Data::Paths(args.data), Terminal::with_signals()?);
     match Backtest::read(folder)? {
         Some(begun) => backtest::print(resume_backtest(folder, begun, data, &options, &terminal)?),
         None => closing::print(resume(folder, data, &options, &terminal)?),

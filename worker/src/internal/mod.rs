@@ -3,6 +3,7 @@
 //! Without one, the blob, the jobs and the replies are byte for byte those of [`Trials`], so the
 //! two kinds of [`Work`] serve each other's runs.
 
+mod program;
 mod wire;
 
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use portent_queue::Work;
 use rayon::ThreadPool;
 use serde::{Deserialize, Serialize};
 
+pub use self::program::main;
 use self::wire::Either;
 use crate::job::{all_fit, check_covered, has_shape, trials};
 use crate::{Model, Trials};

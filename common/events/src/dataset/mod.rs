@@ -50,6 +50,8 @@ pub struct ReadOptions<'a> {
     pub inputs: bool,
     /// What must have no say in those types or, if it is keys, in training's spans with `by`.
     pub holdout: Holdout,
+    /// It stands in for the data's files.
+    pub frame: Option<&'a portent_read::Frame>,
 }
 
 /// The part of the data that no training sees.

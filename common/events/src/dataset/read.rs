@@ -85,6 +85,7 @@ fn read_all(
     let reducer = Reducer::new(recogniser, options.inputs);
     let scan = Scan {
         progress: options.progress,
+        frame: options.frame,
         ..recogniser.scan(folder)
     };
     let (rows, reading) = scan
@@ -109,7 +110,11 @@ fn read_first_rows(
         _ = first.set(batch);
         Err(Problem::new(&[], "one batch is enough").into())
     };
-    _ = recogniser.scan(folder).read(|| (), Ok, keep_and_stop);
+    let scan = Scan {
+        frame: options.frame,
+        ..recogniser.scan(folder)
+    };
+    _ = scan.read(|| (), Ok, keep_and_stop);
     let rows = reducer.reduce(first.into_inner()?).ok()?;
     from_rows(&reducer, rows, Reading::default(), options).ok()
 }

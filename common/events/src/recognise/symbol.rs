@@ -56,7 +56,8 @@ impl<Text: AsRef<str>> Value<Text> {
         }
     }
 
-    pub(crate) fn owned(&self) -> Value {
+    #[doc(hidden)]
+    pub fn owned(&self) -> Value {
         self.with_text()
     }
 }

@@ -79,7 +79,8 @@ impl<'a> Output<'a> {
         self.extra(self.deployment.extras.columns.len() + index)
     }
 
-    fn extra(&self, index: usize) -> Value<&'a str> {
+    /// The event's value of one of [`Extras::columns`].
+    pub fn extra(&self, index: usize) -> Value<&'a str> {
         let shown = self.deployment.shown_as[index];
         shown.map_or(Value::Missing, |column| self.shown.column(column))
     }

@@ -4,6 +4,7 @@
 mod csv;
 mod fields;
 mod foreign;
+mod frame;
 mod grid;
 mod json;
 mod layout;
@@ -16,6 +17,7 @@ use std::io;
 use std::sync::Arc;
 
 pub(crate) use self::fields::grid_of_entries;
+pub use self::frame::Frame;
 pub(crate) use self::grid::{Fault, Grid, Severity, Span, Typed};
 pub(crate) use self::layout::Layout;
 use self::parquet::Arrays;
@@ -104,6 +106,9 @@ pub(crate) fn open(
     meter: &Arc<Meter>,
     encoding: EncodingFrom,
 ) -> Result<Option<OpenFile>, Error> {
+    if let Some(frame) = file.frame() {
+        return frame.open(request, meter.clone()).map(Some);
+    }
     let failed = |error: io::Error| unreadable(&file.name, &error);
     let bytes = file.open(meter).map_err(failed)?;
     foreign::refuse_binary(&file.name, bytes.start())?;

@@ -21,16 +21,16 @@ pub use self::paths::has_files;
 pub(crate) use self::unpack::{Meter, Peeked, Stream};
 pub(crate) use self::zip::is_workbook;
 use crate::error::{refusal, unreadable};
-use crate::{Error, Scan};
+use crate::{Error, Frame, Scan};
 
 /// The most bytes of a line, or of any other record.
 pub(crate) const LONGEST_LINE: usize = 16 * 1024 * 1024;
 
-/// A file, a member of an archive, or a simulation.
+/// A file, a member of an archive, a simulation or a data frame.
 pub(crate) struct InputFile {
     /// What messages call it.
     pub name: String,
-    /// In bytes as stored, or 0 if that is unknown.
+    /// In bytes as stored, a frame's in rows, or 0 if that is unknown.
     pub size: u64,
     content: Content,
 }
@@ -39,6 +39,7 @@ enum Content {
     Stored(Storage),
     Zipped(Storage, zip::Member),
     Simulated(Recipe, Drift),
+    Frame(Frame),
 }
 
 /// Bytes that can be read from any position.
@@ -69,6 +70,15 @@ impl InputFile {
     /// The scan's files in name order, and notes on what was left out.
     pub fn list(scan: &Scan) -> Result<(Vec<InputFile>, Vec<String>), Error> {
         let (mut files, mut notes) = (Vec::new(), Vec::new());
+        if let Some(frame) = scan.frame {
+            let content = Content::Frame(frame.clone());
+            files.push(InputFile::new(
+                Frame::NAME.to_owned(),
+                frame.rows(),
+                content,
+            ));
+            return Ok((files, notes));
+        }
         if let Some(simulation) = scan.simulated {
             let name = format!("the simulated {} data", simulation.scenario.name());
             files.push(InputFile::new(
@@ -123,12 +133,20 @@ impl InputFile {
         Ok(members.into_iter().map(file).collect())
     }
 
+    pub fn frame(&self) -> Option<&Frame> {
+        match &self.content {
+            Content::Frame(frame) => Some(frame),
+            _ => None,
+        }
+    }
+
     /// The unpacked bytes, with their start at hand.
     pub fn open(&self, meter: &Arc<Meter>) -> io::Result<Peeked> {
         unpack::unpack(match &self.content {
             Content::Stored(storage) => meter.watch(storage.open()?),
             Content::Zipped(storage, member) => member.unpack(storage.open()?, meter)?,
             Content::Simulated(simulation, drift) => meter.watch(simulation.csv(*drift)),
+            Content::Frame(_) => Box::new(io::empty()),
         })
     }
 

@@ -19,7 +19,7 @@ use super::adapter::Adapter;
 use super::periods::Periods;
 use super::shift::shifts;
 use crate::machine::Machine;
-use crate::{Experiment, Observer, Options};
+use crate::{Data, Experiment, Observer, Options};
 
 pub struct Backtested {
     pub folder: PathBuf,
@@ -60,15 +60,15 @@ pub fn backtest(
     adapter.complete(&claim.folder, begun)
 }
 
-/// Goes on with the backtest in a folder. `data` replaces its paths, unless it is empty.
+/// Goes on with the backtest in a folder.
 pub fn resume_backtest(
     folder: &Path,
     begun: Backtest,
-    data: &[String],
+    data: Data,
     options: &Options,
     observer: &dyn Observer,
 ) -> Result<Backtested, Failure> {
-    let experiment = Experiment::stored(begun.experiment.clone(), &begun.experiment_folder, data)?;
+    let experiment = Experiment::stored(begun.experiment.clone(), &begun.experiment_folder, &data)?;
     go_on(&experiment, folder, begun, options, observer)
 }
 

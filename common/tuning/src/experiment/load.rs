@@ -6,18 +6,29 @@ use std::{env, fs};
 
 use portent_events::Recogniser;
 use portent_failure::Failure;
+use portent_read::Frame;
 use serde_json::Value;
 
 use super::overrides::Override;
 use super::source::Source;
-use super::{Experiment, with_inputs};
+use super::{Data, Experiment, with_inputs};
 
 const MOST_BYTES: usize = 1_000_000;
 
 impl Experiment {
-    /// Each of `set` is `section.key=VALUE`. `data` replaces the file's data, unless it is empty.
-    pub fn load(file: &Path, set: &[String], data: &[String]) -> Result<Self, Failure> {
-        let text = read(file)?;
+    /// Each of `set` is `section.key=VALUE`.
+    pub fn load(file: &Path, set: &[String], data: Data) -> Result<Self, Failure> {
+        Self::load_text(file, read(file)?, set, data)
+    }
+
+    /// The same, as if the file held this text.
+    pub fn load_text(
+        file: &Path,
+        text: String,
+        set: &[String],
+        data: Data,
+    ) -> Result<Self, Failure> {
+        let (frame, data) = (data.frame().cloned(), &data.paths());
         let overrides = set.iter().map(|set| Override::parse(set));
         let mut overrides = overrides.collect::<Result<Vec<_>, _>>()?;
         if !data.is_empty() {
@@ -33,18 +44,20 @@ impl Experiment {
         let folder = folder_of(&["data"]).to_owned();
         let mut experiment = Self::from_source(Source::new(&name, text, overrides), folder)?;
         experiment.anchor_attached(|table, _| folder_of(table));
-        Ok(experiment)
+        Ok(Self {
+            frame,
+            ..experiment
+        })
     }
 
-    /// The experiment that a results folder holds, whose paths were relative to `first`. `data`
-    /// replaces them, unless it is empty.
-    pub(crate) fn stored(
-        mut resolved: Value,
-        first: &str,
-        data: &[String],
-    ) -> Result<Self, Failure> {
-        let first = PathBuf::from(first);
+    /// The experiment that a results folder holds, whose paths were relative to `first`.
+    pub(crate) fn stored(mut resolved: Value, first: &str, data: &Data) -> Result<Self, Failure> {
+        let (first, frame, data) = (PathBuf::from(first), data.frame().cloned(), data.paths());
         if data.is_empty() {
+            if resolved["data"]["path"].to_string().contains(Frame::NAME) {
+                return Err(Failure::input("this run began with a data frame")
+                    .help("give the same rows again: portent.resume(folder, data=frame)"));
+            }
             return Self::from_resolved(resolved, first);
         }
         let Some(path) = resolved.pointer_mut("/data/path") else {
@@ -61,7 +74,10 @@ impl Experiment {
                 &working
             }
         });
-        Ok(experiment)
+        Ok(Self {
+            frame,
+            ..experiment
+        })
     }
 
     /// Makes the path of a lookup or of areas absolute where its folder is not the data's.

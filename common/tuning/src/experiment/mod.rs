@@ -9,6 +9,7 @@
 
 mod adapt;
 mod choice;
+mod data;
 mod file;
 mod load;
 mod model;
@@ -29,11 +30,13 @@ use portent_events::internal::{Inputs, ReadOptions, Tables};
 use portent_events::{Dataset, Error, Recogniser};
 use portent_failure::Failure;
 use portent_pattern::{Problem, nearest};
+use portent_read::Frame;
 use portent_search::{Invalid, Space};
 use serde::Serialize;
 use serde_json::Value;
 
 pub use self::adapt::{AdaptTable, When};
+pub use self::data::Data;
 pub use self::file::File;
 pub use self::model::{Kind, ModelTable, Models};
 use self::parameters::{PARAMETERS, User};
@@ -71,6 +74,9 @@ pub struct Experiment {
     /// What the data's paths are relative to.
     #[serde(skip)]
     pub folder: PathBuf,
+    /// It stands in for the data's files.
+    #[serde(skip)]
+    frame: Option<Frame>,
     #[serde(skip)]
     source: Source,
 }
@@ -147,6 +153,7 @@ impl Experiment {
             models,
             recogniser,
             folder,
+            frame: None,
             source,
         })
     }
@@ -168,6 +175,7 @@ impl Experiment {
     ) -> Result<Dataset, Failure> {
         let options = ReadOptions {
             progress: Some(&|bytes, total| observer.reading(bytes, total)),
+            frame: self.frame.as_ref(),
             ..options
         };
         let dataset = Dataset::read_with(&self.recogniser, &self.folder, options);

@@ -12,15 +12,14 @@ use portent_search::Search;
 
 use super::{Machine, Options, Outcome, Run, counts};
 use crate::schedule::{measure, other_results, stored};
-use crate::{Experiment, Observer, Prepared, knowledge};
+use crate::{Data, Experiment, Observer, Prepared, knowledge};
 
 /// The first and last trials of up to this many searches are run again.
 const SAMPLED_SEARCHES: usize = 8;
 
-/// `data` replaces the experiment's paths, unless it is empty.
 pub fn resume(
     folder: &Path,
-    data: &[String],
+    data: Data,
     options: &Options,
     observer: &dyn Observer,
 ) -> Result<Outcome, Failure> {
@@ -28,7 +27,7 @@ pub fn resume(
     let lock = Lock::take(folder)?;
     let machine = Machine::new(options, observer)?;
     let first = manifest.experiment_folder.as_deref().unwrap_or_default();
-    let experiment = Experiment::stored(manifest.experiment.clone(), first, data)?;
+    let experiment = Experiment::stored(manifest.experiment.clone(), first, &data)?;
     let prepared = machine
         .pool
         .install(|| prepare(&experiment, &manifest, observer))?;
@@ -38,7 +37,7 @@ pub fn resume(
         experiment: &experiment,
         prepared: &prepared,
         folder,
-        moved_data: data,
+        moved_data: &data.paths(),
     };
     run.carry_out(manifest, lock)
 }

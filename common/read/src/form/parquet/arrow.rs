@@ -171,6 +171,8 @@ fn speller(array: &dyn Array) -> Speller<'_> {
         DataType::Float16 => float::<Float16Type>(array),
         DataType::Float32 => float::<Float32Type>(array),
         DataType::Float64 => float::<Float64Type>(array),
+        DataType::Decimal32(..) => decimal::<Decimal32Type>(array),
+        DataType::Decimal64(..) => decimal::<Decimal64Type>(array),
         DataType::Decimal128(..) => decimal::<Decimal128Type>(array),
         DataType::Decimal256(..) => decimal::<Decimal256Type>(array),
         DataType::FixedSizeBinary(length) => Box::new(move |row, out| {
@@ -187,10 +189,16 @@ fn speller(array: &dyn Array) -> Speller<'_> {
     }
 }
 
-/// Whether a column holds one plain value a row, which `speller` can spell.
+/// Whether a column holds one plain value a row, which `speller` can spell. The further types of a
+/// data frame are first made those of Parquet.
 pub(super) fn is_plain(kind: &DataType) -> bool {
     use DataType::*;
-    kind.is_numeric()
+    matches!(kind, Dictionary(_, values) if is_plain(values))
+        || matches!(
+            kind,
+            LargeUtf8 | Utf8View | LargeBinary | BinaryView | Date64 | Duration(_)
+        )
+        || kind.is_numeric()
         || matches!(kind, Null | Boolean | Utf8 | Binary | FixedSizeBinary(_))
         || matches!(kind, Date32 | Time32(_) | Time64(_) | Timestamp(..))
 }

@@ -1,14 +1,14 @@
-//! Parquet: only the columns in use are decoded. A struct's fields are `outer.inner`.
+//! Parquet: only the columns in use are decoded.
 
 mod arrow;
+mod columns;
 mod units;
 
 use std::collections::HashSet;
 use std::fs::File;
 use std::sync::Arc;
 
-use arrow_array::cast::AsArray;
-use arrow_array::{ArrayRef, NullArray, RecordBatch};
+use arrow_array::RecordBatch;
 use arrow_schema::{DataType, Field, Fields, Schema, TimeUnit};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
@@ -19,17 +19,15 @@ use parquet::errors::ParquetError;
 use parquet::file::reader::ChunkReader;
 
 pub(super) use self::arrow::Arrays;
-use self::arrow::is_plain;
-use self::units::Count;
+pub(super) use self::columns::Columns;
 use super::{Chunk, Fault, Layout, OpenFile};
 use crate::error::catch_panic;
-use crate::header::Header;
 use crate::input::{InputFile, Meter, Storage};
 use crate::request::Request;
 use crate::{DataError, Error, Form};
 
 pub(super) const MAGIC: &[u8] = b"PAR1";
-const ROWS_PER_CHUNK: usize = 4096;
+pub(super) const ROWS_PER_CHUNK: usize = 4096;
 
 pub(super) fn open(
     file: &InputFile,
@@ -55,28 +53,8 @@ fn open_from(
     let (name, size) = (&file.name, file.size);
     let (metadata, written) = guarded(name, || load_metadata(&input))?;
     let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(input, metadata);
-    let (names, paths): (Vec<_>, Vec<_>) = leaves(builder.schema().fields()).into_iter().unzip();
-    let header = Header::new(names);
-    // For each column that the file has, the way down to it and what its integers count.
-    let mut columns = Vec::new();
-    for position in request.locate(name, &header)? {
-        let column = position.map(|at| {
-            let count = field_at(&written, &paths[at]).map_or(Ok(None), Count::of);
-            let count = count.map_err(|frequency| {
-                let cause = format!(
-                    "column {} holds periods of the frequency {frequency:?}",
-                    header[at]
-                );
-                DataError::new(name, cause)
-                    .help("save their starts instead, with .dt.to_timestamp()")
-            });
-            count.map(|count| (paths[at].clone(), count))
-        });
-        columns.push(column.transpose()?);
-    }
-    let mut roots: Vec<_> = columns.iter().flatten().map(|(path, _)| path[0]).collect();
-    roots.sort_unstable();
-    roots.dedup();
+    let (header, columns) = Columns::find(request, name, builder.schema().fields(), &written)?;
+    let roots = columns.roots();
     let all_rows = builder.metadata().file_metadata().num_rows().unsigned_abs();
     let mask = ProjectionMask::roots(builder.parquet_schema(), roots.clone());
     let builder = builder
@@ -86,18 +64,8 @@ fn open_from(
 
     let chunk = move |batch: RecordBatch| {
         let rows = batch.num_rows();
-        let array = |column: &Option<(Vec<usize>, Option<Count>)>| -> ArrayRef {
-            let Some((path, count)) = column else {
-                return Arc::new(NullArray::new(rows));
-            };
-            let root = batch.column(roots.partition_point(|&root| root < path[0]));
-            // A required field has no nulls of its own, so it takes those of its struct.
-            let field =
-                |outer: ArrayRef, &at: &usize| outer.as_struct().flatten().1.swap_remove(at);
-            let array = path[1..].iter().fold(root.clone(), field);
-            count.map_or(array.clone(), |count| count.apply(array))
-        };
-        let columns = columns.iter().map(array).collect();
+        let root = |root| batch.column(roots.partition_point(|&it| it < root)).clone();
+        let columns = columns.of(root, rows);
         meter.count(size.saturating_mul(rows as u64) / all_rows.max(1));
         Chunk::Arrays(Arrays { rows, columns })
     };
@@ -146,14 +114,6 @@ fn with_instants(fields: &Fields, outer: &str, int96: &HashSet<String>) -> Field
     fields.iter().map(retyped).collect()
 }
 
-fn field_at<'a>(fields: &'a Fields, path: &[usize]) -> Option<&'a Field> {
-    let field = fields.get(*path.first()?)?;
-    match field.data_type() {
-        DataType::Struct(inner) => field_at(inner, &path[1..]),
-        _ => Some(field),
-    }
-}
-
 /// The library panics on some damaged files.
 fn guarded<T>(file: &str, call: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, DataError> {
     let reason = match catch_panic(call) {
@@ -167,20 +127,4 @@ fn guarded<T>(file: &str, call: impl FnOnce() -> Result<T, ParquetError>) -> Res
         "it may be cut short or damaged: download or copy it again"
     };
     Err(DataError::new(file, format!("cannot be read as Parquet: {reason}")).help(help))
-}
-
-/// The name of each plain column, and the indices of the fields on the way down to it.
-fn leaves(fields: &Fields) -> Vec<(String, Vec<usize>)> {
-    let mut found = Vec::new();
-    for (index, field) in fields.iter().enumerate() {
-        let DataType::Struct(inner) = field.data_type() else {
-            found.extend(is_plain(field.data_type()).then(|| (field.name().clone(), vec![index])));
-            continue;
-        };
-        for (name, mut path) in leaves(inner) {
-            path.insert(0, index);
-            found.push((format!("{}.{name}", field.name()), path));
-        }
-    }
-    found
 }

@@ -3,9 +3,9 @@
 
 use std::sync::Arc;
 
-use arrow_array::ArrayRef;
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Float64Type, Int64Type, TimestampMicrosecondType};
+use arrow_array::types::*;
+use arrow_array::{Array, ArrayRef};
 use arrow_schema::{DataType, Field, TimeUnit};
 use jiff::civil::Date;
 
@@ -60,6 +60,7 @@ impl Count {
 
     /// A period becomes the time at which it starts.
     pub fn apply(self, array: ArrayRef) -> ArrayRef {
+        let array = counts(array);
         let Some(counts) = array.as_primitive_opt::<Int64Type>() else {
             return array;
         };
@@ -84,5 +85,19 @@ impl Count {
                 }))
             }
         }
+    }
+}
+
+/// A data frame has its durations as such. Any other array stays as it is.
+fn counts(array: ArrayRef) -> ArrayRef {
+    fn all<T: ArrowPrimitiveType<Native = i64>>(array: &dyn Array) -> ArrayRef {
+        Arc::new(array.as_primitive::<T>().reinterpret_cast::<Int64Type>())
+    }
+    match array.data_type() {
+        DataType::Duration(TimeUnit::Second) => all::<DurationSecondType>(&array),
+        DataType::Duration(TimeUnit::Millisecond) => all::<DurationMillisecondType>(&array),
+        DataType::Duration(TimeUnit::Microsecond) => all::<DurationMicrosecondType>(&array),
+        DataType::Duration(TimeUnit::Nanosecond) => all::<DurationNanosecondType>(&array),
+        _ => array,
     }
 }
