@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import math
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
 from ._listener import Listener
+from ._native import ExperimentError
 
 
 class ArrowStream(Protocol):
@@ -26,7 +28,6 @@ class Given:
     file: PathLike | None
     tables: str
     settings: list[tuple[str, bool, str]]
-    data: list[str] | ArrowStream
 
 
 @dataclass(frozen=True)
@@ -37,20 +38,21 @@ class Machine:
     predictions: bool
 
     def __post_init__(self) -> None:
-        if self.threads is not None and not 1 <= self.threads <= 4096:
-            raise ValueError(f"threads is {self.threads}, and must be from 1 to 4096")
+        if self.threads is not None and self.threads not in range(1, 4097):
+            raise ValueError(
+                f"threads is {self.threads}, and must be a whole number from 1 to 4096"
+            )
 
 
-def given(experiment: Experiment, data: Data | None, set: Settings, listener: Listener) -> Given:
+def given(experiment: Experiment, set: Settings) -> Given:
     if isinstance(set, Mapping):
-        settings = [(key, True, as_json(value)) for key, value in set.items()]
+        settings = [(key, True, _as_json(value, key)) for key, value in set.items()]
     else:
         pairs = (text.partition("=") for text in names(set))
         settings = [(key, False, value) for key, _, value in pairs]
-    source = [] if data is None else rows(data, listener)
     if isinstance(experiment, Mapping):
-        return Given(None, as_json(experiment), settings, source)
-    return Given(os.fspath(experiment), "", settings, source)
+        return Given(None, _as_json(experiment, ""), settings)
+    return Given(os.fspath(experiment), "", settings)
 
 
 def names(given: Iterable[str]) -> list[str]:
@@ -58,18 +60,22 @@ def names(given: Iterable[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
 
 
-def rows(data: Data, listener: Listener) -> list[str] | ArrowStream:
+def rows(data: Data | None, listener: Listener) -> list[str] | ArrowStream:
     """Paths, or a frame without the columns that Arrow cannot hold."""
     pandas, polars = (sys.modules.get(name) for name in ("pandas", "polars"))
+    if data is None:
+        return []
     if isinstance(data, str | os.PathLike):
         return [os.fspath(data)]
-    if isinstance(data, Sequence):
+    if isinstance(data, Sequence) and all(isinstance(it, str | os.PathLike) for it in data):
+        if not data:
+            raise ExperimentError("data is an empty list of paths")
         return [os.fspath(path) for path in data]
     if pandas and isinstance(data, pandas.DataFrame):
         return _of_pandas(data, listener)
     if polars and isinstance(data, polars.DataFrame | polars.LazyFrame):
         return _of_polars(polars, data, listener)
-    if not hasattr(data, "__arrow_c_stream__"):
+    if isinstance(data, Sequence) or not hasattr(data, "__arrow_c_stream__"):
         raise TypeError(f"data is a {type(data).__name__}, and must be a path or a data frame")
     return data
 
@@ -86,9 +92,13 @@ def _of_pandas(frame: Any, listener: Listener) -> ArrowStream:
     arrays, labels = [], []
     for name, column in columns:
         try:
-            arrays.append(pyarrow.array(column, from_pandas=True))
+            kind = getattr(column.dtype, "categories", column).dtype
+            values = (
+                column.map(str, na_action="ignore") if kind.name.startswith("interval") else column
+            )
+            arrays.append(pyarrow.array(values, from_pandas=True))
             labels.append(str(name))
-        except (pyarrow.ArrowException, OverflowError, TypeError) as error:
+        except (pyarrow.ArrowException, OverflowError, TypeError, ValueError) as error:
             listener.left_out[str(name)] = str(error)
     table: ArrowStream = pyarrow.table(arrays, names=labels)
     return table
@@ -97,39 +107,55 @@ def _of_pandas(frame: Any, listener: Listener) -> ArrowStream:
 def _of_polars(polars: Any, frame: Any, listener: Listener) -> ArrowStream:
     frame = frame.lazy()
     for name, kind in frame.collect_schema().items():
-        if kind == polars.Object or kind.is_nested() and "128" in str(kind):
+        # Polars hands these types over in forms of its own, which Arrow does not read.
+        is_foreign = any(part in str(kind) for part in ("Int128", "Null", "Object"))
+        if is_foreign and (kind == polars.Object or kind.is_nested()):
             frame, listener.left_out[name] = frame.drop(name), f"it holds {kind}"
-        elif kind.is_integer() and "128" in str(kind):
+        elif is_foreign:
             frame = frame.cast({name: polars.String})
     table: ArrowStream = frame.collect()
     return table
 
 
-def as_json(value: Any) -> str:
-    return json.dumps(_plain(value))
+def _as_json(value: Any, key: str) -> str:
+    return json.dumps(_setting(value, key))
 
 
-def _plain(value: Any) -> Any:
+def _setting(value: Any, key: str) -> Any:
     """A table loses its entries that are None, as TOML has no such value."""
     if isinstance(value, Mapping):
-        return {str(key): _plain(each) for key, each in value.items() if each is not None}
-    if isinstance(value, list | tuple | range):
-        return [_plain(each) for each in value]
+        entries = ((str(name), each) for name, each in value.items() if each is not None)
+        return {name: _setting(each, f"{key}.{name}".lstrip(".")) for name, each in entries}
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return [_setting(each, key) for each in value]
     if isinstance(value, datetime.timedelta):
         return f"{value.total_seconds():.6f}s"
-    return scalar(value)
+    if (plain := scalar(value)) in (None, "inf", "-inf") and not isinstance(value, str):
+        raise ExperimentError(f"`{key}` cannot be {value}")
+    return plain
 
 
 def scalar(value: Any) -> Any:
-    """A value of Python, NumPy or pandas as JSON can hold it. Every missing one is None."""
-    if not isinstance(value, str) and str(value) in ("None", "nan", "NaN", "NaT", "<NA>"):
-        return None
-    if isinstance(value, str | bool | int | float):
+    """A value of Python, NumPy or pandas as JSON can hold it, and as a frame's cell would read."""
+    kind = getattr(getattr(value, "dtype", None), "kind", None)
+    if isinstance(value, str | bool | int):
         return value
+    if str(value) in ("None", "nan", "NaN", "NaT", "<NA>"):
+        return None
+    if isinstance(value, float) or kind == "f":
+        # Its own shortest spelling keeps a 32-bit 0.1 from growing digits.
+        number = float(str(value))
+        return int(number) if number.is_integer() and abs(number) < 2**53 else _finite(number)
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
+    if kind == "m":
+        return scalar(value.astype("timedelta64[us]").item())
     if isinstance(value, datetime.timedelta):
         return value.total_seconds()
-    if hasattr(value, "dtype") and value.dtype.kind in "biu":
+    if kind in ("b", "i", "u"):
         return value.item()
     return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+
+
+def _finite(number: float) -> float | str:
+    return number if math.isfinite(number) else str(number)

@@ -44,7 +44,8 @@ def run(
     """
     machine = Machine(redis, threads, report, predictions)
     with Listener() as listener:
-        return Run(_native.run(given(experiment, data, set, listener), out, machine, listener))
+        source = rows(data, listener)
+        return Run(_native.run(given(experiment, set), source, out, machine, listener))
 
 
 def backtest(
@@ -60,8 +61,8 @@ def backtest(
     """Replay the data under the policy of `[adapt]`. The arguments are those of `run`."""
     machine = Machine(redis, threads, report, predictions=False)
     with Listener() as listener:
-        task = given(experiment, data, set, listener)
-        return Backtest(_native.backtest(task, out, machine, listener))
+        task, source = given(experiment, set), rows(data, listener)
+        return Backtest(_native.backtest(task, source, out, machine, listener))
 
 
 def resume(
@@ -75,8 +76,7 @@ def resume(
     """Go on with a run or a backtest. One that began with a frame needs the same rows as `data`."""
     machine = Machine(redis, threads, report, predictions=False)
     with Listener() as listener:
-        source = [] if data is None else rows(data, listener)
-        return open(_native.resume(folder, source, machine, listener))
+        return open(_native.resume(folder, rows(data, listener), machine, listener))
 
 
 def detect(
@@ -90,5 +90,5 @@ def detect(
     import pyarrow
 
     with Listener() as listener:
-        task = given(experiment, data, set, listener)
-        return pyarrow.table(_native.detect(task, names(columns), listener))
+        task, source = given(experiment, set), rows(data, listener)
+        return pyarrow.table(_native.detect(task, source, names(columns), listener))

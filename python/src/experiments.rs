@@ -22,8 +22,6 @@ pub struct Given {
     tables: String,
     /// Each setting, with its value as JSON or else as `--set` takes it.
     settings: Vec<(String, bool, String)>,
-    #[pyo3(from_py_with = frames::data)]
-    data: Data,
 }
 
 /// How a run is carried out.
@@ -36,7 +34,7 @@ pub struct Machine {
 }
 
 impl Given {
-    fn load(self) -> Result<Experiment, Failure> {
+    fn load(self, data: Data) -> Result<Experiment, Failure> {
         let setting = |(key, is_json, value): (String, bool, String)| match is_json {
             true => Ok(format!("{key}={}", toml_value(&value)?)),
             false => Ok(format!("{key}={value}")),
@@ -44,10 +42,10 @@ impl Given {
         let settings = self.settings.into_iter().map(setting);
         let settings = settings.collect::<Result<Vec<_>, Failure>>()?;
         match self.file {
-            Some(file) => Experiment::load(&file, &settings, self.data),
+            Some(file) => Experiment::load(&file, &settings, data),
             None => {
                 let text = toml::to_string(&toml_value(&self.tables)?).map_err(Failure::input)?;
-                Experiment::load_text("experiment".as_ref(), text, &settings, self.data)
+                Experiment::load_text("experiment".as_ref(), text, &settings, data)
             }
         }
     }
@@ -83,12 +81,14 @@ fn folder_of(outcome: Outcome, observer: &dyn Observer) -> Result<PathBuf, Failu
 #[pyfunction]
 pub fn run(
     given: Given,
+    data: &Bound<PyAny>,
     out: Option<PathBuf>,
     machine: Machine,
     listener: &Bound<PyAny>,
 ) -> PyResult<PathBuf> {
+    let data = frames::data(data)?;
     call(listener, move |watch| {
-        let (experiment, options) = (given.load()?, machine.options()?);
+        let (experiment, options) = (given.load(data)?, machine.options()?);
         folder_of(
             portent_tuning::run(&experiment, out.as_deref(), &options, watch)?,
             watch,
@@ -100,12 +100,14 @@ pub fn run(
 #[pyfunction]
 pub fn backtest(
     given: Given,
+    data: &Bound<PyAny>,
     out: Option<PathBuf>,
     machine: Machine,
     listener: &Bound<PyAny>,
 ) -> PyResult<PathBuf> {
+    let data = frames::data(data)?;
     call(listener, move |watch| {
-        let (experiment, options) = (given.load()?, machine.options()?);
+        let (experiment, options) = (given.load(data)?, machine.options()?);
         Ok(portent_tuning::backtest(experiment, out.as_deref(), &options, watch)?.folder)
     })
 }
@@ -144,10 +146,16 @@ pub fn is_backtest(folder: PathBuf) -> PyResult<bool> {
 
 /// Returns the key, the time and `columns` at each match.
 #[pyfunction]
-pub fn detect(given: Given, columns: Vec<String>, listener: &Bound<PyAny>) -> PyResult<PyTable> {
+pub fn detect(
+    given: Given,
+    data: &Bound<PyAny>,
+    columns: Vec<String>,
+    listener: &Bound<PyAny>,
+) -> PyResult<PyTable> {
+    let data = frames::data(data)?;
     frames::table(call(listener, move |watch| {
         // A pool of its own keeps two calls apart, and leaves no threads behind for a fork to lose.
-        let (experiment, pool) = (given.load()?, rayon::ThreadPoolBuilder::new().build());
+        let (experiment, pool) = (given.load(data)?, rayon::ThreadPoolBuilder::new().build());
         let dataset = (pool.map_err(Failure::run)?)
             .install(|| portent_tuning::detect(&experiment, &columns, watch))?;
         let matches = Vec::from_iter(dataset.events.iter().filter(|event| event.is_match));

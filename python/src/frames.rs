@@ -1,5 +1,6 @@
 //! Arrow in and out.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use arrow_array::builder::{BooleanBuilder, Float64Builder, StringBuilder};
@@ -18,16 +19,27 @@ pub fn data(given: &Bound<PyAny>) -> PyResult<Data> {
     if !given.hasattr("__arrow_c_stream__")? {
         return Ok(Data::Paths(given.extract()?));
     }
-    let reader = given.extract::<PyRecordBatchReader>()?.into_reader()?;
+    let unreadable = |cause: String| raise(Failure::input(cause).about(Frame::NAME));
+    let reader = given
+        .extract::<PyRecordBatchReader>()
+        .and_then(|it| it.into_reader());
+    let reader = reader.map_err(|error| unreadable(error.value(given.py()).to_string()))?;
     // DuckDB computes its rows only now, on threads that may need the GIL.
     let (schema, batches) = (reader.schema(), given.py().detach(|| reader.collect()));
     let batches: Result<Vec<RecordBatch>, _> = batches;
-    let batches = batches.map_err(|error| raise(Failure::input(error).about(Frame::NAME)))?;
+    let batches = batches.map_err(|error| unreadable(error.to_string()))?;
     Ok(Data::Frame(Frame::new(schema, batches)))
 }
 
 pub fn table(columns: Vec<(String, ArrayRef)>) -> PyResult<PyTable> {
-    let columns = columns.into_iter().map(|(name, array)| (name, array, true));
+    // A column of the data may have the name of one of the table's own.
+    let mut names = HashSet::new();
+    let columns = columns
+        .into_iter()
+        .map(|(name, array)| match names.insert(name.clone()) {
+            true => (name, array, true),
+            false => (format!("event.{name}"), array, true),
+        });
     let batch = RecordBatch::try_from_iter_with_nullable(columns);
     let batch = batch.map_err(|error| raise(Failure::run(error)))?;
     PyTable::try_new(vec![batch.clone()], batch.schema())

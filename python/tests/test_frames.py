@@ -33,7 +33,10 @@ FRAMES = {
     "polars, lazy": lambda it: it.lazy(),
     "polars, categories": lambda it: it.cast({"channel": pl.Categorical, "card": pl.Int128}),
     "polars, unusable columns": lambda it: it.with_columns(
-        pl.Series("things", [object()] * it.height, dtype=pl.Object), lists=pl.concat_list("amount")
+        pl.Series("things", [object()] * it.height, dtype=pl.Object),
+        lists=pl.concat_list("amount"),
+        nothing=None,
+        nothings=pl.lit([]),
     ),
     "pandas": lambda it: it.to_pandas(),
     "pandas, categories": lambda it: it.to_pandas().astype(
@@ -42,7 +45,9 @@ FRAMES = {
     "pandas, nullable": lambda it: it.to_pandas().astype({"card": "Int32", "amount": "Float64"}),
     "pandas, index": lambda it: it.to_pandas().set_index("t").tz_convert("Asia/Tokyo"),
     "pandas, two indexes": lambda it: it.to_pandas().set_index(["card", "t"]),
-    "pandas, unusable columns": lambda it: it.to_pandas().assign(mixed=[1, "a"] * 4000, z=1j),
+    "pandas, unusable columns": lambda it: it.to_pandas().assign(
+        mixed=[1, "a"] * 4000, z=1j, broken=pd.Series(["\ud800"] * 8000, dtype=object)
+    ),
     "duckdb": lambda it: duckdb.connect().from_df(it.to_pandas()).project("*, [1] AS list"),
     "pyarrow, pieces": in_pieces,
     "pyarrow, reader": lambda it: in_pieces(it).to_reader(),
@@ -97,8 +102,18 @@ def test_faults_in_a_frame_are_named(experiment, payments):
         (frame.assign(amount=[1, "a"] * 4000), "the frame's `amount` is unusable"),
         (frame.assign(amount="much"), "the data frame.*much"),
         (frame.head(0), "no events"),
+        (frame["amount"], "the data frame"),
+        (duckdb.sql("select i t, 1 card, ('x' || i)::int amount from range(9) r(i)"), "x0"),
+        ([], "an empty list"),
     ]:
         with pytest.raises(portent.ExperimentError, match=f"(?s){words}"):
             portent.detect(experiment, data)
     with pytest.raises(TypeError, match="a path or a data frame"):
         portent.detect(experiment, {"amount": [1]})
+
+
+def test_ranges_read_as_text_and_no_column_hides_another():
+    frame = pd.DataFrame({"key": pd.cut([1, 9], [0, 5, 10]), "x": [1, 0]})
+    tables = {"name": "cut", "data": {"key": "key"}, "pattern": {"match": "[x > 0]", "horizon": 1}}
+    found = portent.detect(tables, frame, columns="key").to_pydict()
+    assert found == {"key": ["(0, 5]"], "time": [None], "event.key": ["(0, 5]"]}

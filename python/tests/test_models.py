@@ -4,6 +4,7 @@ import json
 import pickle
 from datetime import datetime
 
+import polars as pl
 import portent
 import pytest
 from conftest import program
@@ -45,3 +46,12 @@ def test_what_cannot_be_forecast_is_refused(by_command, payments, tmp_path):
     (tmp_path / "half.json").write_text("{")
     with pytest.raises(portent.ExperimentError, match="half.json: not a whole model"):
         portent.load(tmp_path / "half.json")
+
+
+def test_a_whole_float_reads_alike_in_a_stream_and_in_a_frame(by_command, payments):
+    frame = payments.head(50).cast({"card": float, "amount": pl.Float32})
+    stream, events = by_command.model.stream(), frame.to_pandas()
+    rows = ({name: events[name].array[at] for name in events} for at in range(50))
+    pushed = [(it["key"], it.get("probability")) for row in rows for it in stream.push(row)]
+    table = by_command.model.forecast(frame).to_pylist()
+    assert pushed == [(it["key"], it["probability"]) for it in table]

@@ -55,6 +55,9 @@ def test_a_fault_has_the_message_of_the_command_line(experiment):
     assert f"error: {raised.value}\n" == printed.value.stderr
     with pytest.raises(portent.ExperimentError, match="not a run's results folder"):
         portent.open(".")
+    for value in (None, float("nan"), float("inf")):
+        with pytest.raises(portent.ExperimentError, match="`pattern.horizon` cannot be"):
+            portent.run(experiment, set={"pattern.horizon": value})
 
 
 def test_a_password_stays_out_of_an_error(experiment):

@@ -107,6 +107,9 @@ def judge(bench: Bench, outcomes: list[Outcome]) -> None:
         bench.target(f"{what}, at the least", min(covered), at_least=0.6)
     seconds = mean(outcome.cpu_seconds for outcome in outcomes)
     bench.target("a whole default run, in the mean", seconds, at_most=10, unit="CPU s")
+    theirs = mean(outcome.trained_here["cpu_seconds"] for outcome in outcomes)
+    what = "that over choosing LightGBM's leaves and trees, and fitting it"
+    bench.target(what, seconds / theirs, at_most=2, unit="times")
 
 
 def live(bench: Bench, task: str, data: Path) -> None:

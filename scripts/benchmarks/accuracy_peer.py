@@ -3,6 +3,7 @@
 Leaves, trees and the threshold are chosen on Portent's own folds, and never on the holdout.
 """
 
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -108,8 +109,9 @@ def holdout_figures(events: Events) -> dict[str, float]:
     )
     train, held = ~np.isnan(folds), events.table["holdout"].fill_null(False).to_numpy()
 
-    binary = {"objective": "binary"}
+    binary, began = {"objective": "binary"}, time.process_time()
     model, out_of_fold = tune(binary, rows[train], categories, truths[train], folds[train])
+    cpu_seconds = time.process_time() - began
     levels, tp, fp = cuts(out_of_fold, truths[train])
     threshold = levels[mcc(tp, fp, truths[train]).argmax()]
     probabilities, real = np.asarray(model.predict(rows[held])), truths[held]
@@ -120,6 +122,7 @@ def holdout_figures(events: Events) -> dict[str, float]:
     median = {"objective": "quantile", "alpha": 0.5}
     model, _ = tune(median, rows[train], categories, waits[train], folds[train])
     return {
+        "cpu_seconds": cpu_seconds,
         "mcc": float(mcc(real[positive].sum(), (1 - real[positive]).sum(), real)),
         "average_precision": float((np.diff(tp, prepend=0) * tp / (tp + fp)).sum() / tp[-1]),
         "brier": float(((probabilities - real) ** 2).mean()),

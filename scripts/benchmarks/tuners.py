@@ -22,7 +22,7 @@ from harness import Bench, Usage
 
 EXPERIMENTS = ["brest", "suez", "cards", "sepsis"]
 TRIALS = [8, 16, 32]
-STRATEGIES = ["auto", "bayes", "random"]
+STRATEGIES = ["auto", "bayes", "focus", "random"]
 # Searches with a holdout give a mean, not a share, so peers get one seed in this many.
 THINNING = 4
 
@@ -57,9 +57,18 @@ def run(bench: Bench) -> None:
         return mean(share(searches, tuner, trials) for searches in whole)
 
     bench.figure("auto reaches the sweep in 8 trials (the goal is 95)", reached("auto", 8), "%")
-    for tuner, trials, least in [("auto", 16, 90), ("auto", 32, 98), ("bayes", 32, 55)]:
+    goals = [("auto", 16, 90), ("auto", 32, 98), ("bayes", 32, 55), ("focus", 32, 88)]
+    for tuner, trials, least in goals:
         what = f"{tuner} reaches the sweep in {trials} trials"
         bench.target(what, reached(tuner, trials), at_least=least, unit="%")
+
+    for study, most in (("bayes", None), ("focus", 20)):
+        few, many = (budget_cpu_seconds(bench, study, budget) for budget in (100, 1000))
+        what = f"{study}: the CPU time of a budget of 1,000 over one of 100"
+        if most:
+            bench.target(what, many / few, at_most=most)
+        else:
+            bench.figure(what, many / few)
 
     ours = mean(cpu_seconds)
     bench.figure("CPU time of a 32-trial bayes search, as a whole process", ours, "s")
@@ -77,8 +86,9 @@ def chosen_seeds(variable: str, count: int) -> list[int]:
 
 def studies(seeds: list[int]) -> str:
     """Those that are held against a sweep, as TOML."""
-    study = '\n[[study]]\nname = "{0}"\nstrategy = "{0}"\nseeds = {1}\n'
-    return "".join(study.format(strategy, seeds) for strategy in STRATEGIES)
+    keys = {name: f'strategy = "{name}"' for name in STRATEGIES}
+    keys["focus"] = 'strategy = "bayes"\nfocus = true'
+    return "".join(f'\n[[study]]\nname = "{it}"\n{keys[it]}\nseeds = {seeds}\n' for it in keys)
 
 
 def reference(bench: Bench, name: str, seeds: list[int]) -> list[str]:
@@ -102,13 +112,18 @@ def bayes_cpu_seconds(bench: Bench, experiment: list[str]) -> float:
     return median(usage.cpu_seconds for usage, _ in runs)
 
 
+def budget_cpu_seconds(bench: Bench, study: str, budget: int) -> float:
+    flags = [f"--study={study}", f"--set=study.{study}.budget={budget}"]
+    return run_on_one_thread(bench, [*reference(bench, "brest", [1]), *flags])[0].cpu_seconds
+
+
 def own(bench: Bench, experiment: list[str]) -> Searches:
     _, out = run_on_one_thread(bench, experiment)
     rows = duckdb.execute(
         """
-        SELECT searches.strategy, list(trials.score ORDER BY trial), searches.holdout_mcc
+        SELECT searches.study, list(trials.score ORDER BY trial), searches.holdout_mcc
         FROM read_parquet(?) trials JOIN read_parquet(?) searches USING (search)
-        GROUP BY search, searches.strategy, searches.holdout_mcc
+        GROUP BY search, searches.study, searches.holdout_mcc
         """,
         [f"{out}/trials.parquet", f"{out}/searches.parquet"],
     )

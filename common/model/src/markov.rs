@@ -70,6 +70,22 @@ impl Markov {
         (!event.is_match).then(|| self.forecasts.probability(*context, event.state))
     }
 
+    /// Follows one sequence, and gives the context and the probability at each event but a match.
+    #[inline]
+    pub fn follower(&self) -> impl FnMut(Step) -> Option<(Context, f64)> + Clone {
+        let (mut context, mut probability) = (Context::default(), None);
+        // An event that left the context as it was will leave all as it is if it comes again.
+        let mut idle = None;
+        move |event| {
+            if idle != Some(event) {
+                let before = context;
+                probability = self.step(&mut context, event);
+                idle = (context == before).then_some(event);
+            }
+            Some((context, probability?))
+        }
+    }
+
     pub(crate) fn context(&self, history: &History) -> Context {
         let advance = |context, symbol| self.forecasts.advance(context, symbol);
         history

@@ -84,7 +84,7 @@ impl Matcher {
     }
 
     /// Reads a sequence's next event. Bit `i` of `conditions` says that condition `i` holds.
-    #[inline]
+    #[inline(always)]
     pub fn step(&self, progress: &mut Progress, conditions: u64, time: i64) -> Step {
         let state = match self.window {
             None => {
@@ -101,6 +101,7 @@ impl Matcher {
         Step { state, is_match }
     }
 
+    #[inline(never)]
     fn step_in_window(
         &self,
         readings: &mut Vec<Reading>,

@@ -47,6 +47,14 @@ impl Default for Standing {
 }
 
 impl Standing {
+    /// The same on another scale, which keeps the order.
+    pub(crate) fn map(self, scale: impl Fn(f64) -> f64) -> Self {
+        Self {
+            best: scale(self.best),
+            worst: scale(self.worst),
+        }
+    }
+
     /// Returns whether the score is the new best.
     pub(crate) fn record(&mut self, score: f64, counts: bool) -> bool {
         let is_best = counts && score > self.best;

@@ -109,7 +109,11 @@ pub struct Plan {
 pub(crate) enum Method {
     Sweep(Arc<Sweep>),
     Random,
-    Bayes { n0: u64, guidance: Guidance },
+    Bayes {
+        n0: u64,
+        guidance: Guidance,
+        is_focused: bool,
+    },
     Auto(Guidance),
 }
 
@@ -165,8 +169,22 @@ impl Plan {
             return Err(Invalid::new(&["n0"], message)
                 .help("the budget includes the n0 initial trials: lower `n0` or raise `budget`"));
         }
-        let method = Method::Bayes { n0, guidance };
+        let method = Method::Bayes {
+            n0,
+            guidance,
+            is_focused: false,
+        };
         Ok(Self::new(space, seed, budget, method))
+    }
+
+    /// Lets `bayes` look closely at the best scores, at a cost that grows in line with the budget.
+    /// Any other strategy stays as it is.
+    #[must_use]
+    pub fn focused(mut self) -> Self {
+        if let Method::Bayes { is_focused, .. } = &mut self.method {
+            *is_focused = true;
+        }
+        self
     }
 
     /// A search of `budget` models, each at its best threshold.

@@ -87,8 +87,12 @@ impl<P: From<Setting>> Search<P> {
             Method::Random => {
                 Source::Listed(Box::new(Draws::new(space, seed).map(Proposal::initial)))
             }
-            Method::Bayes { n0, guidance } => {
-                let bayes = Bayes::new(space, seed, n0, guidance, min_precision);
+            Method::Bayes {
+                n0,
+                guidance,
+                is_focused,
+            } => {
+                let bayes = Bayes::new(space, seed, n0, guidance, min_precision, is_focused);
                 Source::Guided(Guided::new(Box::new(bayes), guidance))
             }
             Method::Auto(guidance) => {

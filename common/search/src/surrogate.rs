@@ -67,6 +67,12 @@ impl<I: Input> Surrogate<I> {
         }
     }
 
+    /// Forgets all observations for these.
+    pub(crate) fn replace(&mut self, observations: Vec<(I, f64)>) {
+        (self.inputs, self.values) = observations.into_iter().unzip();
+        (self.posterior, self.fitted) = (Some(self.refit()), self.values.len());
+    }
+
     /// `None` before the first observation.
     pub(crate) fn posterior(&self) -> Option<&Posterior<I>> {
         self.posterior.as_ref()

@@ -171,12 +171,12 @@ impl Prepared {
         self.replay(experiment, part, |_, sequence| {
             let waits = waits(sequence.iter().map(|event| event.step.is_match), horizon);
             // Most forecasts are like the one before, and a run of them needs only one look-up.
-            let (mut context, mut latest, mut index) = (Context::default(), None, 0);
+            let (mut follow, mut latest, mut index) = (model.follower(), None, 0);
             for (event, wait) in sequence.iter().zip(waits) {
                 let rank = ranks.next();
-                if model.step(&mut context, event.step).is_none() {
+                let Some((context, _)) = follow(event.step) else {
                     continue;
-                }
+                };
                 let situation = (context, event.step.state, wait);
                 if latest.replace(situation) != Some(situation) {
                     index = *indices.entry(situation).or_insert_with(|| {

@@ -3,10 +3,12 @@
 mod check;
 mod detect;
 mod init;
+mod manual;
 mod tutorial;
 
-use std::fs;
+use std::path::Path;
 use std::process::Command;
+use std::{env, fs};
 
 use tempfile::TempDir;
 
@@ -47,6 +49,20 @@ impl Desk {
             out: String::from_utf8(output.stdout).unwrap(),
             errors: String::from_utf8(output.stderr).unwrap(),
         }
+    }
+
+    /// Runs commands with the programs on the path, and gives all that they print.
+    #[track_caller]
+    fn shell(&self, commands: &str) -> String {
+        let forecaster = portent_testing::program("forecaster");
+        let programs = forecaster.parent().map(Path::to_owned);
+        let inherited = env::var_os("PATH").unwrap();
+        let path = env::join_paths(programs.into_iter().chain(env::split_paths(&inherited)));
+        let mut shell = Command::new("bash");
+        shell.args(["-euo", "pipefail", "-c", commands]);
+        let printed = self.execute(shell.env("PATH", path.unwrap()));
+        assert_eq!(printed.code, 0, "{commands}\n{}", printed.errors);
+        printed.out + &printed.errors
     }
 
     fn attempt(&self, arguments: &[&str]) -> Printed {

@@ -130,6 +130,16 @@ fn check_finds_the_slips_in_a_workflow() {
             "needs a time",
             true,
         ),
+        (
+            ("[workflow.order]", "[[workflow.order]]"),
+            "a table, not a list",
+            true,
+        ),
+        (
+            ("[workflow.order]", "[workflow.'an.order']"),
+            "or hold a dot",
+            true,
+        ),
         (("always", "allways"), "did you mean `always`", true),
     ] {
         let outcome = orders(&[change], "").run(&["check", "test.toml"]);

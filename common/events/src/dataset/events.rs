@@ -206,7 +206,7 @@ impl<'a> Pass<'a> {
     }
 
     /// The number of the sequence of a key's event. It also tells the groups whose event that is.
-    #[inline]
+    #[inline(always)]
     fn sequence(&mut self, key: u32, starts: bool) -> u32 {
         let Dataset {
             key_of_sequence,

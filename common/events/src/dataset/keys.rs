@@ -38,7 +38,7 @@ impl Keys {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&mut self, key: u32) -> &mut Key {
         let index = match self.loans.get_mut(key as usize) {
             None => key,

@@ -83,7 +83,7 @@ impl EvaluationPlan {
         let compiled = &self.graph.compiled;
         compiled.ends.is_none()
             && compiled.sets_timer.is_none()
-            && compiled.domain.constraints.is_empty()
+            && compiled.domain.is_empty()
             && compiled
                 .nodes
                 .iter()

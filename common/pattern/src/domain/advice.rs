@@ -41,7 +41,7 @@ impl Doubt {
             warning: excerpt.problem(message),
             test,
         };
-        let message = "only a violation could complete this pattern".to_owned();
+        let message = "this pattern could be completed only by a violation".to_owned();
         let mut doubts = vec![doubt(pattern.excerpt, message, Test::NeverMatches)];
         let redundant = |it: Excerpt| format!("{} is redundant without a violation", it.quoted());
         for parts in conjuncts {
@@ -67,7 +67,7 @@ impl Doubt {
             .filter(|part| part.operator == Operator::Either);
         for alternative in choices.flat_map(|choice| &choice.parts).take(MOST_DOUBTS) {
             let (excerpt, text) = (alternative.excerpt, alternative.excerpt.quoted());
-            let message = format!("only with a violation could the alternative {text} add a match");
+            let message = format!("the alternative {text} could add a match only with a violation");
             let test = variant(Some(alternative), &conditions.of_bracket);
             doubts.extend(test.map(|test| doubt(excerpt, message, test)));
         }

@@ -47,6 +47,13 @@ pub struct Constraint {
     pub(crate) radices: Vec<u64>,
 }
 
+impl Domain {
+    /// Whether there is no workflow and no constraint.
+    pub fn is_empty(&self) -> bool {
+        self.constraints.is_empty()
+    }
+}
+
 /// How a constraint enters the product.
 #[derive(Debug, Clone)]
 pub(crate) enum Form {

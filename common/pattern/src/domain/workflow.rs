@@ -106,6 +106,12 @@ impl Workflow {
                 within: step.within,
             });
         }
+        if states.iter().any(|state| state.trim().is_empty()) {
+            return Err(Problem::new(
+                &["workflow", table.name],
+                "a state's name is empty",
+            ));
+        }
         let is_last = |state| steps.iter().all(|step| !step.from.contains(&state));
         let mut workflow = Self {
             name: table.name.to_owned(),
@@ -155,6 +161,13 @@ pub(crate) fn workflows<'a>(
             &["workflow"],
             "there are more than the limit of 64 workflows",
         ));
+    }
+    if let Some(table) =
+        (tables.iter()).find(|it| it.name.trim().is_empty() || it.name.contains('.'))
+    {
+        let message = "a workflow's name cannot be empty, or hold a dot";
+        return Err(Problem::new(&["workflow", table.name], message)
+            .help("to put one workflow in another, write `inside`"));
     }
     let depths = tables
         .iter()

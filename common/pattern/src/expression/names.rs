@@ -49,6 +49,13 @@ impl<'a> Checker<'a> {
         let tests = self.tests(pattern, &brackets)?;
         let is_true = Vec::from_iter(brackets.iter().map(|it| self.is_true(it.node)));
         let program = program::lower(pattern, (&tests, &is_true), window, restarts)?;
+        for (bracket, slot) in program.blind_reads(&tests) {
+            let name = &tests.slots[slot].name;
+            let message = format!("no event is named `{name}` here, so its values are missing");
+            let help = "name it earlier. What is named inside `!` or `&` is not seen outside";
+            self.warnings
+                .push(brackets[bracket].excerpt.problem(message).help(help));
+        }
         let operation = Operation::Pattern(Shared(Arc::new(program)), Box::new(tests));
         let whole = Predicate {
             node: self.add(operation, pattern.excerpt),

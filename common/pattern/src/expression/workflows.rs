@@ -115,7 +115,10 @@ impl Call<'_, '_> {
         let (node, workflow) = found.ok_or_else(|| {
             let help = match nearest(name, names()) {
                 Some(near) => format!("did you mean {}?", quote_text(near)),
-                None => format!("add a table [workflow.{name:.60}]"),
+                None => format!(
+                    "add a table [workflow.{name:.60}]. A rule or a KPI can ask only through a \
+                     name in the experiment's [define]"
+                ),
             };
             excerpt
                 .problem(format!("no workflow is named {}", quoted(name)))

@@ -118,6 +118,48 @@ impl Tests {
 }
 
 impl Program {
+    /// Each bracket that reads a slot which no way to it has filled, with that slot.
+    pub(crate) fn blind_reads(&self, tests: &Tests) -> Vec<(usize, usize)> {
+        let mut filled = vec![None; self.points.len()];
+        let (mut at_bracket, mut pending) = (vec![0; tests.brackets.len()], vec![(self.start, 0)]);
+        while let Some((point, slots)) = pending.pop() {
+            let slots: u64 = slots | filled[point].unwrap_or(0);
+            if filled[point].replace(slots) == Some(slots) {
+                continue;
+            }
+            for step in self.points[point]
+                .moves
+                .iter()
+                .map(|way| &self.steps[way.0])
+            {
+                match &step.action {
+                    Action::Event {
+                        test,
+                        unless,
+                        stores,
+                    } => {
+                        test.iter()
+                            .chain(unless)
+                            .for_each(|&at| at_bracket[at] |= slots);
+                        pending.push((step.next, slots | stores));
+                    }
+                    Action::Group { parts, .. } => {
+                        pending.extend(parts.iter().chain([&step.next]).map(|&to| (to, slots)));
+                    }
+                }
+            }
+        }
+        let blind = tests
+            .brackets
+            .iter()
+            .zip(at_bracket)
+            .map(|(test, filled)| test.reads & !filled);
+        let blind = blind.enumerate().filter(|&(_, slots)| slots != 0);
+        blind
+            .map(|(at, slots)| (at, slots.trailing_zeros() as usize))
+            .collect()
+    }
+
     /// Whether a partial match at this point accepts now, and whatever comes.
     pub fn is_certain(&self, point: usize) -> bool {
         let is_free = |step: &Step| {

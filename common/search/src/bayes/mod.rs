@@ -1,10 +1,12 @@
 //! Bayesian optimisation of the score as a black box: `n0` uniform draws, then a Gaussian process
 //! and an acquisition function. It sees configurations and what they scored, and nothing else.
 
+mod focus;
 mod hazards;
 
 use std::collections::HashSet;
 
+use focus::{Focus, Lens};
 use hazards::Hazards;
 
 use crate::acquisition::Standing;
@@ -38,6 +40,12 @@ const SCORE: Expectation = Expectation {
     pessimism: 1.0,
 };
 
+/// Through the lens, poor scores lie close to the mean, so the unexplored must lie further below it.
+const FOCUSED: Expectation = Expectation {
+    pessimism: 2.0,
+    ..SCORE
+};
+
 /// How many of the best candidates start a local search.
 const CLIMBS: usize = 3;
 /// A local search takes steps of these shares of a range, in turn.
@@ -56,6 +64,8 @@ pub(crate) struct Bayes {
     /// The best trial that counts.
     best: Option<Setting>,
     standing: Standing,
+    focus: Option<Focus>,
+    lens: Lens,
 }
 
 /// A setting, with what a climb maximises as its score: a posterior mean, or an acquisition value.
@@ -68,7 +78,9 @@ impl Bayes {
         n0: u64,
         guidance: Guidance,
         min_precision: Option<f64>,
+        is_focused: bool,
     ) -> Self {
+        let expectation = if is_focused { FOCUSED } else { SCORE };
         Self {
             space: *space,
             n0: n0 as usize,
@@ -76,10 +88,12 @@ impl Bayes {
             draws: Draws::new(space, seed),
             uniform: Uniform::for_choices(seed),
             proposed: HashSet::new(),
-            score: Surrogate::new(guidance.kernel, SCORE, space.further()),
+            score: Surrogate::new(guidance.kernel, expectation, space.further()),
             hazards: Hazards::new(guidance.kernel, min_precision, space.further()),
             best: None,
             standing: Standing::default(),
+            focus: is_focused.then(Focus::default),
+            lens: Lens::default(),
         }
     }
 
@@ -107,7 +121,9 @@ impl Bayes {
         })?;
         self.proposed.insert(best.point.identity());
         let score = posterior.predict(&self.space.position(&best.point));
-        let prediction = self.acquisition.prediction(score, best.score);
+        let prediction = self
+            .acquisition
+            .prediction(self.lens.undo(score), best.score);
         Some(Proposal::guided(best.point, prediction))
     }
 
@@ -154,7 +170,7 @@ impl Guide for Bayes {
             // Every trial so far has failed.
             return self.draw(size).into_iter().map(Proposal::initial).collect();
         };
-        let (mut standing, mut round) = (self.standing, Vec::new());
+        let (mut standing, mut round) = (self.standing.map(|it| self.lens.apply(it)), Vec::new());
         while round.len() < size
             && let Some(proposal) = self.choose(&posterior, standing)
         {
@@ -170,7 +186,14 @@ impl Guide for Bayes {
         let input = self.space.position(point);
         self.hazards.observe(input, outcome, is_eligible);
         let Some(outcome) = outcome else { return };
-        self.score.observe(input, outcome.score);
+        match &mut self.focus {
+            None => self.score.observe(input, outcome.score),
+            Some(focus) => {
+                let seen;
+                (self.lens, seen) = focus.observe(input, outcome.score);
+                self.score.replace(seen);
+            }
+        }
         if self.standing.record(outcome.score, is_eligible) {
             self.best = Some(*point);
         }
@@ -180,9 +203,18 @@ impl Guide for Bayes {
         let posterior = self.score.posterior()?;
         let surface = Sweep::surface(&self.space, self.best);
         let candidates = surface.settings().chain(self.best);
+        let mean = |input| posterior.mean(&input);
+        let score = |input| {
+            self.lens
+                .undo(Normal {
+                    mean: mean(input),
+                    sd: 0.0,
+                })
+                .mean
+        };
         self.maximise(candidates, |point| {
             let input = self.space.position(point);
-            self.hazards.allow(&input).then(|| posterior.mean(&input))
+            self.hazards.allow(&input).then(|| score(input))
         })
     }
 
@@ -191,7 +223,9 @@ impl Guide for Bayes {
             return Vec::new();
         };
         let at = |point| {
-            let Normal { mean, sd } = posterior.predict(&self.space.position(&point));
+            let Normal { mean, sd } = self
+                .lens
+                .undo(posterior.predict(&self.space.position(&point)));
             SurfacePoint { point, mean, sd }
         };
         let surface = Sweep::surface(&self.space, self.best);

@@ -59,7 +59,7 @@ impl Counts {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, key: u32, kind: Kind, is_true: bool) {
         if self.left_in_stretch == 0 {
             self.settle();

@@ -34,12 +34,7 @@ pub fn gather(
     best: Option<(Configuration, &Finished)>,
 ) -> Result<Evidence, Failure> {
     let forecaster = best.map(|(best, finished)| examine(experiment, prepared, best, finished));
-    let has_domain = !experiment
-        .recogniser
-        .compiled()
-        .domain
-        .constraints
-        .is_empty();
+    let has_domain = !experiment.recogniser.compiled().domain.is_empty();
     Ok(Evidence {
         automaton: sketch::automaton(experiment),
         forecaster: forecaster.transpose()?,

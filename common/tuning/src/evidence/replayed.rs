@@ -2,7 +2,6 @@
 //! forecasts.
 
 use portent_failure::Failure;
-use portent_forecast::{Context, Step};
 use portent_model::{Markov, waits};
 use portent_results::Configuration;
 use portent_results::evidence::Wait;
@@ -42,12 +41,12 @@ pub fn tallies(
                 sequence.iter().map(|event| event.step.is_match),
                 counted.horizon,
             );
-            let mut probability = probabilities(model);
+            let mut follow = model.follower();
             let moment = move |(event, wait): (&Observed, &Option<u16>)| Moment {
                 time: event.time,
                 block: 0,
                 is_match: event.step.is_match,
-                forecast: probability(event.step).map(|probability| Judged {
+                forecast: follow(event.step).map(|(_, probability)| Judged {
                     probability,
                     is_true: wait.is_some(),
                     symbol: event.step.symbol,
@@ -73,19 +72,4 @@ pub fn tallies(
     let mut tallies = tallies?;
     tallies.extend(prepared.holdout_matches.map(|_| tally(None, &model)));
     Ok((tallies, waits))
-}
-
-/// The model's probability after each event of one sequence.
-fn probabilities(model: &Markov) -> impl FnMut(Step) -> Option<f64> + Clone {
-    let (mut context, mut probability) = (Context::default(), None);
-    // An event that left the context as it was will leave all as it is if it comes again.
-    let mut idle = None;
-    move |event| {
-        if idle != Some(event) {
-            let before = context;
-            probability = model.step(&mut context, event);
-            idle = (context == before).then_some(event);
-        }
-        probability
-    }
 }

@@ -145,20 +145,17 @@ fn refuse_lists_for_tables(values: &Value) -> Result<(), Problem> {
         "space.rate",
         "space.rows_per_leaf",
         "space.input_share",
+        "workflow.*",
+        "workflow.*.steps.*",
+        "constraint.*",
         "study.*",
         "study.*.step",
         "study.*.values",
         "study.*.stop",
     ];
-    let studies = values["study"].as_array().map_or(0, Vec::len);
-    for (table, study) in TABLES
-        .iter()
-        .flat_map(|t| (0..studies.max(1)).map(move |s| (t, s)))
-    {
-        let setting = table.replace('*', &study.to_string());
-        let found = values.pointer(&format!("/{}", setting.replace('.', "/")));
-        if found.is_some_and(Value::is_array) {
-            let path: Vec<&str> = setting.split('.').collect();
+    for table in TABLES {
+        if let Some(path) = first_list(values, &Vec::from_iter(table.split('.'))) {
+            let path = Vec::from_iter(path.iter().map(String::as_str));
             return Err(match path[..] {
                 ["space", key] => Problem::new(
                     &path,
@@ -170,6 +167,22 @@ fn refuse_lists_for_tables(values: &Value) -> Result<(), Problem> {
         }
     }
     Ok(())
+}
+
+/// The path of the first list at this place, in which `*` stands for every entry.
+fn first_list(value: &Value, place: &[&str]) -> Option<Vec<String>> {
+    let Some((&key, rest)) = place.split_first() else {
+        return value.is_array().then(Vec::new);
+    };
+    let entries: Vec<(String, &Value)> = match value {
+        Value::Object(table) => table.iter().map(|(name, it)| (name.clone(), it)).collect(),
+        Value::Array(list) => (0..).map(|at: usize| at.to_string()).zip(list).collect(),
+        _ => Vec::new(),
+    };
+    let mut entries = entries
+        .into_iter()
+        .filter(|(name, _)| key == "*" || key == name);
+    entries.find_map(|(name, it)| Some([vec![name], first_list(it, rest)?].concat()))
 }
 
 /// Serde speaks of fields, maps and `u64`. People wrote keys, tables and numbers.

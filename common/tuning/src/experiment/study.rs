@@ -35,6 +35,9 @@ pub struct StudyTable {
     /// How many random trials `bayes` starts with, or a list of such. By default, 8.
     #[serde(skip_serializing_if = "Option::is_none")]
     n0: Option<OneOr<u64, Vec<u64>>>,
+    /// Whether `bayes` looks closely at the best scores. It then finds better ones, at less cost.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    focus: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     kernel: Option<Kernel>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -248,12 +251,13 @@ impl StudyTable {
     /// A key that the strategy would ignore is more likely a mistake than a note.
     fn refuse_idle_keys(&self) -> Result<(), Invalid> {
         use Strategy::{Auto, Bayes, Random, Sweep};
-        let keys: [(_, _, &[Strategy]); 9] = [
+        let keys: [(_, _, &[Strategy]); 10] = [
             ("step", self.step.is_some(), &[Sweep]),
             ("values", self.values.is_some(), &[Sweep]),
             ("seeds", self.seeds.is_some(), &[Random, Bayes, Auto]),
             ("budget", self.budget.is_some(), &[Random, Bayes, Auto]),
             ("n0", self.n0.is_some(), &[Bayes]),
+            ("focus", self.focus.is_some(), &[Bayes]),
             ("kernel", self.kernel.is_some(), &[Bayes, Auto]),
             ("acquisition", self.acquisition.is_some(), &[Bayes, Auto]),
             ("batch", self.batch.is_some(), &[Bayes, Auto]),
@@ -339,6 +343,9 @@ impl StudyTable {
         };
         match self.strategy {
             Strategy::Random => Plan::random(space, seed, budget),
+            Strategy::Bayes if self.focus == Some(true) => {
+                Plan::bayes(space, seed, budget, n0, guidance).map(Plan::focused)
+            }
             Strategy::Bayes => Plan::bayes(space, seed, budget, n0, guidance),
             _ => Plan::auto(space, seed, budget, guidance),
         }

@@ -47,12 +47,7 @@ pub fn run(args: Args) -> Result<(), Failure> {
     let experiment = args.experiment.load()?;
     let (terminal, mut out) = (Terminal::default(), io::stdout());
     let automaton = experiment.recogniser.automaton();
-    let has_domain = !experiment
-        .recogniser
-        .compiled()
-        .domain
-        .constraints
-        .is_empty();
+    let has_domain = !experiment.recogniser.compiled().domain.is_empty();
     if args.dot && has_domain {
         let dataset = portent_tuning::detect(&experiment, &[], &terminal)?;
         let domain = portent_tuning::domain(&dataset, Vec::new());
