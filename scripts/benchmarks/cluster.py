@@ -1,4 +1,4 @@
-"""Workers over Redis: what they gain, what the queue costs, and how many one coordinator feeds."""
+"""Workers over Redis: what they gain, and what the queue costs."""
 
 import contextlib
 import json
@@ -36,19 +36,18 @@ class Run:
     coordinator: Usage
     folder: Path
     trials: int
-    redis_cpu_seconds: float
 
 
 def run(bench: Bench) -> None:
     cheapest = bench.scratch / "cheapest.toml"
     cheapest.write_text(CHEAPEST)
     with bench.redis() as url:
-        rate = _queue_cost(bench, url, cheapest)
-        _scaling(bench, url, rate)
+        _queue_cost(bench, url, cheapest)
+        _scaling(bench, url)
 
 
-def _queue_cost(bench: Bench, url: str, cheapest: Path) -> float:
-    """Charges the queue with the whole run, training and results included. Returns the top rate."""
+def _queue_cost(bench: Bench, url: str, cheapest: Path) -> None:
+    """Charges the queue with the whole run, training and results included."""
     runs: list[Run] = []
 
     def portent() -> float:
@@ -63,10 +62,9 @@ def _queue_cost(bench: Bench, url: str, cheapest: Path) -> float:
     bench.target("Optuna's cost over ours", optuna_trial / ours, at_least=20, unit="times")
     rate = max(run.trials / run.coordinator.seconds for run in runs)
     bench.figure("the coordinator's highest rate, a model a trial", rate, "trials/s")
-    return rate
 
 
-def _scaling(bench: Bench, url: str, rate: float) -> None:
+def _scaling(bench: Bench, url: str) -> None:
     scale = bench.root / "experiments/scale.toml"
     runs: list[Run] = []
 
@@ -76,21 +74,12 @@ def _scaling(bench: Bench, url: str, rate: float) -> None:
         return runs[-1].coordinator.seconds
 
     on_thread, on_one, on_two = side_by_side(5, *(partial(seconds, n) for n in (0, 1, 2)))
-    two = runs[-1]
     bench.figure("scale.toml on one thread", on_thread, "s")
     bench.figure("scale.toml on one worker", on_one, "s")
     bench.figure("scale.toml on two workers", on_two, "s")
     bench.target("two workers' speed over one's", on_one / on_two, at_least=1.7, unit="times")
     bench.target(
         "one worker's time over one thread's", on_one / on_thread, at_most=1.15, unit="times"
-    )
-    bench.figure("workers that the highest rate feeds, at 10 ms a trial", rate * 0.01)
-    # Cheap trials travel many to a job and these do not, so this is the more cautious figure.
-    # Reading and counting are over before the first job, so they do not limit it.
-    preparing = bench.measure(bench.program("coordinator"), "check", scale).cpu_seconds
-    busiest = max(two.coordinator.cpu_seconds - preparing, two.redis_cpu_seconds)
-    bench.figure(
-        "workers on scale.toml until coordinator or Redis fills a core", on_thread / busiest
     )
 
 
@@ -102,11 +91,9 @@ def _run(bench: Bench, url: str, experiment: Path, workers: int) -> Run:
     with contextlib.ExitStack() as stack:
         for _ in range(workers):
             stack.enter_context(_worker(bench, url))
-        before = _redis_cpu_seconds(url)
         usage = bench.measure(*command, "--out", folder, experiment)
-        redis_cpu_seconds = _redis_cpu_seconds(url) - before
     trials = json.loads((folder / "manifest.json").read_text())["trials"]
-    return Run(usage, folder, trials, redis_cpu_seconds)
+    return Run(usage, folder, trials)
 
 
 @contextlib.contextmanager
@@ -119,11 +106,6 @@ def _worker(bench: Bench, url: str) -> Iterator[None]:
             yield
         finally:
             worker.terminate()
-
-
-def _redis_cpu_seconds(url: str) -> float:
-    used = redis.Redis.from_url(url).info("cpu")
-    return float(used["used_cpu_user"] + used["used_cpu_sys"])
 
 
 def _rq(url: str) -> float:

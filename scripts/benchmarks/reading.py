@@ -108,7 +108,7 @@ def beside_the_others(bench: Bench) -> None:
     bench.figure(f"DuckDB, to find the same {counts['matches']:,} matches", duck, "s")
     bench.figure("Polars, to read the file and compute the distances", polars, "s")
     bench.target("the sweep, against DuckDB", ours / duck, at_most=1, unit="times")
-    bench.figure("the sweep, against Polars (the goal is 1)", ours / polars, "times")
+    bench.target("the sweep, against Polars", ours / polars, at_most=1.2, unit="times")
     bench.target("peak memory an event", usage.peak_bytes / ROWS, at_most=32, unit="bytes")
 
 

@@ -177,7 +177,7 @@ impl Plan {
         Ok(Self::new(space, seed, budget, method))
     }
 
-    /// Lets `bayes` look closely at the best scores, at a cost that grows in line with the budget.
+    /// Lets `bayes` look closely at the best scores, and at a bounded number of trials.
     /// Any other strategy stays as it is.
     #[must_use]
     pub fn focused(mut self) -> Self {

@@ -1,4 +1,4 @@
-//! What release 0.1.0 stored is run to the end, and gives that release's answers.
+//! What a release stored is run to the end, and gives that release's answers.
 //!
 //! Its programs made the fixtures from simulated data, and they are never made again.
 
@@ -84,4 +84,18 @@ fn an_interrupted_run_ends_as_the_release_ends_it() {
     assert_same_answers(&place, "run", "released");
     assert!(place.read("run/journal.bin").starts_with(&journal));
     assert!(place.path("run/report.html").is_file());
+}
+
+/// A run with a `[model]` has a journal and a model of format 2.
+#[test]
+fn a_boosted_run_is_made_again_from_its_journal() {
+    let place = Workplace::new();
+    copy(&place, "format-2", "released");
+    copy(&place, "format-2", "run");
+    for file in ["trials.parquet", "model.json"] {
+        fs::remove_file(place.path("run").join(file)).unwrap();
+    }
+    place.coordinator("resume run").exits(0);
+    assert_same_answers(&place, "run", "released");
+    assert!(place.read("run/journal.bin") == place.read("released/journal.bin"));
 }

@@ -211,6 +211,23 @@ mod tests {
         found
     }
 
+    #[test]
+    fn messages_of_format_1_are_read() {
+        let log: Log = vec![
+            (
+                "events a 0".into(),
+                Some(b"\x01\x00\x0e\x00\x01\x04keys".into()),
+            ),
+            (
+                "events a 1".into(),
+                Some(b"\x01\x01\x01k\x01\x02\x07\x08".into()),
+            ),
+        ];
+        let chain = read(&log, false).continued("events").unwrap();
+        let records = HashMap::from([(("keys", "k"), &[7_u8, 8][..])]);
+        assert_eq!(chain.checkpoint(), Some(Checkpoint { offset: 7, records }));
+    }
+
     /// The record that the message at this offset changes, and how.
     fn change(offset: i64) -> (Name<'static>, Option<&'static [u8]>) {
         static BYTES: [u8; 400_000] = [7; 400_000];

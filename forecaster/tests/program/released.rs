@@ -1,4 +1,4 @@
-//! Models and checkpoints of release 0.1.0 give that release's answers.
+//! Models and checkpoints of each format give the answers of the release that wrote them.
 //!
 //! Its programs made the fixtures from simulated data, and they are never made again. If a test here
 //! fails, a stored form has changed. That needs a new format number, and a way to read this one.
@@ -90,4 +90,31 @@ fn a_checkpoint_goes_on_to_the_released_outputs_and_notices() {
             assert_keeps(&delivered(), &released);
         }
     }
+}
+
+/// It has boosted trees, partial matches, workflows, retired keys, timers, groups and `unique`.
+#[test]
+fn a_checkpoint_of_format_2_goes_on_to_the_released_outputs() {
+    #[derive(serde::Deserialize)]
+    struct Stored {
+        after: Vec<String>,
+        tables: BTreeMap<String, BTreeMap<String, Vec<u8>>>,
+    }
+
+    let read =
+        |name| fs::read_to_string(root().join("forecaster/tests/format-2").join(name)).unwrap();
+    let stored: Stored = serde_json::from_str(&read("checkpoint.json")).unwrap();
+    let (folder, redis, mut commands) = (Folder::new(), Redis::start(), redis::pipe());
+    folder.write("model.json", read("model.json"));
+    commands.xgroup_create_mkstream("events", "forecaster", 0);
+    for (table, records) in &stored.tables {
+        commands
+            .cmd("HSET")
+            .arg(STATE.replace("state", table))
+            .arg(records);
+    }
+    commands.exec(&mut connect(&redis)).unwrap();
+    let running = folder.start(&format!("redis:events --all --redis {}", redis.url()));
+    wait_for_checkpoint(&redis, &add_rows(&redis, &stored.after));
+    assert_keeps(&running.outputs(), &parse(&read("outputs.jsonl")));
 }
