@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use portent_results::evidence::Workflow;
 
-use super::{figure, figures};
+use super::figure;
 use crate::draw;
 use crate::numbers::Run;
 use crate::text::count;
@@ -49,6 +49,6 @@ pub fn section(run: &Run) -> Markup {
         @if drawn.iter().any(Option::is_none) {
             p.quiet { "A workflow of over " (MOST_STATES) " states is drawn only by " code { "check --dot" } "." }
         }
-        (figures(drawn))
+        @for figure in drawn.iter().flatten() { (figure) }
     }
 }
