@@ -77,9 +77,8 @@ impl Forest {
 
     /// The raw score of one row's values, by column: a logit, under the logistic loss.
     pub fn predict(&self, values: &[f32]) -> f64 {
-        self.scorer
-            .get_or_init(|| Scorer::new(&self.trees))
-            .score(self.base, values)
+        let scorer = self.scorer.get_or_init(|| Scorer::new(&self.trees));
+        self.base + scorer.score(values)
     }
 
     /// The raw scores of some rows of a table that has the bins that the trees were fitted on.

@@ -94,9 +94,12 @@ proptest! {
         let booster = data.booster(settings, 5);
         let forest: Forest = serde_json::from_str(&serde_json::to_string(&booster.forest(5)).unwrap()).unwrap();
         let forest: Forest = postcard::from_bytes(&postcard::to_stdvec(&forest).unwrap()).unwrap();
-        let scores: Vec<f64> = data.values[640..].iter().map(|row| forest.predict(row)).collect();
+        let scores = forest.predict_rows(&data.table, &data.watched);
         prop_assert_eq!(&scores, booster.watched_scores());
-        prop_assert_eq!(scores, forest.predict_rows(&data.table, &data.watched));
+        for (row, score) in data.values[640..].iter().zip(scores) {
+            // The same leaves are summed in another order.
+            prop_assert!((forest.predict(row) - score).abs() < 1e-12);
+        }
     }
 }
 

@@ -15,6 +15,8 @@ use super::examples::{Examples, Row};
 const STEPS_WITHOUT_GAIN: f64 = 1.5;
 const MOST_STEPS: f64 = 30.0;
 const MOST_TREES: usize = 2000;
+/// From a larger table, each tree draws about this many rows to choose its splits.
+const ROWS_FOR_SPLITS: f64 = 40_000.0;
 
 /// The settings of the boosted trees that a search tunes.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -84,19 +86,19 @@ impl Learner<'_> {
         }
     }
 
+    fn booster(&self, seed: u64, train: &[u32], watched: &[u32]) -> Booster<'_> {
+        let settings = Settings {
+            seed,
+            row_share: (ROWS_FOR_SPLITS / train.len() as f64).min(1.0),
+            ..self.settings
+        };
+        Booster::new(self.problem, settings, train, watched)
+    }
+
     fn fit_folds(&self, rows: &[FoldRows]) -> Folded {
         let booster = |(fold, (train, test)): (usize, &FoldRows)| {
             // Other draws in each fold make the mean of the folds better.
-            let seed = fold as u64 + 1;
-            Booster::new(
-                self.problem,
-                Settings {
-                    seed,
-                    ..self.settings
-                },
-                train,
-                test,
-            )
+            self.booster(fold as u64 + 1, train, test)
         };
         let mut boosters: Vec<_> = rows.par_iter().enumerate().map(booster).collect();
         let trees_for =
@@ -122,7 +124,7 @@ impl Learner<'_> {
         if !examples.forward && examples.sampled.is_none() && (4..=10).contains(&folds) {
             return mean(folded.forests.iter());
         }
-        let mut booster = Booster::new(self.problem, self.settings, all_rows, &[]);
+        let mut booster = self.booster(0, all_rows, &[]);
         (0..folded.trees).for_each(|_| booster.grow());
         booster.forest(folded.trees)
     }

@@ -12,6 +12,8 @@ use crate::markov::History;
 
 /// One share's sequences may all be open at once, and each takes a few kilobytes.
 const MOST_SEQUENCES_A_SHARE: usize = 100_000;
+/// Shares differ in size, so a thread with only one could be left to finish alone.
+const SHARES_A_THREAD: usize = 8;
 
 /// An event, with all that a model may know there.
 pub(super) struct Visit<'a> {
@@ -48,7 +50,8 @@ struct Sequence {
 /// Into how many shares the sequences are dealt.
 pub(super) fn shares(dataset: &Dataset) -> usize {
     let sequences = dataset.key_of_sequence.len();
-    (sequences.div_ceil(MOST_SEQUENCES_A_SHARE)).max(rayon::current_num_threads())
+    let for_threads = SHARES_A_THREAD * rayon::current_num_threads();
+    (sequences.div_ceil(MOST_SEQUENCES_A_SHARE)).max(for_threads.min(sequences).max(1))
 }
 
 /// What `visit` makes of each event that is `wanted`, in event order. Threads share the sequences.
@@ -80,6 +83,7 @@ pub(super) fn walk<T: Send + Default>(
     }
     places
         .into_par_iter()
+        .with_max_len(1)
         .enumerate()
         .for_each(|(share, places)| {
             let mut places = places.into_iter();
