@@ -31,12 +31,16 @@ impl TopicWriter {
     }
 
     pub fn send(&self, events: &Events, range: Range<usize>) -> Result<(), Failure> {
+        let is_last = range.end == events.len();
         for event in range {
             let line = events.lines(event..event + 1).trim_ascii_end();
             let record = BaseRecord::to(&self.topic).partition(0).key(&b"load"[..]);
             self.producer.send(record.payload(line))?;
         }
-        self.producer.settle(|| true).map(drop)
+        // What the broker fails to take is sent again by a later call, and the last has none.
+        let began = Instant::now();
+        let gives_up = || !is_last || began.elapsed() > TIMEOUT;
+        self.producer.settle(gives_up).map(drop)
     }
 }
 
