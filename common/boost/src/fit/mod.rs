@@ -75,6 +75,8 @@ pub struct Problem<'a> {
 pub struct Booster<'a> {
     problem: Problem<'a>,
     settings: Settings,
+    /// For each of the problem's columns, how likely a tree is to draw it.
+    column_weights: Vec<f64>,
     base: f64,
     trees: Vec<Tree>,
     training: Training,
@@ -92,6 +94,7 @@ impl<'a> Booster<'a> {
         Self {
             problem,
             settings,
+            column_weights: vec![1.0; problem.columns.len()],
             base,
             trees: Vec::new(),
             training,
@@ -101,6 +104,18 @@ impl<'a> Booster<'a> {
             grower: Grower::default(),
             routes: Routes::spanning(train.iter().chain(watched)),
         }
+    }
+
+    /// Draws each column in proportion to its weight, which is above 0.
+    pub fn favouring(mut self, weight_of: impl Fn(usize) -> f64) -> Self {
+        self.column_weights = self
+            .problem
+            .columns
+            .iter()
+            .copied()
+            .map(weight_of)
+            .collect();
+        self
     }
 
     /// Adds one tree.
@@ -114,7 +129,7 @@ impl<'a> Booster<'a> {
             ..
         } = self;
         let mut random = Random::new(settings.seed, self.trees.len() as u64);
-        let columns = random.share_of(problem.columns, settings.column_share);
+        let columns = random.share_of(problem.columns, &self.column_weights, settings.column_share);
         sample.draw(
             &training.rows,
             &training.slopes,

@@ -22,15 +22,36 @@ impl Random {
         (((self.bits() >> 32) * count as u64) >> 32) as usize
     }
 
-    /// This share of the items, in their order, and at least one if there are any.
-    pub fn share_of(&mut self, items: &[usize], share: f64) -> Vec<usize> {
+    /// This share of the items, rising, and at least one if there are any. Each item waits
+    /// for a random time that its weight shortens, and the first to arrive are drawn.
+    pub fn share_of(&mut self, items: &[usize], weights: &[f64], share: f64) -> Vec<usize> {
         let wanted = ((items.len() as f64 * share).round() as usize).max(1);
-        let mut drawn = Vec::new();
-        for (index, &item) in items.iter().enumerate() {
-            if self.below(items.len() - index) < wanted - drawn.len() {
-                drawn.push(item);
-            }
-        }
+        let arrival = |(&item, weight): (&usize, &f64)| {
+            let fraction = ((self.bits() >> 11) + 1) as f64 / (1_u64 << 53) as f64;
+            (-libm::log(fraction) / weight, item)
+        };
+        let mut arrivals = Vec::from_iter(items.iter().zip(weights).map(arrival));
+        arrivals.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        let mut drawn = Vec::from_iter(arrivals.iter().take(wanted).map(|&(_, item)| item));
+        drawn.sort_unstable();
         drawn
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_item_is_drawn_in_proportion_to_its_weight() {
+        let mut counts = [0.0_f64; 4];
+        for tree in 0..20_000 {
+            let drawn = Random::new(1, tree).share_of(&[0, 1, 2, 3], &[1.0, 2.0, 3.0, 4.0], 0.25);
+            drawn.into_iter().for_each(|item| counts[item] += 1.0);
+        }
+        assert_eq!(
+            counts.map(|count| (count / 1000.0).round()),
+            [2.0, 4.0, 6.0, 8.0]
+        );
     }
 }
