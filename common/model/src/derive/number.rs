@@ -40,6 +40,18 @@ pub(super) const STATISTICS: &[Statistic<Number>] = &[
     statistic(Further, "volatility of {}", |n, _| n.volatility),
     statistic(Further, "change of {} a second", |n, _| n.changes[0] / n.gaps[0]),
     statistic(Further, "acceleration of {}", |n, _| n.last() - 2.0 * n.latest[1] + n.latest[2]),
+    statistic(Further, "change of {}, 1 value back", |n, _| n.latest[1] - n.latest[2]),
+    statistic(Further, "change of {}, 2 values back", |n, _| n.latest[2] - n.latest[3]),
+    statistic(Further, "change of {} over 2 values", |n, _| n.last() - n.latest[2]),
+    statistic(Further, "change of {} over 6 values", |n, _| n.last() - n.latest[6]),
+    statistic(Further, "change of {} over 12 values", |n, _| n.last() - n.latest[12]),
+    statistic(Further, "slope of the last 6 of {}", |n, _| n.slope(6)),
+    statistic(Further, "slope of the last 16 of {}", |n, _| n.slope(16)),
+    statistic(Further, "{} above the line through its last 6", |n, _| n.above_line(6)),
+    statistic(Further, "{} above the line through its last 16", |n, _| n.above_line(16)),
+    statistic(Further, "rank of {} among its last 20", |n, _| n.rank(20)),
+    statistic(Further, "distance moved by {} in 3 changes", |n, _| n.path(3)),
+    statistic(Further, "straightness of {} over 10 changes", |n, _| (n.last() - n.latest[10]).abs() / n.path(10)),
     statistic(Margin, "{} over its volatility", |n, _| n.last() / n.volatility),
     statistic(Margin, "pace of {} towards 0, by its last change", |n, now| n.pace(0, now)),
     statistic(Margin, "pace of {} towards 0, by its short trend", |n, now| n.pace(1, now)),
@@ -142,6 +154,32 @@ impl Number {
     fn highest(&self, most: usize) -> f32 {
         let higher = |highest: f32, &value: &f32| if value > highest { value } else { highest };
         self.window(most).iter().fold(self.last(), higher)
+    }
+
+    /// Of the least-squares line through the latest values, for each value.
+    fn slope(&self, values: usize) -> f32 {
+        let count = values as f32;
+        let moment = |(back, value): (usize, &f32)| {
+            ((count - 1.0) / 2.0 - back as f32) * (value - self.last())
+        };
+        let moments: f32 = self.latest[..values].iter().enumerate().map(moment).sum();
+        moments * 12.0 / (count * (count * count - 1.0))
+    }
+
+    fn above_line(&self, values: usize) -> f32 {
+        self.last() - self.mean(values) - self.slope(values) * (values - 1) as f32 / 2.0
+    }
+
+    /// The share of the latest values that lie below the last.
+    fn rank(&self, most: usize) -> f32 {
+        let window = self.window(most);
+        window.iter().filter(|&&value| value < self.last()).count() as f32 / window.len() as f32
+    }
+
+    /// The summed sizes of the latest changes.
+    fn path(&self, changes: usize) -> f32 {
+        let pairs = self.latest[..=changes].windows(2);
+        pairs.map(|pair| (pair[0] - pair[1]).abs()).sum()
     }
 
     /// The change from now to the horizon, if the trend goes on.

@@ -68,7 +68,18 @@ proptest! {
         let mean = |count| back(0).map(|_| last(count).sum::<f32>() / last(count).len() as f32);
         let less = |other: Option<f32>| Some(back(0)? - other?);
         let squares = mean(10).map(|mean| last(10).map(|x| (x - mean) * (x - mean)).sum::<f32>());
+        // The least-squares slope is also a weighted mean of the slopes between all pairs.
+        let pairs = || (0..6_u8).flat_map(|old| (0..old).map(move |new| (new, old)));
+        let rise = |(new, old): (u8, u8)| f32::from(old - new) * (known[usize::from(new)] - known[usize::from(old)]);
+        let run: f32 = pairs().map(|(new, old)| f32::from(old - new).powi(2)).sum();
+        let slope = back(5).map(|_| pairs().map(rise).sum::<f32>() / run);
+        let path = |changes: usize| (0..changes).map(|at| Some((back(at)? - back(at + 1)?).abs())).sum::<Option<f32>>();
         assert_derived(Series::Number(Source::Value(0)), &values, &[
+            ("slope of the last 6 of {}", slope),
+            ("{} above the line through its last 6", less(mean(6).zip(slope).map(|(mean, slope)| mean + 2.5 * slope))),
+            ("rank of {} among its last 20", back(0).map(|now| last(20).filter(|&x| x < now).count() as f32 / last(20).len() as f32)),
+            ("distance moved by {} in 3 changes", path(3)),
+            ("straightness of {} over 10 changes", less(back(10)).zip(path(10).filter(|&path| path > 0.0)).map(|(change, path)| change.abs() / path)),
             ("{}", back(0).filter(|_| ago[0] == 0.0)),
             ("last known {}", back(0)),
             ("{}, 2 values back", back(2)),

@@ -51,6 +51,8 @@ impl Offer {
             };
             inputs.retain(|&(_, tier)| match tier {
                 Tier::Plain => true,
+                // The past of the number itself says more.
+                _ if input.is_binned => false,
                 Tier::Margin => changes && input.is_margin,
                 // Those of the comparison's sides say nearly the same.
                 Tier::Further if input.is_margin => false,

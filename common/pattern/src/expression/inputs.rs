@@ -18,6 +18,8 @@ pub struct Input {
     pub kind: Type,
     /// Whether it is the left side of a comparison less the right.
     pub is_margin: bool,
+    /// Whether it is a feature that cuts another input into bins.
+    pub is_binned: bool,
     /// Whether it is listed and no use decides its type, so that the data must.
     pub is_typed_by_data: bool,
     /// Whether it is the situation in the workflows and constraints, which no tree sees.
@@ -56,8 +58,11 @@ impl<'a> Checker<'a> {
             self.gather_listed(&mut gathered, listed, expression);
         }
         for feature in features {
-            self.gather(&mut gathered, feature.node, &feature.text);
-            if let Some((x, name)) = self.binned(feature.node) {
+            let binned = self.binned(feature.node);
+            if let Some(input) = self.gather(&mut gathered, feature.node, &feature.text) {
+                input.is_binned = binned.is_some();
+            }
+            if let Some((x, name)) = binned {
                 self.gather(&mut gathered, x, &name);
             }
         }
@@ -70,6 +75,7 @@ impl<'a> Checker<'a> {
             name: "the situation".to_owned(),
             kind: Type::Number,
             is_margin: false,
+            is_binned: false,
             is_typed_by_data: false,
             is_situation: true,
             node,
@@ -183,6 +189,7 @@ impl<'a> Checker<'a> {
                     Inferred::OfColumn(_) => Type::Text,
                 },
                 is_margin: false,
+                is_binned: false,
                 is_typed_by_data: false,
                 is_situation: false,
                 node,
