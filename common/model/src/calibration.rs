@@ -7,9 +7,12 @@
 use serde::{Deserialize, Serialize};
 
 /// A probability of 0 or 1 counts as these log-odds.
-const EXTREME: f64 = 20.0;
+pub(crate) const EXTREME: f64 = 20.0;
 /// Where forecasts are few, this keeps the weights near their priors.
 const PULL_OF_PRIOR: f64 = 1.0;
+/// Each forecast adds this much, times the truths' variance, to the pull on a less trusted model.
+/// The deployed trees are better than any one fold's, so the folds overrate what such a model adds.
+const DOUBT: f64 = 0.5;
 
 /// The log-odds that each model gives a forecast. A model that is not in use gives 0.
 #[derive(Debug, Clone, Copy, Default)]
@@ -99,7 +102,8 @@ impl Calibration {
             pieces,
         };
         calibration.intercept = -calibration.log_odds(Scores::default());
-        calibration.maximise_likelihood(forecasts);
+        let prior = Prior::at(calibration.weights(), forecasts);
+        calibration.maximise_likelihood(&prior, forecasts);
         calibration
     }
 
@@ -113,16 +117,15 @@ impl Calibration {
     }
 
     /// Newton's method. A step that does not lower the loss is halved until it does.
-    fn maximise_likelihood(&mut self, forecasts: &[Judged]) {
-        let prior = self.weights();
-        let mut here = Quadratic::of(self, &prior, forecasts);
+    fn maximise_likelihood(&mut self, prior: &[Prior], forecasts: &[Judged]) {
+        let mut here = Quadratic::of(self, prior, forecasts);
         for _ in 0..50 {
             let from = self.weights();
             let mut to = here.minimum(&from);
             let improved = (0..20).find_map(|_| {
                 self.set_weights(&to);
                 to = Vec::from_iter(to.iter().zip(&from).map(|(a, b)| a.midpoint(*b)));
-                Some(Quadratic::of(self, &prior, forecasts)).filter(|q| q.loss <= here.loss)
+                Some(Quadratic::of(self, prior, forecasts)).filter(|q| q.loss <= here.loss)
             });
             let Some(there) = improved else {
                 return self.set_weights(&from);
@@ -148,6 +151,34 @@ impl Calibration {
     }
 }
 
+/// Where a weight is drawn to, and how strongly.
+struct Prior {
+    weight: f64,
+    pull: f64,
+}
+
+impl Prior {
+    /// The intercept comes first, and a weight of 0 is that of a less trusted model.
+    fn at(weights: Vec<f64>, forecasts: &[Judged]) -> Vec<Self> {
+        let count = |truth: bool| -> f64 {
+            let those = forecasts.iter().filter(|forecast| forecast.truth == truth);
+            those.map(|forecast| forecast.weight).sum()
+        };
+        let (true_, false_) = (count(true), count(false));
+        let doubt = DOUBT * true_ * false_ / (true_ + false_).max(1.0);
+        let prior = |(place, weight): (usize, f64)| Self {
+            weight,
+            pull: match place {
+                // The intercept is all but free, so that the mean probability is the true rate.
+                0 => 1e-6,
+                _ if weight == 0.0 => PULL_OF_PRIOR + doubt,
+                _ => PULL_OF_PRIOR,
+            },
+        };
+        weights.into_iter().enumerate().map(prior).collect()
+    }
+}
+
 /// The log loss near some weights: its value, gradient and curvature.
 struct Quadratic {
     loss: f64,
@@ -156,7 +187,7 @@ struct Quadratic {
 }
 
 impl Quadratic {
-    fn of(calibration: &Calibration, prior: &[f64], forecasts: &[Judged]) -> Self {
+    fn of(calibration: &Calibration, prior: &[Prior], forecasts: &[Judged]) -> Self {
         let size = prior.len();
         let mut sum = Self {
             loss: 0.0,
@@ -164,11 +195,10 @@ impl Quadratic {
             curvature: vec![vec![0.0; size]; size],
         };
         for (i, (weight, prior)) in calibration.weights().iter().zip(prior).enumerate() {
-            // The intercept is all but free, so that the mean probability is the true rate.
-            let pull = if i == 0 { 1e-6 } else { PULL_OF_PRIOR };
-            sum.loss += pull * (weight - prior) * (weight - prior) / 2.0;
-            sum.gradient[i] = pull * (weight - prior);
-            sum.curvature[i][i] = pull;
+            let off = weight - prior.weight;
+            sum.loss += prior.pull * off * off / 2.0;
+            sum.gradient[i] = prior.pull * off;
+            sum.curvature[i][i] = prior.pull;
         }
         let mut values = vec![1.0; size];
         for forecast in forecasts {

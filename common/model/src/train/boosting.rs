@@ -1,9 +1,4 @@
-//! Fits the boosted trees: two kinds in each fold, whose log-odds are averaged.
-//!
-//! Small, greedy trees see the base inputs. Larger ones with random thresholds see all. The two
-//! err in different ways, so their mean is better than either.
-
-use std::time::Instant;
+//! Fits boosted trees in every fold at once, and averages several kinds of them.
 
 use portent_boost::{Booster, Forest, Loss, Problem, Settings, stop_early};
 use rayon::prelude::*;
@@ -17,6 +12,8 @@ const MOST_STEPS: f64 = 30.0;
 const MOST_TREES: usize = 2000;
 /// From a larger table, each tree draws about this many rows to choose its splits.
 const ROWS_FOR_SPLITS: f64 = 40_000.0;
+/// Every input counts as if it had gained this share of the mean, so that each is still tried.
+const GAIN_GRANTED: f64 = 0.02;
 
 /// The settings of the boosted trees that a search tunes.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -47,60 +44,101 @@ impl TreeSettings {
         let cells = (examples.rows.len() * examples.columns.len()) as f64 * self.input_share;
         (cells * libm::log2(self.leaves.into()) / self.rate).ceil() as u64
     }
-}
 
-/// The rows that a fold trains on, and those that it tests on.
-pub(super) type FoldRows = (Vec<u32>, Vec<u32>);
+    /// Steps twice as long need half the trees, and lose little.
+    pub(super) fn hasty(self) -> Self {
+        let rate = (2.0 * self.rate).min(1.0);
+        Self { rate, ..self }
+    }
 
-/// One kind of tree, with what it is fitted to.
-pub(super) struct Learner<'a> {
-    pub problem: Problem<'a>,
-    pub settings: Settings,
-}
+    /// Trees grow for longest on a sample, and then must judge the very many events behind it.
+    pub(super) fn suited_to(self, examples: &Examples) -> Self {
+        examples.sampled.map_or(self, |_| self.hasty())
+    }
 
-/// A learner's trees in each fold.
-struct Folded {
-    forests: Vec<Forest>,
-    /// As many as served the folds best, all together.
-    trees: usize,
-}
-
-impl Learner<'_> {
-    pub fn greedy(settings: TreeSettings) -> Settings {
+    /// Small trees that take the best threshold.
+    pub(super) fn greedy(self) -> Settings {
         Settings {
-            leaves: (settings.leaves as usize / 2).max(2),
-            column_share: (settings.input_share * 1.5).min(1.0),
+            leaves: (self.leaves as usize / 2).max(2),
+            column_share: (self.input_share * 1.5).min(1.0),
             random_thresholds: false,
-            ..Self::randomised(settings)
+            ..self.randomised()
         }
     }
 
-    pub fn randomised(settings: TreeSettings) -> Settings {
+    /// Larger trees with random thresholds. They err in other ways than greedy ones, so the mean of
+    /// the two is better than either.
+    pub(super) fn randomised(self) -> Settings {
         Settings {
-            leaves: settings.leaves as usize,
-            rate: settings.rate,
-            rows_per_leaf: settings.rows_per_leaf as usize,
-            column_share: settings.input_share,
+            leaves: self.leaves as usize,
+            rate: self.rate,
+            rows_per_leaf: self.rows_per_leaf as usize,
+            column_share: self.input_share,
             random_thresholds: true,
             ..Settings::default()
         }
     }
+}
 
-    fn booster(&self, seed: u64, train: &[u32], watched: &[u32]) -> Booster<'_> {
-        let settings = Settings {
-            seed,
-            row_share: (ROWS_FOR_SPLITS / train.len() as f64).min(1.0),
-            ..self.settings
+/// What one fold's trees learn from.
+pub(super) struct Lesson {
+    pub train: Vec<u32>,
+    pub test: Vec<u32>,
+    /// For every row of the table.
+    pub targets: Vec<f32>,
+    /// What each input gained in earlier fits. Trees draw the gainful ones more often.
+    gains: Vec<f64>,
+}
+
+impl Lesson {
+    /// One for each fold, on the rows that `take_part`. The mean of the folds' trees is the most
+    /// accurate to deploy, but it would leave out a forward split's last block, and is not worth
+    /// its cost where folds or rows are many. There, one more lesson trains on all the rows.
+    pub fn all(
+        examples: &Examples,
+        take_part: impl Fn(&Row) -> bool,
+        targets: &[f32],
+    ) -> Vec<Self> {
+        let folds = examples.folds.len();
+        let needs_own =
+            examples.forward || examples.sampled.is_some() || !(4..=10).contains(&folds);
+        let those_taking_part = |mut rows: Vec<u32>| {
+            rows.retain(|&number| take_part(&examples.rows[number as usize]));
+            rows
         };
-        Booster::new(self.problem, settings, train, watched)
+        let lesson = |fold: Option<usize>| Self {
+            train: those_taking_part(examples.trained_on(fold)),
+            test: those_taking_part(fold.map_or_else(Vec::new, |fold| examples.tested_by(fold))),
+            targets: targets.to_vec(),
+            gains: vec![0.0; examples.columns.len()],
+        };
+        let own = needs_own.then_some(None);
+        (0..folds).map(Some).chain(own).map(lesson).collect()
     }
 
-    fn fit_folds(&self, rows: &[FoldRows]) -> Folded {
-        let booster = |(fold, (train, test)): (usize, &FoldRows)| {
-            // Other draws in each fold make the mean of the folds better.
-            self.booster(fold as u64 + 1, train, test)
-        };
-        let mut boosters: Vec<_> = rows.par_iter().enumerate().map(booster).collect();
+    /// Notes which inputs served these trees. The earlier a fit, the less it counts.
+    pub fn note_gains(&mut self, forest: &Forest) {
+        let gains = forest.gains();
+        let total: f64 = gains.iter().sum();
+        self.gains.iter_mut().for_each(|gain| *gain /= 2.0);
+        for (noted, gain) in self.gains.iter_mut().zip(gains).filter(|_| total > 0.0) {
+            *noted += gain / total;
+        }
+    }
+}
+
+/// One kind of tree.
+pub(super) struct Learner {
+    pub columns: Vec<usize>,
+    pub loss: Loss,
+    pub settings: Settings,
+}
+
+impl Learner {
+    /// For each lesson, as many trees as served the folds best, all together.
+    pub fn fit(&self, examples: &Examples, lessons: &[Lesson]) -> Vec<Forest> {
+        let booster = |(number, lesson): (usize, _)| self.booster(examples, number, lesson);
+        let mut boosters: Vec<_> = lessons.par_iter().enumerate().map(booster).collect();
         let trees_for =
             |steps: f64| ((steps / self.settings.rate).round() as usize).min(MOST_TREES);
         let trees = stop_early(
@@ -108,115 +146,72 @@ impl Learner<'_> {
             trees_for(STEPS_WITHOUT_GAIN),
             trees_for(MOST_STEPS),
         );
-        Folded {
-            forests: boosters
-                .iter()
-                .map(|booster| booster.forest(trees))
-                .collect(),
-            trees,
-        }
+        boosters.iter().map(|it| it.forest(trees)).collect()
     }
 
-    /// The trees to deploy. The mean of the folds' own is the most accurate, but it would leave out
-    /// a forward split's last block, and is not worth its cost where folds or rows are many.
-    fn finish(&self, examples: &Examples, folded: &Folded, all_rows: &[u32]) -> Forest {
-        let folds = folded.forests.len();
-        if !examples.forward && examples.sampled.is_none() && (4..=10).contains(&folds) {
-            return mean(folded.forests.iter());
-        }
-        let mut booster = self.booster(0, all_rows, &[]);
-        (0..folded.trees).for_each(|_| booster.grow());
-        booster.forest(folded.trees)
+    fn booster<'a>(
+        &'a self,
+        examples: &'a Examples,
+        number: usize,
+        lesson: &'a Lesson,
+    ) -> Booster<'a> {
+        let problem = Problem {
+            table: &examples.table,
+            columns: &self.columns,
+            targets: &lesson.targets,
+            loss: self.loss,
+        };
+        let settings = Settings {
+            // Other draws in each fold make the mean of the folds better.
+            seed: number as u64 + 1,
+            row_share: (ROWS_FOR_SPLITS / lesson.train.len() as f64).min(1.0),
+            ..self.settings
+        };
+        let mean_gain = lesson.gains.iter().sum::<f64>() / lesson.gains.len() as f64;
+        let weight =
+            |column: usize| (lesson.gains[column] / mean_gain.max(1e-9) + GAIN_GRANTED).sqrt();
+        Booster::new(problem, settings, &lesson.train, &lesson.test).favouring(weight)
     }
 }
 
-fn mean<'a>(forests: impl ExactSizeIterator<Item = &'a Forest>) -> Forest {
-    let share = 1.0 / forests.len() as f64;
-    Forest::weighted_sum(&Vec::from_iter(
-        forests.map(|forest| (share, forest.clone())),
-    ))
-}
-
-/// The mean of several learners, in each fold.
+/// A weighted mean of learners.
 pub(super) struct Ensemble {
-    folded: Vec<Folded>,
     /// For each fold, its trees, and their scores for the rows that it tests.
     pub forests: Vec<Forest>,
     pub scores: Vec<Vec<f64>>,
+    pub deployed: Forest,
 }
 
 impl Ensemble {
-    pub fn fit(examples: &Examples, learners: &[Learner], rows: &[FoldRows]) -> Self {
-        let fit = |learner: &Learner| learner.fit_folds(rows);
-        let folded: Vec<Folded> = learners.par_iter().map(fit).collect();
-        let of_fold = |fold: usize| mean(folded.iter().map(|kind| &kind.forests[fold]));
-        let forests = Vec::from_iter((0..rows.len()).map(of_fold));
-        let tested = forests.par_iter().zip(rows);
-        let scores = tested.map(|(forest, (_, test))| forest.predict_rows(&examples.table, test));
+    pub fn fit(examples: &Examples, learners: &[(f64, Learner)], lessons: &[Lesson]) -> Self {
+        let fit = |(weight, learner): &(f64, Learner)| (*weight, learner.fit(examples, lessons));
+        let fitted: Vec<_> = learners.par_iter().map(fit).collect();
+        let of_lesson = |number: usize| {
+            let parts = fitted
+                .iter()
+                .map(|(weight, forests)| (*weight, forests[number].clone()));
+            Forest::weighted_sum(&Vec::from_iter(parts))
+        };
+        let mut forests = Vec::from_iter((0..lessons.len()).map(of_lesson));
+        let folds = examples.folds.len();
+        let deployed = forests.split_off(folds).pop().unwrap_or_else(|| {
+            let parts = forests
+                .iter()
+                .map(|forest| (1.0 / folds as f64, forest.clone()));
+            Forest::weighted_sum(&Vec::from_iter(parts))
+        });
+        let score = |(forest, lesson): (&Forest, &Lesson)| {
+            forest.predict_rows(&examples.table, &lesson.test)
+        };
         Self {
-            folded,
-            scores: scores.collect(),
+            scores: forests.par_iter().zip(lessons).map(score).collect(),
             forests,
+            deployed,
         }
     }
 
-    /// The trees to deploy, from the learners that this was fitted with.
-    pub fn finish(&self, examples: &Examples, learners: &[Learner], all_rows: &[u32]) -> Forest {
-        let kinds = learners.par_iter().zip(&self.folded);
-        let finished = kinds.map(|(learner, folded)| learner.finish(examples, folded, all_rows));
-        mean(finished.collect::<Vec<_>>().iter())
+    /// Each fold's trees, and last those to deploy.
+    pub fn all(&self) -> impl Iterator<Item = Forest> {
+        self.forests.iter().chain([&self.deployed]).cloned()
     }
-}
-
-/// The trees that tell whether a match will come. Their scores are log-odds.
-pub(super) struct Classifier {
-    pub settings: TreeSettings,
-    pub trees: Ensemble,
-    pub seconds: f64,
-}
-
-impl Classifier {
-    pub fn fit(examples: &Examples, settings: TreeSettings) -> Self {
-        let started = Instant::now();
-        let rows = |fold| (examples.trained_on(Some(fold)), examples.tested_by(fold));
-        let rows = Vec::from_iter((0..examples.folds.len()).map(rows));
-        let fit = |learners: &[Learner]| Ensemble::fit(examples, learners, &rows);
-        Self {
-            settings,
-            trees: with_learners(examples, settings, fit),
-            seconds: started.elapsed().as_secs_f64(),
-        }
-    }
-
-    pub fn finish(&self, examples: &Examples) -> Forest {
-        with_learners(examples, self.settings, |learners| {
-            (self.trees).finish(examples, learners, &examples.trained_on(None))
-        })
-    }
-}
-
-/// The trees learn from a sample as it is, since heavy weights would only add noise. That shifts
-/// their log-odds by a constant, which calibration, with the weights, takes back.
-fn with_learners<T>(
-    examples: &Examples,
-    settings: TreeSettings,
-    work: impl FnOnce(&[Learner]) -> T,
-) -> T {
-    let truth = |row: &Row| f32::from(row.wait.is_some());
-    let targets = Vec::from_iter(examples.rows.iter().map(truth));
-    let all = Vec::from_iter(0..examples.columns.len());
-    let base = Vec::from_iter(all.iter().copied().filter(|&c| examples.columns[c].is_base));
-    let learner = |columns, settings| Learner {
-        problem: Problem {
-            table: &examples.table,
-            columns,
-            targets: &targets,
-            loss: Loss::Logistic,
-        },
-        settings,
-    };
-    work(&[
-        learner(&base, Learner::greedy(settings)),
-        learner(&all, Learner::randomised(settings)),
-    ])
 }

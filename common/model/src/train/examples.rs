@@ -29,6 +29,8 @@ pub(super) struct Examples {
     pub folds: Vec<Fold>,
     pub blocks: usize,
     pub forward: bool,
+    /// In events.
+    pub counted_horizon: Option<usize>,
     /// How many days of all keys the tested forecasts amount to, or 0 without a time.
     pub days: f64,
     pub sampled: Option<Sampled>,
@@ -94,6 +96,7 @@ impl Examples {
             folds: task.split.folds.clone(),
             blocks: task.split.blocks,
             forward: task.split.forward,
+            counted_horizon: task.horizon().events(),
             days: tested_days(task),
             sampled: sample.sampled,
         }
@@ -152,6 +155,7 @@ impl Examples {
             && (self.columns.is_empty() || self.table.rows() == rows)
             && self.blocks <= usize::from(u8::MAX)
             && !self.folds.is_empty()
+            && self.counted_horizon != Some(0)
             && self.rows.iter().all(is_sound)
     }
 }

@@ -86,11 +86,8 @@ impl Trainer {
         }
         let mut markov = fitted.markov.into_iter();
         let mut trees = fitted.classifier.iter().flat_map(|classifier| {
-            let forests = classifier.trees.forests.iter().cloned();
-            let waits = waits::fit(&self.examples, classifier.settings, interval);
-            forests
-                .chain([classifier.finish(&self.examples)])
-                .zip(waits)
+            let waits = waits::fit(&self.examples, classifier, interval);
+            classifier.trees.all().zip(waits)
         });
         let scorer = |_| Scorer {
             markov: markov.next(),

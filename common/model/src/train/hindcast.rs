@@ -56,6 +56,7 @@ pub fn hindcast(
     };
     let mut all: Vec<_> = (0..shares)
         .into_par_iter()
+        .with_max_len(1)
         .flat_map_iter(of_share)
         .collect();
     all.par_sort_unstable_by_key(|&(rank, _)| rank);

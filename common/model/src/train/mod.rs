@@ -10,6 +10,7 @@
 //! when the finished model is evaluated.
 
 mod boosting;
+mod classifier;
 mod examples;
 mod finish;
 mod hindcast;
@@ -28,8 +29,8 @@ use portent_forecast::{Counts, Training, Transitions, Validator};
 use portent_pattern::Problem;
 use serde::{Deserialize, Serialize};
 
-use self::boosting::Classifier;
 pub use self::boosting::TreeSettings;
+use self::classifier::Classifier;
 use self::examples::Examples;
 pub use self::finish::Trained;
 pub use self::hindcast::hindcast;

@@ -2,10 +2,11 @@
 
 use portent_forecast::{Confusion, Cut, Thresholds};
 
-use crate::calibration::log_odds;
+use crate::calibration::{EXTREME, log_odds, logistic};
 
-/// Counts of sampled or expected forecasts are fractions. In these units they are whole.
-const UNITS_A_FORECAST: f64 = 65_536.0;
+/// A threshold is judged with those around it: so many steps of log-odds to either side.
+const STEP: f64 = 0.05;
+const STEPS_AROUND: usize = 10;
 
 /// A forecast by a model that did not train on it.
 #[derive(Debug, Clone, Copy)]
@@ -19,7 +20,7 @@ pub(super) struct Outcome {
     pub previous: Option<f64>,
 }
 
-/// How many true and false forecasts there are, or are expected.
+/// How many true and false forecasts there are.
 #[derive(Debug, Clone, Copy, Default)]
 struct Tally {
     true_: f64,
@@ -27,14 +28,16 @@ struct Tally {
 }
 
 impl Tally {
-    fn add(&mut self, chance_of_truth: f64, weight: f64) {
-        self.true_ += weight * chance_of_truth;
-        self.false_ += weight * (1.0 - chance_of_truth);
+    fn add(&mut self, outcome: &Outcome) {
+        match outcome.truth {
+            true => self.true_ += outcome.weight,
+            false => self.false_ += outcome.weight,
+        }
     }
 
     /// Of all forecasts, if those of `positive` are the positive ones.
-    fn confusion(self, positive: Tally, scale: f64) -> Confusion {
-        let whole = |count: f64| (count * scale).round() as u64;
+    fn confusion(self, positive: Tally) -> Confusion {
+        let whole = |count: f64| count.round() as u64;
         Confusion {
             tp: whole(positive.true_),
             fp: whole(positive.false_),
@@ -100,69 +103,71 @@ impl Outcomes {
         let mut folds = vec![(Tally::default(), Tally::default()); self.folds];
         for outcome in &self.sorted {
             let (all, positive) = &mut folds[outcome.fold];
-            all.add(outcome.truth.into(), outcome.weight);
+            all.add(outcome);
             if outcome.probability > threshold {
-                positive.add(outcome.truth.into(), outcome.weight);
+                positive.add(outcome);
             }
         }
-        let confusion = |(all, positive): (Tally, Tally)| all.confusion(positive, 1.0);
+        let confusion = |(all, positive): (Tally, Tally)| all.confusion(positive);
         Cut {
             threshold,
             folds: folds.into_iter().map(confusion).collect(),
         }
     }
 
-    /// The threshold midway between that with the highest observed MCC, which is noisy, and that
-    /// with the highest MCC that the probabilities expect, which trusts their calibration. The
-    /// limits come first.
+    /// The threshold with the highest MCC in the mean over those around it, since the peak itself is
+    /// mostly noise. The limits come first.
     fn solve(&self, low: f64, high: f64, min_precision: Option<f64>, alerts: Option<f64>) -> f64 {
-        let mut candidates = self.candidates(low, high);
-        let is_allowed = |candidate: &Candidate| {
-            candidate.observed.meets(min_precision)
-                && alerts.is_none_or(|most| self.alerts_per_day(candidate.threshold) <= most)
+        let probabilities = self.sorted.iter().map(|outcome| outcome.probability);
+        let gaps = probabilities
+            .clone()
+            .chain([0.0])
+            .zip([1.0].into_iter().chain(probabilities));
+        let thresholds =
+            gaps.filter_map(|(lower, upper)| Thresholds::between(lower, upper, low, high));
+        let mut candidates = self.confusions(thresholds);
+        let is_allowed = |&(threshold, confusion): &(f64, Confusion)| {
+            confusion.meets(min_precision)
+                && alerts.is_none_or(|most| self.alerts_per_day(threshold) <= most)
         };
         if candidates.iter().any(is_allowed) {
             candidates.retain(is_allowed);
         }
-        let best = |merit: &dyn Fn(&Candidate) -> f64| {
-            let best = (candidates.iter()).max_by(|a, b| merit(a).total_cmp(&merit(b)));
-            best.map_or(low, |best| best.threshold)
-        };
-        let middle = log_odds(best(&|candidate| candidate.observed.mcc()))
-            .midpoint(log_odds(best(&|candidate| candidate.expected_mcc)));
-        best(&|candidate| -(log_odds(candidate.threshold) - middle).abs())
+        let smoothed = self.smoothed_mcc();
+        let judged = candidates
+            .into_iter()
+            .map(|(at, own)| (at, smoothed(at), own.mcc()));
+        let best = judged.max_by(|a, b| a.1.total_cmp(&b.1).then(a.2.total_cmp(&b.2)));
+        best.map_or(low, |best| best.0)
     }
 
-    /// One threshold between each two neighbouring probabilities, falling.
-    fn candidates(&self, low: f64, high: f64) -> Vec<Candidate> {
-        let add = |(observed, expected): &mut (Tally, Tally), outcome: &Outcome| {
-            observed.add(outcome.truth.into(), outcome.weight);
-            expected.add(outcome.probability, outcome.weight);
-        };
-        let [mut all, mut positive] = [(Tally::default(), Tally::default()); 2];
-        self.sorted.iter().for_each(|o| add(&mut all, o));
+    /// A multiple of a threshold's mean MCC, in which the nearer thresholds weigh more.
+    fn smoothed_mcc(&self) -> impl Fn(f64) -> f64 {
+        let place = |threshold: f64| ((EXTREME - log_odds(threshold)) / STEP).round() as usize;
+        let highest = EXTREME + STEPS_AROUND as f64 * STEP;
+        let grid =
+            (0..=place(0.0) + 2 * STEPS_AROUND).map(|at| logistic(highest - at as f64 * STEP));
+        let mccs = Vec::from_iter(self.confusions(grid).iter().map(|(_, it)| it.mcc()));
+        let weighted =
+            |(at, mcc): (usize, &f64)| (STEPS_AROUND - at.abs_diff(STEPS_AROUND)) as f64 * mcc;
+        let smooth = |around: &[f64]| around.iter().enumerate().map(weighted).sum::<f64>();
+        let smoothed = Vec::from_iter(mccs.windows(2 * STEPS_AROUND + 1).map(smooth));
+        move |threshold| smoothed[place(threshold)]
+    }
 
-        let (mut candidates, mut upper) = (Vec::new(), 1.0);
-        for outcome in self.sorted.iter().map(Some).chain([None]) {
-            let lower = outcome.map_or(0.0, |outcome| outcome.probability);
-            if let Some(threshold) = Thresholds::between(lower, upper, low, high) {
-                candidates.push(Candidate {
-                    threshold,
-                    observed: all.0.confusion(positive.0, 1.0),
-                    expected_mcc: all.1.confusion(positive.1, UNITS_A_FORECAST).mcc(),
-                });
+    /// The counts over all folds, at each of these falling thresholds.
+    fn confusions(&self, thresholds: impl Iterator<Item = f64>) -> Vec<(f64, Confusion)> {
+        let (mut all, mut positive) = (Tally::default(), Tally::default());
+        self.sorted.iter().for_each(|outcome| all.add(outcome));
+        let mut rest = self.sorted.iter().peekable();
+        let at = |threshold: f64| {
+            while let Some(outcome) = rest.next_if(|outcome| outcome.probability > threshold) {
+                positive.add(outcome);
             }
-            outcome.inspect(|outcome| add(&mut positive, outcome));
-            upper = lower;
-        }
-        candidates
+            (threshold, all.confusion(positive))
+        };
+        thresholds.map(at).collect()
     }
-}
-
-struct Candidate {
-    threshold: f64,
-    observed: Confusion,
-    expected_mcc: f64,
 }
 
 #[cfg(test)]
@@ -206,6 +211,18 @@ mod tests {
             }
             prop_assert!(most_from(outcomes.solve(0.0, 1.0, None, Some(budget))) <= budget);
         }
+    }
+
+    #[test]
+    fn a_broad_rise_of_the_mcc_beats_a_narrow_peak() {
+        let counts = [(0.01, 60), (0.699, 40), (0.7, 20), (0.99, 40)];
+        let mut outcomes = sequence(&counts.map(|(p, count)| vec![p; count]).concat());
+        for (place, outcome) in outcomes.sorted.iter_mut().enumerate() {
+            outcome.truth = place < 53 || (60..70).contains(&place);
+        }
+        let mccs = outcomes.confusions([0.845, 0.6995].into_iter());
+        assert!(mccs[0].1.mcc() < mccs[1].1.mcc());
+        assert_eq!(outcomes.solve(0.0, 1.0, None, None), 0.845);
     }
 
     #[test]

@@ -6,7 +6,7 @@ use std::time::Instant;
 use portent_forecast::{FoldModel, ModelError, Thresholds, Training, Validation};
 use serde::{Deserialize, Serialize};
 
-use super::boosting::Classifier;
+use super::classifier::Classifier;
 use super::threshold::{Outcome, Outcomes};
 use super::{Paper, Settings, Trainer};
 use crate::calibration::{Calibration, Judged, Score};

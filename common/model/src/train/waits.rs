@@ -1,15 +1,16 @@
 //! Fits the ETA of the boosted trees.
 //!
-//! Trees rank the true forecasts by their wait. The quantiles then come from the real waits of the
-//! forecasts that were ranked alike out of fold, so the range holds what it says on new data.
+//! Trees estimate the median wait of the true forecasts. The quantiles then come from the real waits
+//! of those that were estimated alike out of fold, so the range holds what it says on new data.
 //! Trees fitted to each quantile would give a range that is too narrow.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::ops::Range;
 
-use portent_boost::{Forest, Loss, Problem};
+use portent_boost::{Forest, Loss};
 
-use super::boosting::{Ensemble, Learner, TreeSettings};
+use super::boosting::{Ensemble, Learner, Lesson};
+use super::classifier::Classifier;
 use super::examples::{Examples, Row};
 use crate::Eta;
 use crate::trees::{Band, Waits};
@@ -17,67 +18,46 @@ use crate::trees::{Band, Waits};
 const BANDS: usize = 50;
 /// A band's quantiles come from at least this share of the true forecasts,
 const SHARE_OF_NEIGHBOURS: f64 = 0.06;
-/// which await at least this many different matches, as the waits for one are far from independent.
-const FEWEST_MATCHES: usize = 30;
+/// which await at least this many matches, as the waits for one are far from independent. The ends of
+/// a range need more than a median does.
+const MATCHES_FOR_MEDIAN: f64 = 20.0;
+const MATCHES_FOR_RANGE: f64 = 50.0;
 
 /// The ETA of each fold, and last the one to deploy.
-pub(super) fn fit(examples: &Examples, settings: TreeSettings, interval: f64) -> Vec<Waits> {
+pub(super) fn fit(examples: &Examples, classifier: &Classifier, interval: f64) -> Vec<Waits> {
     let row = |number: u32| &examples.rows[number as usize];
-    let only_true = |mut rows: Vec<u32>| {
-        rows.retain(|&number| row(number).wait.is_some() && row(number).weight > 0.0);
-        rows
-    };
-    let of_fold = |fold| {
-        let (train, test) = (examples.trained_on(Some(fold)), examples.tested_by(fold));
-        (only_true(train), only_true(test))
-    };
-    let rows = Vec::from_iter((0..examples.folds.len()).map(of_fold));
-    let (columns, ranks) = (
-        Vec::from_iter(0..examples.columns.len()),
-        ranks(&examples.rows),
-    );
-    let learner = |loss, settings| Learner {
-        problem: Problem {
-            table: &examples.table,
-            columns: &columns,
-            targets: &ranks,
-            loss,
-        },
+    let is_true = |row: &Row| row.wait.is_some() && row.weight > 0.0;
+    let wait = |row: &Row| row.wait.unwrap_or(0.0) as f32;
+    let waits = Vec::from_iter(examples.rows.iter().map(wait));
+    let mut lessons = Lesson::all(examples, is_true, &waits);
+    // True forecasts are few, and what tells whether a match comes also tends to tell when.
+    for (lesson, forest) in lessons.iter_mut().zip(classifier.trees.all()) {
+        lesson.note_gains(&forest);
+    }
+    let learner = |settings| Learner {
+        columns: (0..examples.columns.len()).collect(),
+        loss: Loss::Quantile(0.5),
         settings,
     };
-    let learners = [
-        learner(Loss::Quantile(0.5), Learner::greedy(settings)),
-        learner(Loss::Squared, Learner::randomised(settings)),
-    ];
-    let trees = Ensemble::fit(examples, &learners, &rows);
+    let settings = classifier.settings.suited_to(examples);
+    let learners = [settings.greedy(), settings.randomised()].map(|kind| (0.5, learner(kind)));
+    let trees = Ensemble::fit(examples, &learners, &lessons);
 
     let mut ranked: Vec<(f64, &Row)> = Vec::new();
-    for (scores, (_, test)) in trees.scores.iter().zip(&rows) {
-        ranked.extend(scores.iter().copied().zip(test.iter().copied().map(row)));
+    for (scores, lesson) in trees.scores.iter().zip(&lessons) {
+        let tested = lesson.test.iter().copied().map(row);
+        ranked.extend(scores.iter().copied().zip(tested));
     }
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let all_true = only_true(examples.trained_on(None));
     // A forward split may have tested no true forecast.
     if ranked.is_empty() {
-        ranked.extend(all_true.iter().map(|&number| (0.0, row(number))));
+        let typical = trees.deployed.predict_rows(&examples.table, &[0])[0];
+        let rows = examples.trained_on(None).into_iter().map(row);
+        ranked.extend(rows.filter(|row| is_true(row)).map(|row| (typical, row)));
     }
     let bands = bands(&ranked, interval);
-    let deployed = trees.finish(examples, &learners, &all_true);
     let waits = |forest: Forest| Waits::new(forest, bands.clone());
-    (trees.forests.into_iter().chain([deployed]).map(waits)).collect()
-}
-
-/// Each true forecast's place among all the waits, from 0 to 1. A few very long waits then cannot
-/// take all the trees' attention.
-fn ranks(rows: &[Row]) -> Vec<f32> {
-    let mut waits = Vec::from_iter(rows.iter().filter_map(|row| row.wait));
-    waits.sort_unstable_by(f64::total_cmp);
-    let rank = |wait: f64| {
-        let below = waits.partition_point(|&other| other < wait);
-        let up_to = waits.partition_point(|&other| other <= wait);
-        (below + up_to) as f32 / (2 * waits.len()) as f32
-    };
-    rows.iter().map(|row| row.wait.map_or(0.0, rank)).collect()
+    trees.all().map(waits).collect()
 }
 
 /// Cuts forecasts, in the order of their scores, into bands of equal size.
@@ -88,28 +68,41 @@ fn bands(ranked: &[(f64, &Row)], interval: f64) -> Vec<Band> {
         let last = (start + ranked.len() / BANDS).min(ranked.len() - 1);
         let end = ranked.partition_point(|&(score, _)| score <= ranked[last].0);
         let next = ranked.get(end).map_or(ranked[last].0, |&(score, _)| score);
-        let (waits, matches) = waits_around(ranked, start..end);
+        let (waits, matches) = waits_around(ranked, start..end, MATCHES_FOR_RANGE);
         // The next match may lie beyond all of few, so their range must be wider to hold as much.
-        let widened = (interval * (1.0 + 1.0 / matches as f64)).min(1.0);
-        let count = waits.len() as f64;
-        let quantile = |level: f64| waits[((level * count) as usize).min(waits.len() - 1)];
+        let widened = (interval * (1.0 + 1.0 / matches)).min(1.0);
+        let [low, _, high] = Eta::levels(widened).map(|level| quantile(&waits, level));
+        let (waits, _) = waits_around(ranked, start..end, MATCHES_FOR_MEDIAN);
+        // The median of so few matches is steadied by the trees' own estimate.
+        let aim = quantile(&waits, 0.5).midpoint(ranked[start.midpoint(end)].0);
+        let nearer = |a: f64, b: f64| {
+            if (b - aim).abs() < (a - aim).abs() {
+                b
+            } else {
+                a
+            }
+        };
+        let median = waits.iter().copied().fold(low, nearer).clamp(low, high);
         bands.push(Band {
             up_to: ranked[last].0.midpoint(next),
-            eta: Eta::levels(widened).map(quantile).into(),
-            mean: waits.iter().sum::<f64>() / count,
+            eta: [low, median, high].into(),
+            mean: waits.iter().sum::<f64>() / waits.len() as f64,
         });
         start = end;
     }
     bands
 }
 
+fn quantile(rising: &[f64], level: f64) -> f64 {
+    rising[((level * rising.len() as f64) as usize).min(rising.len() - 1)]
+}
+
 /// The rising waits of a band and of enough of its neighbours, and how many matches they await.
-fn waits_around(ranked: &[(f64, &Row)], mut near: Range<usize>) -> (Vec<f64>, usize) {
+fn waits_around(ranked: &[(f64, &Row)], mut near: Range<usize>, fewest: f64) -> (Vec<f64>, f64) {
     let matches = loop {
-        let spells = ranked[near.clone()].iter().map(|(_, row)| row.spell);
-        let matches = HashSet::<u32>::from_iter(spells).len();
+        let matches = effective_matches(&ranked[near.clone()]);
         let is_wide = near.len() as f64 >= SHARE_OF_NEIGHBOURS * ranked.len() as f64;
-        if near.len() == ranked.len() || (is_wide && matches >= FEWEST_MATCHES) {
+        if near.len() == ranked.len() || (is_wide && matches >= fewest) {
             break matches;
         }
         let step = near.len().div_ceil(8);
@@ -120,9 +113,33 @@ fn waits_around(ranked: &[(f64, &Row)], mut near: Range<usize>) -> (Vec<f64>, us
     (waits, matches)
 }
 
+/// Kish's effective sample size: where a few matches have most of the forecasts, it is those few.
+fn effective_matches(forecasts: &[(f64, &Row)]) -> f64 {
+    let mut counts = HashMap::<u32, usize>::new();
+    for (_, row) in forecasts {
+        *counts.entry(row.spell).or_default() += 1;
+    }
+    let squares: usize = counts.values().map(|count| count * count).sum();
+    forecasts.len().pow(2) as f64 / squares as f64
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_match_with_most_of_the_forecasts_leaves_few_that_count() {
+        let matches = |spells: &[u32]| {
+            let row = |&spell| Row {
+                spell,
+                ..Row::default()
+            };
+            let rows = Vec::from_iter(spells.iter().map(row));
+            effective_matches(&Vec::from_iter(rows.iter().map(|row| (0.0, row))))
+        };
+        assert_eq!(matches(&[1, 1, 2, 2, 3, 3]), 3.0);
+        assert_eq!(matches(&[1, 1, 1, 1, 2, 3]), 2.0);
+    }
 
     #[test]
     fn each_band_s_range_holds_its_share_of_waits_like_its_own() {
@@ -146,7 +163,8 @@ mod tests {
         for (band, score) in bands.iter().zip([1.0, 2.0, 3.0, 4.0, 5.0]) {
             let Eta { low, median, high } = band.eta;
             let shares = [low, median, high, band.mean].map(|wait| (100.0 * wait / score).round());
-            assert_eq!(shares, [110.0, 150.0, 190.0, 150.0]);
+            // The median lies midway between that of the waits and the score.
+            assert_eq!(shares, [110.0, 125.0, 190.0, 150.0]);
             assert!((score..score + 1.0).contains(&band.up_to));
         }
     }
