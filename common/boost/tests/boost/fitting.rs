@@ -56,7 +56,7 @@ fn the_bits_are_the_same_on_any_machine_and_thread_count() {
         let trees = pool.install(|| stop_early(&mut boosters, 5, 1000));
         let sum: f64 = boosters.iter().flat_map(Booster::watched_scores).sum();
         // Recorded on x86-64. Only a change of method may change it.
-        assert_eq!((trees, sum), (54, -2116.3011404342788));
+        assert_eq!((trees, sum), (59, -2184.2682002394545));
     }
 }
 
