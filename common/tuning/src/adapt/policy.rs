@@ -12,8 +12,10 @@ use crate::experiment::{AdaptTable, When};
 const ERRORS_OF_A_CHANGE: f64 = 3.0;
 /// and by this share, since cross-validation is itself a little off.
 const SHARE_OF_A_CHANGE: f64 = 0.05;
-/// Two models differ once their errors on the same events do by so many standard errors.
-const ERRORS_OF_A_DIFFERENCE: f64 = 2.0;
+/// A challenger is worse once its errors on the same events are so by this many standard errors.
+const ERRORS_OF_A_LOSS: f64 = 2.0;
+/// A win takes more, since a new challenger tries its luck in every period.
+const ERRORS_OF_A_WIN: f64 = 3.0;
 /// An input has shifted once this share of its values has moved, beyond what chance explains.
 const SHIFT: f64 = 0.1;
 /// So many times the events that the running model had are worth a new one.
@@ -52,10 +54,9 @@ impl Plan {
     /// model's. Against an outdated model it need only be no worse, as far as the events can tell.
     /// Any other it must beat, so that steady data keeps a steady model.
     pub fn admits(&self, excess: Estimate) -> bool {
-        let chance = ERRORS_OF_A_DIFFERENCE * excess.error;
         match self.is_outdated {
-            true => excess.mean <= chance,
-            false => excess.mean < -chance,
+            true => excess.mean <= ERRORS_OF_A_LOSS * excess.error,
+            false => excess.mean < -ERRORS_OF_A_WIN * excess.error,
         }
     }
 }
@@ -209,6 +210,12 @@ mod tests {
     fn a_change_is_followed_until_training_has_passed_it() {
         let days = [STEADY, POOR, STEADY, STEADY, STEADY];
         assert_eq!(actions("", &days, |_| {}), ".rrr.");
+    }
+
+    #[test]
+    fn a_steady_model_yields_only_to_a_clear_win() {
+        let admits = |mean| Plan::keep("").admits(Estimate { mean, error: 0.01 });
+        assert!(!admits(-0.025) && admits(-0.035));
     }
 
     #[test]
