@@ -130,11 +130,20 @@ impl Lesson {
 /// One kind of tree.
 pub(super) struct Learner {
     pub columns: Vec<usize>,
-    pub loss: Loss,
-    pub settings: Settings,
+    loss: Loss,
+    settings: Settings,
 }
 
 impl Learner {
+    /// One that sees every input.
+    pub fn new(examples: &Examples, loss: Loss, settings: Settings) -> Self {
+        Self {
+            columns: (0..examples.columns.len()).collect(),
+            loss,
+            settings,
+        }
+    }
+
     /// For each lesson, as many trees as served the folds best, all together.
     pub fn fit(&self, examples: &Examples, lessons: &[Lesson]) -> Vec<Forest> {
         let booster = |(number, lesson): (usize, _)| self.booster(examples, number, lesson);
@@ -211,7 +220,7 @@ impl Ensemble {
     }
 
     /// Each fold's trees, and last those to deploy.
-    pub fn all(&self) -> impl Iterator<Item = Forest> {
-        self.forests.iter().chain([&self.deployed]).cloned()
+    pub fn all(&self) -> impl Iterator<Item = &Forest> {
+        self.forests.iter().chain([&self.deployed])
     }
 }

@@ -7,7 +7,7 @@
 
 use std::time::Instant;
 
-use portent_boost::{Forest, Loss, Settings};
+use portent_boost::{Forest, Loss};
 use rayon::prelude::*;
 
 use super::boosting::{Ensemble, Learner, Lesson, TreeSettings};
@@ -37,9 +37,9 @@ impl Classifier {
             rehearse(examples, settings, horizon, &mut lessons);
         }
         let suited = settings.suited_to(examples);
-        let mut greedy = learner(examples, suited.greedy());
+        let mut greedy = Learner::new(examples, Loss::Logistic, suited.greedy());
         greedy.columns.retain(|&at| examples.columns[at].is_base);
-        let randomised = learner(examples, suited.randomised());
+        let randomised = Learner::new(examples, Loss::Logistic, suited.randomised());
         let learners = [(1.0 / 3.0, greedy), (2.0 / 3.0, randomised)];
         Self {
             settings,
@@ -49,23 +49,16 @@ impl Classifier {
     }
 }
 
-fn learner(examples: &Examples, settings: Settings) -> Learner {
-    Learner {
-        columns: (0..examples.columns.len()).collect(),
-        loss: Loss::Logistic,
-        settings,
-    }
-}
-
 /// Fits all stages but the last, and leaves the lessons with that one's targets. A fold's targets
 /// come from its own trees, so they know nothing of the truths that it tests.
 fn rehearse(examples: &Examples, settings: TreeSettings, horizon: usize, lessons: &mut [Lesson]) {
-    let learner = learner(examples, settings.hasty().randomised());
+    let learner = Learner::new(examples, Loss::Logistic, settings.hasty().randomised());
     let rows = &examples.rows;
     let all_rows = Vec::from_iter(0..rows.len() as u32);
     let horizons = horizons_of_stages(horizon);
+    let first_truths = truths_within(rows, horizons[0]);
     for lesson in &mut *lessons {
-        lesson.targets = truths_within(rows, horizons[0]);
+        lesson.targets.clone_from(&first_truths);
     }
     for pair in horizons.windows(2) {
         let truths = truths_within(rows, pair[1]);

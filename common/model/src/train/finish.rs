@@ -87,7 +87,7 @@ impl Trainer {
         let mut markov = fitted.markov.into_iter();
         let mut trees = fitted.classifier.iter().flat_map(|classifier| {
             let waits = waits::fit(&self.examples, classifier, interval);
-            classifier.trees.all().zip(waits)
+            classifier.trees.all().cloned().zip(waits)
         });
         let scorer = |_| Scorer {
             markov: markov.next(),

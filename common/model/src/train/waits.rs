@@ -32,13 +32,9 @@ pub(super) fn fit(examples: &Examples, classifier: &Classifier, interval: f64) -
     let mut lessons = Lesson::all(examples, is_true, &waits);
     // True forecasts are few, and what tells whether a match comes also tends to tell when.
     for (lesson, forest) in lessons.iter_mut().zip(classifier.trees.all()) {
-        lesson.note_gains(&forest);
+        lesson.note_gains(forest);
     }
-    let learner = |settings| Learner {
-        columns: (0..examples.columns.len()).collect(),
-        loss: Loss::Quantile(0.5),
-        settings,
-    };
+    let learner = |settings| Learner::new(examples, Loss::Quantile(0.5), settings);
     let settings = classifier.settings.suited_to(examples);
     let learners = [settings.greedy(), settings.randomised()].map(|kind| (0.5, learner(kind)));
     let trees = Ensemble::fit(examples, &learners, &lessons);
@@ -57,7 +53,7 @@ pub(super) fn fit(examples: &Examples, classifier: &Classifier, interval: f64) -
     }
     let bands = bands(&ranked, interval);
     let waits = |forest: Forest| Waits::new(forest, bands.clone());
-    trees.all().map(waits).collect()
+    trees.all().cloned().map(waits).collect()
 }
 
 /// Cuts forecasts, in the order of their scores, into bands of equal size.
