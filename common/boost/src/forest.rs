@@ -19,7 +19,7 @@ pub struct Forest {
     base: f64,
     trees: Vec<Tree>,
     #[serde(skip)]
-    scorer: OnceLock<Scorer>,
+    scorers: OnceLock<Vec<Scorer>>,
 }
 
 #[derive(Deserialize)]
@@ -51,7 +51,7 @@ impl Forest {
         Self {
             base,
             trees,
-            scorer: OnceLock::new(),
+            scorers: OnceLock::new(),
         }
     }
 
@@ -77,8 +77,8 @@ impl Forest {
 
     /// The raw score of one row's values, by column: a logit, under the logistic loss.
     pub fn predict(&self, values: &[f32]) -> f64 {
-        let scorer = self.scorer.get_or_init(|| Scorer::new(&self.trees));
-        self.base + scorer.score(values)
+        let scorers = self.scorers.get_or_init(|| Scorer::all(&self.trees));
+        self.base + scorers.iter().map(|it| it.score(values)).sum::<f64>()
     }
 
     /// The raw scores of some rows of a table that has the bins that the trees were fitted on.
@@ -130,7 +130,7 @@ impl Forest {
         for split in self.trees.iter_mut().flat_map(|tree| &mut tree.splits) {
             split.column = map(split.column as usize) as u32;
         }
-        self.scorer.take();
+        self.scorers.take();
     }
 
     fn splits(&self) -> impl Iterator<Item = &Split> {

@@ -1,108 +1,91 @@
-//! Scores one row through all trees at once, level by level.
+//! Scores one row through several trees at once.
 //!
 //! Following one tree from its root waits for memory at every split, and guesses wrong at many. Here
-//! every tree that has not reached a leaf takes one step in turn, so the waits overlap. And every
-//! question is put as "is this answer at least that bound?", so a step has no branch.
+//! a few trees take their steps in turn, so the waits overlap. Every question is put as "is this
+//! answer at least that bound?", so a step has no branch. And a node takes only eight bytes, since
+//! a forest is slow once it outgrows the processor's cache.
 
+use std::array::from_fn;
 use std::collections::BTreeMap;
 
 use crate::bins::category;
 use crate::tree::{Question, Split, Tree};
 
-/// Where a side leads at a leaf. It is the first tree's root, to which no split can lead.
-const END: u32 = 0;
+/// So many trees are followed together, which is about as many as there are free registers.
+const ABREAST: usize = 8;
 
+/// A split or a leaf. A leaf asks for the first answer, which is missing, and so leads to itself.
 #[derive(Clone, Copy, Debug)]
-struct Fork {
-    /// Its place among a row's answers: the values, the negated values, and then a 1 or a 0 for each
-    /// set of categories.
-    answer: u32,
+struct Node {
+    /// Its place among a row's answers.
+    answer: u16,
+    /// Where a no leads. A yes leads to the node after that.
+    next: u16,
+    /// A leaf has its score here.
     bound: f32,
-    /// For no, and for yes.
-    sides: [Side; 2],
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Side {
-    next: u32,
-    /// 0 unless this is a leaf.
-    score: f32,
+/// The nodes of [`ABREAST`] trees, level by level, since that is the order in which they are read.
+#[derive(Clone, Debug)]
+struct Grove(Vec<Node>);
+
+/// What a split needs to know of a row.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Answer<'a> {
+    /// A column's value, times a sign.
+    Number(usize, i8),
+    /// 1 if a column's category is in a set, and else 0.
+    Member(usize, &'a [u8]),
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Scorer {
-    /// The sum of the trees without a split.
-    constant: f64,
-    /// The trees' roots come first.
-    forks: Vec<Fork>,
-    trees: u32,
-    columns: usize,
+    groves: Vec<Grove>,
+    /// Columns and signs.
+    numbers: Vec<(usize, f32)>,
     /// Columns of categories, with each category's answers to the column's sets. Last are those of
     /// a value in no set.
     memberships: Vec<(usize, Vec<Vec<f32>>)>,
     answers: usize,
 }
 
-/// For each column, the sets of categories that it is asked about, with the places of their answers.
-type Sets<'a> = BTreeMap<usize, BTreeMap<&'a [u8], usize>>;
-
 impl Scorer {
-    pub fn new(trees: &[Tree]) -> Self {
-        let (mut columns, mut sets) = (0, Sets::new());
-        for split in trees.iter().flat_map(|tree| &tree.splits) {
-            let column = split.column as usize;
-            columns = columns.max(column + 1);
-            if let Question::Among(set) = &split.question {
-                sets.entry(column).or_default().insert(set, 0);
+    /// Scorers whose scores sum to the trees'. There is one, unless a node could not count its answers.
+    pub fn all(trees: &[Tree]) -> Vec<Self> {
+        let most_leaves = trees.iter().map(|tree| tree.leaves.len()).max();
+        let trees_for_one = usize::from(u16::MAX) / most_leaves.unwrap_or(1);
+        trees.chunks(trees_for_one).map(Self::new).collect()
+    }
+
+    fn new(trees: &[Tree]) -> Self {
+        let splits = trees.iter().flat_map(|tree| &tree.splits);
+        let mut places = BTreeMap::from_iter(splits.map(|split| (comparison(split).0, 0)));
+        let (mut numbers, mut sets) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+        for ((answer, place), number) in places.iter_mut().zip(1..) {
+            *place = number;
+            match *answer {
+                Answer::Number(column, sign) => numbers.push((column, sign.into())),
+                Answer::Member(column, set) => sets.entry(column).or_default().push(set),
             }
         }
-        let mut answers = 2 * columns;
-        for place in sets.values_mut().flat_map(BTreeMap::values_mut) {
-            (*place, answers) = (answers, answers + 1);
-        }
-        let question = |split: &Split| {
-            let column = split.column as usize;
-            match &split.question {
-                Question::Above(threshold) => (column, threshold.next_up()),
-                Question::AtMost(threshold) => (columns + column, -threshold),
-                Question::Present => (column, f32::NEG_INFINITY),
-                Question::Among(set) => (sets[&column][&set[..]], 1.0),
-            }
-        };
-        let split_trees = Vec::from_iter(trees.iter().filter(|tree| !tree.splits.is_empty()));
-        let constants = trees.iter().filter(|tree| tree.splits.is_empty());
+        let grove = |trees| Grove::new(trees, &places);
         Self {
-            constant: constants.map(|tree| f64::from(tree.leaves[0])).sum(),
-            forks: forks(&split_trees, question),
-            trees: split_trees.len() as u32,
-            columns,
+            groves: trees.chunks(ABREAST).map(grove).collect(),
+            numbers,
             memberships: Vec::from_iter(sets.iter().map(|(&at, sets)| (at, memberships(sets)))),
-            answers,
+            answers: 1 + places.len(),
         }
     }
 
-    /// The sum of the trees' scores.
     pub fn score(&self, values: &[f32]) -> f64 {
-        let (answers, forks) = (self.answers(values), &self.forks[..]);
-        let (mut sum, mut open) = (self.constant, Vec::from_iter(0..self.trees));
-        while !open.is_empty() {
-            let (level, mut still_open) = (&mut open[..], 0);
-            for at in 0..level.len() {
-                let fork = &forks[level[at] as usize];
-                let side = fork.sides[usize::from(answers[fork.answer as usize] >= fork.bound)];
-                sum += f64::from(side.score);
-                level[still_open] = side.next;
-                still_open += usize::from(side.next != END);
-            }
-            open.truncate(still_open);
-        }
-        sum
+        let answers = self.answers(values);
+        self.groves.iter().map(|grove| grove.score(&answers)).sum()
     }
 
     fn answers(&self, values: &[f32]) -> Vec<f32> {
-        let (mut answers, values) = (Vec::with_capacity(self.answers), &values[..self.columns]);
-        answers.extend(values);
-        answers.extend(values.iter().map(|value| -value));
+        let mut answers = Vec::with_capacity(self.answers);
+        answers.push(f32::NAN);
+        answers.extend(self.numbers.iter().map(|&(at, sign)| sign * values[at]));
         for (column, of_category) in &self.memberships {
             let category = category(values[*column]).map_or(usize::MAX, usize::from);
             answers.extend(&of_category[category.min(of_category.len() - 1)]);
@@ -111,40 +94,71 @@ impl Scorer {
     }
 }
 
-/// All trees' splits, level by level, since that is the order in which they are read.
-fn forks(trees: &[&Tree], question: impl Fn(&Split) -> (usize, f32)) -> Vec<Fork> {
-    let mut found = Vec::from_iter(trees.iter().map(|&tree| (tree, 0)));
-    let mut forks = Vec::new();
-    while let Some(&(tree, index)) = found.get(forks.len()) {
-        let split = &tree.splits[index];
-        let side = |leaf: usize| {
-            let mut later = index + 1..tree.splits.len();
-            match later.find(|&later| usize::from(tree.splits[later].leaf) == leaf) {
-                Some(later) => {
-                    found.push((tree, later));
-                    let next = found.len() as u32 - 1;
-                    Side { next, score: 0.0 }
-                }
-                None => Side {
-                    next: END,
-                    score: tree.leaves[leaf],
-                },
-            }
+impl Grove {
+    /// Trees that score 0 make up the number.
+    fn new(trees: &[Tree], places: &BTreeMap<Answer, u16>) -> Self {
+        let nothing = Tree {
+            splits: Vec::new(),
+            leaves: vec![0.0],
         };
-        let (answer, bound) = question(split);
-        forks.push(Fork {
-            answer: answer as u32,
-            bound,
-            sides: [split.leaf.into(), index + 1].map(side),
-        });
+        let trees = trees.iter().chain([&nothing; ABREAST]).take(ABREAST);
+        // A node is one of a tree's leaves, as it stood after so many splits.
+        let mut found = Vec::from_iter(trees.map(|tree| (tree, 0, 0)));
+        let mut nodes = Vec::new();
+        while let Some(&(tree, leaf, made)) = found.get(nodes.len()) {
+            let mut later = made..tree.splits.len();
+            let split = later.find(|&at| usize::from(tree.splits[at].leaf) == leaf);
+            nodes.push(match split.map(|at| comparison(&tree.splits[at])) {
+                Some((answer, bound)) => Node {
+                    answer: places[&answer],
+                    next: found.len() as u16,
+                    bound,
+                },
+                None => Node {
+                    answer: 0,
+                    next: nodes.len() as u16,
+                    bound: tree.leaves[leaf],
+                },
+            });
+            split.inspect(|at| found.extend([(tree, leaf, at + 1), (tree, at + 1, at + 1)]));
+        }
+        Self(nodes)
     }
-    forks
+
+    fn score(&self, answers: &[f32]) -> f64 {
+        let nodes = &self.0[..];
+        let mut places: [usize; ABREAST] = from_fn(|root| root);
+        loop {
+            // Looking for the end costs as much as a step, so it follows only every second one.
+            for _ in 0..2 {
+                for place in &mut places {
+                    let node = &nodes[*place];
+                    let is_yes = answers[usize::from(node.answer)] >= node.bound;
+                    *place = usize::from(node.next) + usize::from(is_yes);
+                }
+            }
+            if places.iter().fold(0, |any, &at| any | nodes[at].answer) == 0 {
+                return places.iter().map(|&at| f64::from(nodes[at].bound)).sum();
+            }
+        }
+    }
 }
 
-fn memberships(sets: &BTreeMap<&[u8], usize>) -> Vec<Vec<f32>> {
-    let highest = sets.keys().copied().flatten().copied().max();
+/// The answer that a split needs, and the least that makes it a yes.
+fn comparison(split: &Split) -> (Answer<'_>, f32) {
+    let column = split.column as usize;
+    match &split.question {
+        Question::Above(threshold) => (Answer::Number(column, 1), threshold.next_up()),
+        Question::AtMost(threshold) => (Answer::Number(column, -1), -threshold),
+        Question::Present => (Answer::Number(column, 1), f32::NEG_INFINITY),
+        Question::Among(set) => (Answer::Member(column, set), 1.0),
+    }
+}
+
+fn memberships(sets: &[&[u8]]) -> Vec<Vec<f32>> {
+    let highest = sets.iter().copied().flatten().copied().max();
     let mut of_category = vec![vec![0.0; sets.len()]; highest.map_or(0, usize::from) + 2];
-    for (place, set) in sets.keys().enumerate() {
+    for (place, set) in sets.iter().enumerate() {
         for &category in *set {
             of_category[usize::from(category)][place] = 1.0;
         }

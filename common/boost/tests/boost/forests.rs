@@ -64,7 +64,7 @@ fn any_forest() -> impl Strategy<Value = Value> {
         let split = |(index, (leaf, column, question))| json!([leaf % (index + 1_usize), column, question, 0, 0]);
         json!({"splits": Vec::from_iter(splits.into_iter().enumerate().map(split)), "leaves": leaves})
     });
-    prop::collection::vec(tree, 0..4).prop_map(|trees| json!({"base": 0.25, "trees": trees}))
+    prop::collection::vec(tree, 0..20).prop_map(|trees| json!({"base": 0.25, "trees": trees}))
 }
 
 proptest! {
@@ -101,6 +101,19 @@ proptest! {
             prop_assert!((forest.predict(row) - score).abs() < 1e-12);
         }
     }
+}
+
+#[test]
+fn a_forest_may_ask_more_questions_than_two_bytes_can_count() {
+    let tree = |number: usize| {
+        let split = |at: usize| json!([at, number * 255 + at, {">": 0}, 0, 0]);
+        let splits = Vec::from_iter((0..255).map(split));
+        json!({"splits": splits, "leaves": Vec::from_iter(0..256)})
+    };
+    let stored = json!({"base": 0.5, "trees": Vec::from_iter((0..260).map(tree))});
+    let forest: Forest = serde_json::from_value(stored.clone()).unwrap();
+    let values = Vec::from_iter((0..260 * 255).map(|column| (column % 301) as f32));
+    assert_eq!(forest.predict(&values), naive_score(&stored, &values));
 }
 
 #[test]
