@@ -42,7 +42,7 @@ impl Work for Trials {
     type Reply = Reply;
 
     const VERSION: &'static str = env!("CARGO_PKG_VERSION");
-    const PROTOCOL: &'static str = "3";
+    const PROTOCOL: &'static str = "4";
 
     fn to_blob(&self) -> Vec<u8> {
         self.0.counts().to_bytes()

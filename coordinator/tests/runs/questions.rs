@@ -51,6 +51,25 @@ fn a_case_that_has_ended_well_is_not_forecast_to_end_badly() {
 }
 
 #[test]
+fn a_reading_that_sticks_is_forecast_by_how_long_it_has_stuck() {
+    let place = Workplace::new();
+    // Each level holds for 21 to 30 events, and only the longest hold ends in a fault.
+    let holds = (0..200).map(|hold: usize| (hold * hold % 997, 21 + hold * hold % 101 % 10));
+    let rows = holds.flat_map(|(level, length)| (1..=length).map(move |at| (level, at == 30)));
+    let row = |(t, (level, fault))| format!("{t},{level},{}\n", u8::from(fault));
+    let rows: String = rows.enumerate().map(row).collect();
+    place.write("events.csv", format!("t,level,fault\n{rows}"));
+    let experiment = "name = 'stuck'\ndata = { path = 'events.csv', time = 't' }\n\
+        pattern = { match = '[fault == 1]', horizon = 2 }\nmodel.inputs = ['level']";
+    place.write("small.toml", experiment);
+    place.coordinator("run small.toml --out out").exits(0);
+    let report = String::from_utf8(place.read("out/report.html")).unwrap();
+    assert!(report.contains("events since level changed"));
+    let evaluation = &place.manifest("out")["evaluation"]["cross_validation"];
+    assert!(evaluation["auc"].as_f64().unwrap() > 0.995, "{evaluation}");
+}
+
+#[test]
 fn a_label_that_the_live_feed_lacks_is_forecast_without_it() {
     let place = Workplace::new();
     let experiment = "name = 'fraud'\npattern = { match = '[is_fraud == 1]', horizon = 2 }\n\

@@ -23,6 +23,10 @@ use loss::Training;
 use random::Random;
 use sample::Sample;
 
+/// A loss counts as lower once it has fallen by this share of the first. Where the targets can be
+/// learnt exactly it would fall for ever, and every tree costs time when the forest is used.
+const LEAST_FALL: f64 = 2e-4;
+
 /// How trees are grown.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
@@ -190,7 +194,7 @@ fn set_means(splits: &mut [Split], leaves: &[f32], rows: impl Iterator<Item = f6
 
 /// Grows boosters of equal size in lockstep, on the current rayon pool, until their summed watched
 /// loss has not fallen for `patience` trees or they have `most_trees`. It leaves each as it was at
-/// the lowest loss, and returns that number of trees, which may be 0.
+/// the last fall, and returns that number of trees, which may be 0.
 pub fn stop_early(boosters: &mut [Booster], patience: usize, most_trees: usize) -> usize {
     let scores = |booster: &Booster| {
         (
@@ -200,6 +204,7 @@ pub fn stop_early(boosters: &mut [Booster], patience: usize, most_trees: usize) 
     };
     let mut best = boosters.first().map_or(0, |booster| booster.trees.len());
     let mut lowest: f64 = boosters.iter().map(Booster::watched_loss).sum();
+    let least_fall = LEAST_FALL * lowest;
     let mut kept: Vec<_> = boosters.iter().map(scores).collect();
     let mut trees = best;
     while trees < most_trees && trees - best < patience.max(1) {
@@ -211,7 +216,7 @@ pub fn stop_early(boosters: &mut [Booster], patience: usize, most_trees: usize) 
         let losses: Vec<f64> = boosters.par_iter_mut().map(grow).collect();
         let loss = losses.iter().sum();
         trees += 1;
-        if loss < lowest {
+        if loss < lowest - least_fall {
             (best, lowest) = (trees, loss);
             for (booster, (training, watched)) in boosters.iter().zip(&mut kept) {
                 training.clone_from(&booster.training.scores);

@@ -37,11 +37,22 @@ fn stopping_early_goes_back_to_the_lowest_summed_loss() {
         }
         grown.iter_mut().for_each(Booster::grow);
     }
-    assert!(best > 10 && losses.iter().all(|&loss| loss >= losses[best]));
+    let nearly_lowest = losses[best] - 2e-4 * losses[0];
+    assert!(best > 10 && losses.iter().all(|&loss| loss >= nearly_lowest));
     assert_eq!(stopped[0].forest(usize::MAX), grown[0].forest(best));
     stopped[0].grow();
     assert_eq!(stopped[0].forest(usize::MAX), grown[0].forest(best + 1));
     assert_eq!(stop_early(&mut folds(&data), 5, 3), 3);
+}
+
+#[test]
+fn targets_that_can_be_learnt_exactly_get_no_endless_trees() {
+    let values = Vec::from_iter((0..1500).map(|row| vec![(row % 2) as f32]));
+    let targets = values.iter().map(|row| row[0]).collect();
+    let data = Data::new(values, targets, Loss::Squared, &[]);
+    let mut boosters = [data.booster(Settings::default(), 0)];
+    // Each tree leaves 0.9 of the error, so after 40 the loss is 0.0002 of the first.
+    assert!((35..60).contains(&stop_early(&mut boosters, 15, 1000)));
 }
 
 #[test]

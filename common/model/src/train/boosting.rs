@@ -177,8 +177,10 @@ impl Learner {
             ..self.settings
         };
         let mean_gain = lesson.gains.iter().sum::<f64>() / lesson.gains.len() as f64;
-        let weight =
-            |column: usize| (lesson.gains[column] / mean_gain.max(1e-9) + GAIN_GRANTED).sqrt();
+        let weight = |column: usize| {
+            let gain = lesson.gains[column] / mean_gain.max(1e-9) + GAIN_GRANTED;
+            gain.sqrt() * examples.columns[column].steadiness
+        };
         Booster::new(problem, settings, &lesson.train, &lesson.test).favouring(weight)
     }
 }
@@ -192,9 +194,8 @@ pub(super) struct Ensemble {
 }
 
 impl Ensemble {
-    pub fn fit(examples: &Examples, learners: &[(f64, Learner)], lessons: &[Lesson]) -> Self {
-        let fit = |(weight, learner): &(f64, Learner)| (*weight, learner.fit(examples, lessons));
-        let fitted: Vec<_> = learners.par_iter().map(fit).collect();
+    /// `fitted` has each learner's weight, and its forest for each lesson.
+    pub fn new(examples: &Examples, fitted: &[(f64, Vec<Forest>)], lessons: &[Lesson]) -> Self {
         let of_lesson = |number: usize| {
             let parts = fitted
                 .iter()

@@ -40,10 +40,12 @@ impl Classifier {
         let mut greedy = Learner::new(examples, Loss::Logistic, suited.greedy());
         greedy.columns.retain(|&at| examples.columns[at].is_base);
         let randomised = Learner::new(examples, Loss::Logistic, suited.randomised());
-        let learners = [(1.0 / 3.0, greedy), (2.0 / 3.0, randomised)];
+        let fitted = [(1.0 / 3.0, greedy), (2.0 / 3.0, randomised)]
+            .into_par_iter()
+            .map(|(weight, learner)| (weight, learner.fit(examples, &lessons)));
         Self {
             settings,
-            trees: Ensemble::fit(examples, &learners, &lessons),
+            trees: Ensemble::new(examples, &fitted.collect::<Vec<_>>(), &lessons),
             seconds: started.elapsed().as_secs_f64(),
         }
     }

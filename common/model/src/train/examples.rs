@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::Task;
 use super::offer::{MOST_CATEGORIES, Offer};
 use super::sample::{Sample, Sampled};
+use super::steadiness::{drift, steadiness};
 use super::truths::{Truths, known_at};
 use super::walk::{Visit, walk};
 use crate::derive::Source;
@@ -60,6 +61,8 @@ pub(super) struct Column {
     /// In the offer.
     pub input: usize,
     pub is_base: bool,
+    /// Above 0. Trees draw a steadier column more often.
+    pub steadiness: f64,
 }
 
 impl Examples {
@@ -248,10 +251,14 @@ fn tabulate(task: &Task, offer: &Offer, rows: &[Row], inputs: &[Vec<f32>]) -> (T
             codes.iter().any(|&code| code != codes[0]) && seen.insert(&codes[..])
         }));
     let kept = binned.into_iter().enumerate().filter(|&(at, _)| is_new[at]);
-    let column = |input| Column {
+    let (inputs, table): (Vec<usize>, Vec<_>) = kept.unzip();
+    let drifts = (table.par_iter()).map(|(_, codes)| drift(codes, rows, task.split.blocks));
+    let plain = inputs.partition_point(|&input| input < offer.plain);
+    let column = |(&input, steadiness): (&usize, f64)| Column {
         input,
         is_base: offer.is_base[input],
+        steadiness,
     };
-    let (columns, table) = kept.map(|(input, codes)| (column(input), codes)).unzip();
-    (Table::new(table), columns)
+    let columns = inputs.iter().zip(steadiness(drifts.collect(), plain));
+    (Table::new(table), columns.map(column).collect())
 }

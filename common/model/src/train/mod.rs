@@ -16,6 +16,7 @@ mod finish;
 mod hindcast;
 mod offer;
 mod sample;
+mod steadiness;
 mod task;
 mod threshold;
 mod trial;

@@ -26,7 +26,7 @@ pub(super) struct Offer {
     /// For each input, whether both kinds of tree see it.
     pub is_base: Vec<bool>,
     /// How many of the inputs, from the first, are plain.
-    plain: usize,
+    pub plain: usize,
     /// For each value that is text, the category of each entry in the dataset's dictionary.
     pub categories: Vec<Vec<f32>>,
 }
@@ -46,7 +46,7 @@ impl Offer {
             let value = |event| value_at(column, &categories, event);
             let changes = changes_within_sequences(task, value);
             let mut inputs = match &names {
-                None => Series::Number(source).inputs(),
+                None => number_inputs(source),
                 Some(names) => category_inputs(source, 0..names.len().min(FOLLOWED_VALUES) as u16),
             };
             inputs.retain(|&(_, tier)| match tier {
@@ -142,6 +142,13 @@ fn pattern_inputs(task: &Task) -> Vec<(Input, Tier)> {
         inputs.push((input, if demoted { Tier::Further } else { tier }));
     }
     inputs
+}
+
+/// A reading that is repeated may be stale, so a number's runs count as a category's do.
+fn number_inputs(source: Source) -> Vec<(Input, Tier)> {
+    let mut runs = Series::Category(source).inputs();
+    runs.retain(|(input, _)| input.categories_of().is_none());
+    [Series::Number(source).inputs(), runs].concat()
 }
 
 fn category_inputs(source: Source, followed: impl Iterator<Item = u16>) -> Vec<(Input, Tier)> {

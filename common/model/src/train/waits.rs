@@ -1,15 +1,18 @@
 //! Fits the ETA of the boosted trees.
 //!
-//! Trees estimate the median wait of the true forecasts. The quantiles then come from the real waits
-//! of those that were estimated alike out of fold, so the range holds what it says on new data.
-//! Trees fitted to each quantile would give a range that is too narrow.
+//! Trees estimate the wait of the true forecasts. The quantiles then come from the real waits of those
+//! that were estimated alike out of fold, so the range holds what it says on new data. Trees fitted
+//! to each quantile would give a range that is too narrow.
+//!
+//! A score is the square root of a wait, so that a few long waits do not rule the trees.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 use portent_boost::{Forest, Loss};
+use rayon::prelude::*;
 
-use super::boosting::{Ensemble, Learner, Lesson};
+use super::boosting::{Ensemble, Learner, Lesson, TreeSettings};
 use super::classifier::Classifier;
 use super::examples::{Examples, Row};
 use crate::Eta;
@@ -27,17 +30,10 @@ const MATCHES_FOR_RANGE: f64 = 50.0;
 pub(super) fn fit(examples: &Examples, classifier: &Classifier, interval: f64) -> Vec<Waits> {
     let row = |number: u32| &examples.rows[number as usize];
     let is_true = |row: &Row| row.wait.is_some() && row.weight > 0.0;
-    let wait = |row: &Row| row.wait.unwrap_or(0.0) as f32;
-    let waits = Vec::from_iter(examples.rows.iter().map(wait));
-    let mut lessons = Lesson::all(examples, is_true, &waits);
-    // True forecasts are few, and what tells whether a match comes also tends to tell when.
-    for (lesson, forest) in lessons.iter_mut().zip(classifier.trees.all()) {
-        lesson.note_gains(forest);
-    }
-    let learner = |settings| Learner::new(examples, Loss::Quantile(0.5), settings);
-    let settings = classifier.settings.suited_to(examples);
-    let learners = [settings.greedy(), settings.randomised()].map(|kind| (0.5, learner(kind)));
-    let trees = Ensemble::fit(examples, &learners, &lessons);
+    let score = |row: &Row| row.wait.unwrap_or(0.0).sqrt() as f32;
+    let scores = Vec::from_iter(examples.rows.iter().map(score));
+    let mut lessons = Lesson::all(examples, is_true, &scores);
+    let trees = fit_trees(examples, classifier, &mut lessons);
 
     let mut ranked: Vec<(f64, &Row)> = Vec::new();
     for (scores, lesson) in trees.scores.iter().zip(&lessons) {
@@ -56,6 +52,29 @@ pub(super) fn fit(examples: &Examples, classifier: &Classifier, interval: f64) -
     trees.all().cloned().map(waits).collect()
 }
 
+/// The mean of three kinds. Those for the median learn only which side of a score a wait lies on,
+/// so those for the mean go first, and show them the inputs that matter.
+fn fit_trees(examples: &Examples, classifier: &Classifier, lessons: &mut [Lesson]) -> Ensemble {
+    // True forecasts are few, and what tells whether a match comes also tends to tell when.
+    for (lesson, forest) in lessons.iter_mut().zip(classifier.trees.all()) {
+        lesson.note_gains(forest);
+    }
+    let settings = TreeSettings {
+        rows_per_leaf: classifier.settings.rows_per_leaf.div_ceil(2),
+        ..classifier.settings.suited_to(examples)
+    };
+    let of_mean = Learner::new(examples, Loss::Squared, settings.randomised());
+    let of_mean = of_mean.fit(examples, lessons);
+    for (lesson, forest) in lessons.iter_mut().zip(&of_mean) {
+        lesson.note_gains(forest);
+    }
+    let of_median = [settings.greedy(), settings.randomised()]
+        .into_par_iter()
+        .map(|kind| Learner::new(examples, Loss::Quantile(0.5), kind).fit(examples, lessons));
+    let fitted = of_median.chain([of_mean]).map(|kind| (1.0 / 3.0, kind));
+    Ensemble::new(examples, &fitted.collect::<Vec<_>>(), lessons)
+}
+
 /// Cuts forecasts, in the order of their scores, into bands of equal size.
 fn bands(ranked: &[(f64, &Row)], interval: f64) -> Vec<Band> {
     let mut bands = Vec::new();
@@ -70,7 +89,8 @@ fn bands(ranked: &[(f64, &Row)], interval: f64) -> Vec<Band> {
         let [low, _, high] = Eta::levels(widened).map(|level| quantile(&waits, level));
         let (waits, _) = waits_around(ranked, start..end, MATCHES_FOR_MEDIAN);
         // The median of so few matches is steadied by the trees' own estimate.
-        let aim = quantile(&waits, 0.5).midpoint(ranked[start.midpoint(end)].0);
+        let score = ranked[start.midpoint(end)].0.max(0.0);
+        let aim = quantile(&waits, 0.5).midpoint(score * score);
         let nearer = |a: f64, b: f64| {
             if (b - aim).abs() < (a - aim).abs() {
                 b
@@ -139,10 +159,10 @@ mod tests {
 
     #[test]
     fn each_band_s_range_holds_its_share_of_waits_like_its_own() {
-        // The waits of a score are spread evenly from that score to twice as much.
+        // The waits of a score are spread evenly from its square to twice as much.
         let row = |number: u32| {
             let score = f64::from(1 + number / 1000);
-            let wait = score * (1.0 + f64::from(number * 37 % 1000) / 1000.0);
+            let wait = score * score * (1.0 + f64::from(number * 37 % 1000) / 1000.0);
             let row = Row {
                 wait: Some(wait),
                 spell: number,
@@ -158,8 +178,9 @@ mod tests {
         assert_eq!(bands.len(), 5);
         for (band, score) in bands.iter().zip([1.0, 2.0, 3.0, 4.0, 5.0]) {
             let Eta { low, median, high } = band.eta;
-            let shares = [low, median, high, band.mean].map(|wait| (100.0 * wait / score).round());
-            // The median lies midway between that of the waits and the score.
+            let percent = |wait: f64| (100.0 * wait / (score * score)).round();
+            let shares = [low, median, high, band.mean].map(percent);
+            // The median lies midway between that of the waits and the trees' estimate.
             assert_eq!(shares, [110.0, 125.0, 190.0, 150.0]);
             assert!((score..score + 1.0).contains(&band.up_to));
         }
