@@ -37,8 +37,7 @@ fn stopping_early_goes_back_to_the_lowest_summed_loss() {
         }
         grown.iter_mut().for_each(Booster::grow);
     }
-    let nearly_lowest = losses[best] - 2e-4 * losses[0];
-    assert!(best > 10 && losses.iter().all(|&loss| loss >= nearly_lowest));
+    assert!(best > 10 && losses.iter().all(|&loss| loss >= losses[best]));
     assert_eq!(stopped[0].forest(usize::MAX), grown[0].forest(best));
     stopped[0].grow();
     assert_eq!(stopped[0].forest(usize::MAX), grown[0].forest(best + 1));
