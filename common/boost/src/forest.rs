@@ -100,6 +100,19 @@ impl Forest {
             .for_each(|tree| tree.explain(values, effects));
     }
 
+    /// A row's leaf in each of `N` evenly spaced trees, which number their leaves on from one another.
+    /// The more leaves two rows share, the more alike they are in what matters to the target.
+    pub fn leaves_reached<const N: usize>(&self, values: &[f32]) -> [u16; N] {
+        let mut before = 0;
+        std::array::from_fn(|place| {
+            let tree = self.trees.get((2 * place + 1) * self.trees.len() / (2 * N));
+            let (leaf, leaves) =
+                tree.map_or((0, 1), |it| (it.follow(values, drop), it.leaves.len()));
+            before += leaves;
+            (before - leaves + leaf) as u16
+        })
+    }
+
     /// The number of trees.
     pub fn trees(&self) -> usize {
         self.trees.len()

@@ -140,23 +140,29 @@ impl Tree {
             && self.splits.iter().enumerate().all(sound)
     }
 
+    /// The leaf that the values reach. `passing` sees each split on their way.
+    pub fn follow<'a>(&'a self, values: &[f32], mut passing: impl FnMut(&'a Split)) -> usize {
+        let mut leaf = 0;
+        for (index, split) in self.splits.iter().enumerate() {
+            if usize::from(split.leaf) == leaf {
+                passing(split);
+                if split.question.holds(values[split.column as usize]) {
+                    leaf = index + 1;
+                }
+            }
+        }
+        leaf
+    }
+
     /// Adds each change of the expected score along the values' path to the column that caused it.
     pub fn explain(&self, values: &[f32], effects: &mut [f64]) {
-        let mut leaf = 0;
         let mut last: Option<&Split> = None;
         let mut credit = |last: Option<&Split>, score: f32| {
             if let Some(split) = last {
                 effects[split.column as usize] += f64::from(score) - f64::from(split.mean);
             }
         };
-        for (index, split) in self.splits.iter().enumerate() {
-            if usize::from(split.leaf) == leaf {
-                credit(last.replace(split), split.mean);
-                if split.question.holds(values[split.column as usize]) {
-                    leaf = index + 1;
-                }
-            }
-        }
+        let leaf = self.follow(values, |split| credit(last.replace(split), split.mean));
         credit(last, self.leaves[leaf]);
     }
 }

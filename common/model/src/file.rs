@@ -138,6 +138,11 @@ impl ModelFile {
         self.interval.unwrap_or(DEFAULT_INTERVAL)
     }
 
+    /// How fast each sequence corrects the boosted trees by their errors on it, if at all.
+    pub fn correction_step(&self) -> Option<f32> {
+        self.trees.as_ref()?.correction_step
+    }
+
     /// What it was trained with.
     pub fn settings(&self) -> Settings {
         Settings {
@@ -181,6 +186,8 @@ impl ModelFile {
             "it has neither a suffix tree nor calibrated boosted trees"
         } else if model.trees.as_ref().is_some_and(|trees| !trees.are_whole()) {
             "its boosted trees use an input that it does not list"
+        } else if !(0.0..=1.0).contains(&model.correction_step().unwrap_or(0.0)) {
+            "its correction step is not between 0 and 1"
         } else if !(0.0..=1.0).contains(&model.interval()) {
             "its interval is not between 0 and 1"
         } else if (model.tree.as_ref()).is_some_and(|tree| tree.symbols != model.symbols.len()) {

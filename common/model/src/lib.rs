@@ -9,6 +9,7 @@
 //! | --- | --- |
 //! | `derive` | the inputs of the boosted trees, from what a sequence has shown so far |
 //! | `markov`, `trees` | the paper's model, and the boosted trees |
+//! | `corrections` | what each sequence learns from the trees' errors on it |
 //! | `calibration`, `scorer` | one probability and one ETA from those |
 //! | [`train`] | truths, examples, trials and the finished model |
 //! | `predictor`, `reasons` | one step of a deployed model, and why it says what it says |
@@ -16,6 +17,7 @@
 
 mod assumptions;
 mod calibration;
+mod corrections;
 mod deployment;
 mod derive;
 pub mod engine;

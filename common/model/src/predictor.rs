@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 
+use portent_boost::Forest;
 use portent_events::Recogniser;
 use portent_events::internal::InputValues;
 use portent_failure::Failure;
 use portent_forecast::Context;
 use serde::{Deserialize, Serialize};
 
+use crate::corrections::{Learning, Placing};
 use crate::derive::{self, Adoption, Derivation, Input, Layout, Progress, Seen};
 use crate::file::damaged;
 use crate::names::Names;
@@ -24,6 +26,7 @@ pub struct Predictor {
     pub(crate) inputs: Vec<Input>,
     readings: Vec<Reading>,
     derivation: Option<Derivation>,
+    learning: Option<Learning>,
     assumptions: Assumptions,
     threshold: f64,
     horizon: Horizon,
@@ -116,6 +119,7 @@ impl Predictor {
             inputs: trees.map_or_else(Vec::new, |trees| trees.inputs.clone()),
             readings: trees.map_or(Ok(Vec::new()), |trees| readings(trees, recogniser))?,
             derivation: derivation.transpose()?,
+            learning: (model.correction_step()).map(|step| Learning { step, horizon }),
             assumptions: Assumptions::new(recogniser, &model.assumed),
             threshold: model.threshold,
             horizon,
@@ -145,6 +149,11 @@ impl Predictor {
         (present.context, present.state, present.symbol) = (*context, event.state, event.symbol);
         present.is_ruled_out = self.assumptions.rule_out(event.state, values);
         present.opinions = self.scorer.opinions(present.known());
+        if let (Some(learning), Some(placing), Some(memory)) =
+            (self.learning, self.placing(present), &mut memory.0)
+        {
+            present.opinions.correction = memory.corrections.correct(learning, placing);
+        }
         let probability = self.scorer.probability(present.opinions);
         Some(Forecast {
             probability,
@@ -172,7 +181,20 @@ impl Predictor {
             derivation.derive(memory, &mut present.inputs);
         }
         present.opinions = self.scorer.opinions(present.known());
+        if let Some((placing, memory)) = self.placing(&present).zip(memory) {
+            present.opinions.correction = memory.corrections.at(placing);
+        }
         present
+    }
+
+    /// The trees, if sequences correct them.
+    fn corrected(&self) -> Option<&Forest> {
+        (self.learning.and(self.scorer.trees.as_ref())).map(|(forest, _)| forest)
+    }
+
+    fn placing(&self, present: &Present) -> Option<Placing> {
+        let log_odds = present.opinions.log_odds_of_trees;
+        Some(Placing::new(self.corrected()?, &present.inputs, log_odds))
     }
 
     /// The context of the paper's model after one more symbol.
@@ -181,7 +203,7 @@ impl Predictor {
         (self.scorer.markov.as_ref()).map_or(context, |m| m.forecasts.advance(context, symbol))
     }
 
-    /// Moves a sequence over an event that needs no forecast.
+    /// Moves a sequence over an event without a forecast, so no correction will come of this one.
     #[inline]
     pub(crate) fn pass(
         &self,
@@ -212,7 +234,11 @@ impl Predictor {
             is_match: event.is_match,
             values: &present.values,
         };
-        derivation.remember(memory.0.get_or_insert_default(), &seen);
+        let memory = memory.0.get_or_insert_default();
+        derivation.remember(memory, &seen);
+        if let Some(learning) = self.learning {
+            (memory.corrections).learn(learning, event.time, event.is_match);
+        }
     }
 
     pub fn eta(&self, present: &Present) -> Eta {
@@ -232,7 +258,8 @@ impl Predictor {
 
     /// What this model's memories hold. Whoever stores memories stores this with them.
     pub fn layout(&self) -> Layout {
-        (self.derivation.as_ref()).map_or_else(Layout::default, |d| d.layout(&self.names))
+        let layout = |derivation: &Derivation| derivation.layout(&self.names, self.corrected());
+        (self.derivation.as_ref()).map_or_else(Layout::default, layout)
     }
 
     /// Makes this model's memories from those of a model with the layout `old`.

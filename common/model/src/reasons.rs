@@ -64,7 +64,13 @@ impl Predictor {
             value: self.names.value(&self.inputs[column], values[column]),
             effect,
         };
-        effects.into_iter().take(REASONS).map(reason).collect()
+        let of_correction = (opinions.correction != 0.0).then(|| Reason {
+            input: "correction for earlier errors in this sequence".to_owned(),
+            value: Value::Number(opinions.correction),
+            effect: effect(opinions.correction),
+        });
+        let strongest = effects.into_iter().take(REASONS).map(reason);
+        strongest.chain(of_correction).collect()
     }
 
     /// The paper's model is told the state, then the symbol, then the earlier symbols, and each is

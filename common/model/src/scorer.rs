@@ -32,6 +32,8 @@ pub(crate) struct Known<'a> {
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Opinions {
     pub log_odds_of_trees: f64,
+    /// What the sequence adds to those, from the trees' errors on it.
+    pub correction: f64,
     pub probability_of_markov: Option<f64>,
     pub is_ruled_out: bool,
 }
@@ -39,7 +41,7 @@ pub(crate) struct Opinions {
 impl Opinions {
     pub fn scores(self) -> Scores {
         Scores {
-            trees: self.log_odds_of_trees,
+            trees: self.log_odds_of_trees + self.correction,
             markov: self.probability_of_markov.map_or(0.0, log_odds),
         }
     }
@@ -51,6 +53,7 @@ impl Scorer {
         let of_markov = |markov: &Markov| markov.forecasts.probability(known.context, known.state);
         Opinions {
             log_odds_of_trees: (self.trees.as_ref()).map_or(0.0, |t| t.0.predict(known.inputs)),
+            correction: 0.0,
             probability_of_markov: self.markov.as_ref().map(of_markov),
             is_ruled_out: known.is_ruled_out,
         }

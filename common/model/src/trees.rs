@@ -20,6 +20,9 @@ pub(crate) struct Trees {
     /// Gives the log-odds of a match within the horizon.
     pub forest: Forest,
     pub waits: Waits,
+    /// Without one, sequences do not correct the trees.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub correction_step: Option<f32>,
 }
 
 /// One of the recogniser's inputs.

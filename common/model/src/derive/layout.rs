@@ -1,9 +1,11 @@
 //! Carries a sequence's memory over from one model to the next, which may follow other series.
 
+use portent_boost::Forest;
 use serde::{Deserialize, Serialize};
 
 use super::{Derivation, MISSING, Series};
 use crate::Memory;
+use crate::corrections::Corrections;
 use crate::names::Names;
 
 /// The series that a model follows, by their names, in the order of their memories.
@@ -13,9 +15,13 @@ pub struct Layout {
     /// Each with the names of its values.
     categories: Vec<(String, Vec<String>)>,
     occurrences: Vec<String>,
+    /// A hash of the trees that sequences correct, since corrections fit no others.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    corrected: Option<String>,
 }
 
-/// For each series of the new model, its place in the old one's memory. A new series starts empty.
+/// For each series of the new model, its place in the old one's memory. A new series starts empty,
+/// and so do the corrections.
 #[derive(Debug)]
 pub struct Adoption {
     numbers: Vec<Option<usize>>,
@@ -25,7 +31,11 @@ pub struct Adoption {
 }
 
 impl Derivation {
-    pub(crate) fn layout(&self, names: &Names) -> Layout {
+    pub(crate) fn layout(&self, names: &Names, corrected: Option<&Forest>) -> Layout {
+        let hash = |forest| {
+            let bytes = postcard::to_stdvec(forest).expect("a forest is plain data");
+            blake3::hash(&bytes).to_string()
+        };
         let category = |&source| (names.source(source), names.categories(source).to_vec());
         let occurrence = |&event| names.series(Series::Occurrence(event));
         Layout {
@@ -37,6 +47,7 @@ impl Derivation {
                 .collect(),
             categories: self.categories.series.iter().map(category).collect(),
             occurrences: self.occurrences.series.iter().map(occurrence).collect(),
+            corrected: corrected.map(hash),
         }
     }
 }
@@ -80,6 +91,7 @@ impl Adoption {
             }
             category
         };
+        memory.corrections = Corrections::default();
         memory.categories = self.categories.iter().map(category).collect();
         memory.numbers = (self.numbers.iter().map(|&at| moved(&memory.numbers, at))).collect();
         let occurrences = self.occurrences.iter();

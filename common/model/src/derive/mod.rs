@@ -31,6 +31,7 @@ use self::occurrence::Occurrence;
 pub(crate) use self::progress::Progress;
 use self::timing::{Now, Timing};
 use crate::Horizon;
+use crate::corrections::Corrections;
 
 /// What the model is shown of one event.
 #[derive(Debug, Clone, Copy)]
@@ -45,13 +46,14 @@ pub(crate) struct Seen<'a> {
     pub values: &'a [f32],
 }
 
-/// All that one sequence remembers for the derived inputs. The default is a sequence's start.
+/// All that one sequence remembers for the trees. The default is a sequence's start.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Memory {
     timing: Timing,
     numbers: Vec<Number>,
     categories: Vec<Category>,
     occurrences: Vec<Occurrence>,
+    pub corrections: Corrections,
 }
 
 /// Computes a list of inputs.

@@ -7,10 +7,10 @@ use super::offer::Offer;
 use super::trial::Fitted;
 use super::truths::{Truth, Truths};
 use super::walk::{Visit, walk};
-use super::{Sampled, Settings, Task, Trainer, waits};
+use super::{Sampled, Settings, Task, Trainer, correcting, waits};
 use crate::evaluation::Ranking;
 use crate::names::Names;
-use crate::scorer::{Known, Scorer};
+use crate::scorer::{Known, Opinions, Scorer};
 use crate::trees::Trees;
 use crate::{Evaluation, ModelFile, Prediction, Span};
 
@@ -40,8 +40,16 @@ impl Trainer {
         let mut offer = Offer::of(task, self.with_trees);
         offer.keep(self.examples.columns.iter().map(|column| column.input));
         let fitted = self.fit(settings, task.interval)?;
+        // Behind a sample lie too many events to score them all twice.
+        let correctable = (fitted.classifier.as_ref()).filter(|_| self.examples.sampled.is_none());
+        let corrected = correctable.and_then(|classifier| {
+            let step = correcting::choose_step(task, &offer, &classifier.trees.forests)?;
+            let deployed = &classifier.trees.deployed;
+            Some((step, correcting::of_holdout(task, &offer, deployed, step)))
+        });
+        let (correction_step, corrections) = corrected.unzip();
         let mut scorers = self.scorers(fitted, settings, task.interval)?;
-        let predictions = predict(task, &offer, &scorers, every_eta);
+        let predictions = predict(task, &offer, &scorers, corrections.as_deref(), every_eta);
         let evaluation = Evaluation::of(&predictions, threshold, task.split.has_holdout());
 
         let deployed = scorers.pop().expect("the last scorer is the one to deploy");
@@ -54,6 +62,7 @@ impl Trainer {
             inputs: offer.inputs,
             forest,
             waits,
+            correction_step,
         });
         let mut model =
             ModelFile::untrained(task.name, task.recogniser(), task.dataset, task.alphabet);
@@ -145,15 +154,15 @@ impl Trainer {
 }
 
 /// Forecasts every event that counts, by the one of `scorers` that did not train on it.
-pub(super) fn predict(
+fn predict(
     task: &Task,
     offer: &Offer,
     scorers: &[Scorer],
+    corrections: Option<&[f64]>,
     every_eta: bool,
 ) -> Vec<Prediction> {
     let (truths, split) = (Truths::of(task), task.split);
-    let fold_of_block = split.fold_of_block();
-    let fold = |event: usize| fold_of_block[usize::from(split.block_of_event[event])];
+    let fold = split.fold_of_event();
     let counts = |event: usize| {
         truths.truth(event) != Truth::NoForecast
             && (split.is_held_out(event) || fold(event).is_some())
@@ -167,7 +176,11 @@ pub(super) fn predict(
             inputs: visit.inputs,
             is_ruled_out: visit.is_ruled_out,
         };
-        let (opinions, wait) = (scorer.opinions(known), truths.truth(visit.event).wait());
+        let opinions = Opinions {
+            correction: corrections.map_or(0.0, |all| all[visit.event]),
+            ..scorer.opinions(known)
+        };
+        let wait = truths.truth(visit.event).wait();
         let eta = (every_eta || wait.is_some()).then(|| scorer.eta(known));
         Prediction {
             event: visit.event as u32,

@@ -42,9 +42,13 @@ pub fn hindcast(
             };
             let ((context, memory), values) =
                 (&mut open[sequence / shares], (&*dataset.inputs, rank));
-            if wanted(rank) {
+            if wanted(rank) || model.correction_step().is_some() {
                 let forecast = predictor.step(context, memory, &mut present, observed, &values);
-                forecasts.extend(forecast.map(|forecast| (rank, forecast)));
+                forecasts.extend(
+                    forecast
+                        .filter(|_| wanted(rank))
+                        .map(|forecast| (rank, forecast)),
+                );
             } else {
                 predictor.pass(context, memory, &mut present, observed, &values);
             }

@@ -11,6 +11,7 @@
 
 mod boosting;
 mod classifier;
+mod correcting;
 mod examples;
 mod finish;
 mod hindcast;

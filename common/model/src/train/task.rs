@@ -36,10 +36,11 @@ impl Split {
         self.block_of_event.contains(&(self.blocks as u8))
     }
 
-    /// For each block and then the holdout, the fold that tests on it.
-    pub(super) fn fold_of_block(&self) -> Vec<Option<usize>> {
+    /// For an event's rank, the fold that tests on it.
+    pub(super) fn fold_of_event(&self) -> impl Fn(usize) -> Option<usize> + Sync {
         let fold = |block| self.folds.iter().position(|fold| fold.test == block);
-        (0..=self.blocks).map(fold).collect()
+        let of_block = Vec::from_iter((0..=self.blocks).map(fold));
+        move |event| of_block[usize::from(self.block_of_event[event])]
     }
 }
 

@@ -106,6 +106,7 @@ impl Trainer {
                     log_odds_of_trees: classifier
                         .as_ref()
                         .map_or(0.0, |c| c.trees.scores[fold][place]),
+                    correction: 0.0,
                     probability_of_markov: markov.get(fold).map(of_markov),
                     is_ruled_out: row.is_ruled_out,
                 };
