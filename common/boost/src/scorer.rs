@@ -1,33 +1,39 @@
 //! Scores one row through several trees at once.
 //!
 //! Following one tree from its root waits for memory at every split, and guesses wrong at many. Here
-//! a few trees take their steps in turn, so the waits overlap. Every question is put as "is this
-//! answer at least that bound?", so a step has no branch. And a node takes only eight bytes, since
-//! a forest is slow once it outgrows the processor's cache.
+//! the trees are dealt into a few lanes, which take their steps in turn, so the waits overlap. A step
+//! has no branch: every question is put as "is this answer at least that bound?", and a step to a leaf
+//! adds its score and goes on to the root of the lane's next tree.
 
-use std::array::from_fn;
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use crate::bins::category;
 use crate::tree::{Question, Split, Tree};
 
-/// So many trees are followed together, which is about as many as there are free registers.
-const ABREAST: usize = 8;
+/// About as many as there are free registers.
+const LANES: usize = 10;
+/// Every lane ends at this node, which leads to itself and adds nothing.
+const END: u16 = 0;
 
-/// A split or a leaf. A leaf asks for the first answer, which is missing, and so leads to itself.
-#[derive(Clone, Copy, Debug)]
+/// With a place for every `u16`, an index needs no check, which saves a quarter of the time.
+type Places<T> = Box<[T; 1 << 16]>;
+
+thread_local! {
+    /// Room for the answers of one row.
+    static ANSWERS: RefCell<Places<f32>> = RefCell::new(places(Vec::new()));
+}
+
+/// A split.
+#[derive(Clone, Copy, Debug, Default)]
 struct Node {
     /// Its place among a row's answers.
     answer: u16,
-    /// Where a no leads. A yes leads to the node after that.
-    next: u16,
-    /// A leaf has its score here.
     bound: f32,
+    /// Where a no and a yes lead, and what they add to the score.
+    next: [u16; 2],
+    score: [f32; 2],
 }
-
-/// The nodes of [`ABREAST`] trees, level by level, since that is the order in which they are read.
-#[derive(Clone, Debug)]
-struct Grove(Vec<Node>);
 
 /// What a split needs to know of a row.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,17 +46,19 @@ enum Answer<'a> {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Scorer {
-    groves: Vec<Grove>,
+    nodes: Places<Node>,
+    roots: [u16; LANES],
+    /// The score of the trees that have no split.
+    constant: f64,
     /// Columns and signs.
     numbers: Vec<(usize, f32)>,
     /// Columns of categories, with each category's answers to the column's sets. Last are those of
     /// a value in no set.
     memberships: Vec<(usize, Vec<Vec<f32>>)>,
-    answers: usize,
 }
 
 impl Scorer {
-    /// Scorers whose scores sum to the trees'. There is one, unless a node could not count its answers.
+    /// Scorers whose scores sum to the trees'. There is one, unless the splits outnumber its places.
     pub fn all(trees: &[Tree]) -> Vec<Self> {
         let most_leaves = trees.iter().map(|tree| tree.leaves.len()).max();
         let trees_for_one = usize::from(u16::MAX) / most_leaves.unwrap_or(1);
@@ -59,89 +67,83 @@ impl Scorer {
 
     fn new(trees: &[Tree]) -> Self {
         let splits = trees.iter().flat_map(|tree| &tree.splits);
-        let mut places = BTreeMap::from_iter(splits.map(|split| (comparison(split).0, 0)));
+        let mut place_of = BTreeMap::from_iter(splits.map(|split| (comparison(split).0, 0)));
         let (mut numbers, mut sets) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
-        for ((answer, place), number) in places.iter_mut().zip(1..) {
+        for ((answer, place), number) in place_of.iter_mut().zip(0..u16::MAX) {
             *place = number;
             match *answer {
                 Answer::Number(column, sign) => numbers.push((column, sign.into())),
                 Answer::Member(column, set) => sets.entry(column).or_default().push(set),
             }
         }
-        let grove = |trees| Grove::new(trees, &places);
+        let (mut nodes, mut roots, mut constant) = (vec![Node::default()], [END; LANES], 0.0);
+        for (tree, lane) in trees.iter().zip((0..LANES).cycle()) {
+            // Undoing the splits from the last, each leaf comes to lead to the first one below it.
+            let mut onward = Vec::from_iter(tree.leaves.iter().map(|&score| (roots[lane], score)));
+            for (index, split) in tree.splits.iter().enumerate().rev() {
+                let (answer, bound) = comparison(split);
+                let (no, yes) = (onward[usize::from(split.leaf)], onward[index + 1]);
+                onward[usize::from(split.leaf)] = (nodes.len() as u16, 0.0);
+                nodes.push(Node {
+                    answer: place_of[&answer],
+                    bound,
+                    next: [no.0, yes.0],
+                    score: [no.1, yes.1],
+                });
+            }
+            roots[lane] = onward[0].0;
+            constant += f64::from(onward[0].1);
+        }
         Self {
-            groves: trees.chunks(ABREAST).map(grove).collect(),
+            nodes: places(nodes),
+            roots,
+            constant,
             numbers,
             memberships: Vec::from_iter(sets.iter().map(|(&at, sets)| (at, memberships(sets)))),
-            answers: 1 + places.len(),
         }
     }
 
     pub fn score(&self, values: &[f32]) -> f64 {
-        let answers = self.answers(values);
-        self.groves.iter().map(|grove| grove.score(&answers)).sum()
+        ANSWERS.with_borrow_mut(|answers| {
+            self.answer(values, &mut answers[..]);
+            self.constant + self.follow_lanes(answers)
+        })
     }
 
-    fn answers(&self, values: &[f32]) -> Vec<f32> {
-        let mut answers = Vec::with_capacity(self.answers);
-        answers.push(f32::NAN);
-        answers.extend(self.numbers.iter().map(|&(at, sign)| sign * values[at]));
+    fn answer(&self, values: &[f32], answers: &mut [f32]) {
+        for (answer, &(column, sign)) in answers.iter_mut().zip(&self.numbers) {
+            *answer = sign * values[column];
+        }
+        let mut filled = self.numbers.len();
         for (column, of_category) in &self.memberships {
             let category = category(values[*column]).map_or(usize::MAX, usize::from);
-            answers.extend(&of_category[category.min(of_category.len() - 1)]);
+            let of_sets = &of_category[category.min(of_category.len() - 1)];
+            answers[filled..][..of_sets.len()].copy_from_slice(of_sets);
+            filled += of_sets.len();
         }
-        answers
+    }
+
+    fn follow_lanes(&self, answers: &Places<f32>) -> f64 {
+        let (mut lanes, mut sums) = (self.roots, [0.0; 4]);
+        while lanes.iter().fold(END, |any, at| any | at) != END {
+            // Looking for the end takes time too, so it follows only every fourth step.
+            for _ in 0..4 {
+                for (lane, at) in lanes.iter_mut().enumerate() {
+                    let node = &self.nodes[usize::from(*at)];
+                    let side = usize::from(answers[usize::from(node.answer)] >= node.bound);
+                    *at = node.next[side];
+                    // With one sum, each step would wait for the last one's addition.
+                    sums[lane % 4] += f64::from(node.score[side]);
+                }
+            }
+        }
+        sums.iter().sum()
     }
 }
 
-impl Grove {
-    /// Trees that score 0 make up the number.
-    fn new(trees: &[Tree], places: &BTreeMap<Answer, u16>) -> Self {
-        let nothing = Tree {
-            splits: Vec::new(),
-            leaves: vec![0.0],
-        };
-        let trees = trees.iter().chain([&nothing; ABREAST]).take(ABREAST);
-        // A node is one of a tree's leaves, as it stood after so many splits.
-        let mut found = Vec::from_iter(trees.map(|tree| (tree, 0, 0)));
-        let mut nodes = Vec::new();
-        while let Some(&(tree, leaf, made)) = found.get(nodes.len()) {
-            let mut later = made..tree.splits.len();
-            let split = later.find(|&at| usize::from(tree.splits[at].leaf) == leaf);
-            nodes.push(match split.map(|at| comparison(&tree.splits[at])) {
-                Some((answer, bound)) => Node {
-                    answer: places[&answer],
-                    next: found.len() as u16,
-                    bound,
-                },
-                None => Node {
-                    answer: 0,
-                    next: nodes.len() as u16,
-                    bound: tree.leaves[leaf],
-                },
-            });
-            split.inspect(|at| found.extend([(tree, leaf, at + 1), (tree, at + 1, at + 1)]));
-        }
-        Self(nodes)
-    }
-
-    fn score(&self, answers: &[f32]) -> f64 {
-        let nodes = &self.0[..];
-        let mut places: [usize; ABREAST] = from_fn(|root| root);
-        loop {
-            // Looking for the end costs as much as a step, so it follows only every second one.
-            for _ in 0..2 {
-                for place in &mut places {
-                    let node = &nodes[*place];
-                    let is_yes = answers[usize::from(node.answer)] >= node.bound;
-                    *place = usize::from(node.next) + usize::from(is_yes);
-                }
-            }
-            if places.iter().fold(0, |any, &at| any | nodes[at].answer) == 0 {
-                return places.iter().map(|&at| f64::from(nodes[at].bound)).sum();
-            }
-        }
-    }
+fn places<T: Clone + Default>(mut first: Vec<T>) -> Places<T> {
+    first.resize(1 << 16, T::default());
+    (first.try_into()).unwrap_or_else(|_| unreachable!("it has the length"))
 }
 
 /// The answer that a split needs, and the least that makes it a yes.

@@ -6,34 +6,53 @@ use serde_json::{Value, json};
 
 use crate::Data;
 
-/// Follows each tree of a stored forest from its root.
-fn naive_score(forest: &Value, values: &[f32]) -> f64 {
-    let single = |number: &Value| number.as_f64().unwrap() as f32;
-    let mut score = forest["base"].as_f64().unwrap();
-    for tree in forest["trees"].as_array().unwrap() {
-        let mut leaf = 0;
-        for (index, split) in tree["splits"].as_array().unwrap().iter().enumerate() {
-            let value = values[single(&split[1]) as usize];
-            let yes = match split[2]
-                .as_object()
-                .and_then(|question| question.iter().next())
-            {
-                Some((sign, threshold)) if sign == ">" => value > single(threshold),
-                Some((sign, threshold)) if sign == "<=" => value <= single(threshold),
-                Some((_, set)) => set
-                    .as_array()
-                    .unwrap()
-                    .iter()
-                    .any(|one| single(one) == value),
-                None => !value.is_nan(),
-            };
-            if yes && split[0] == leaf {
-                leaf = index + 1;
-            }
+fn single(number: &Value) -> f32 {
+    number.as_f64().unwrap() as f32
+}
+
+/// Follows a stored tree from its root.
+fn naive_leaf(tree: &Value, values: &[f32]) -> usize {
+    let mut leaf = 0;
+    for (index, split) in tree["splits"].as_array().unwrap().iter().enumerate() {
+        let value = values[single(&split[1]) as usize];
+        let yes = match split[2]
+            .as_object()
+            .and_then(|question| question.iter().next())
+        {
+            Some((sign, threshold)) if sign == ">" => value > single(threshold),
+            Some((sign, threshold)) if sign == "<=" => value <= single(threshold),
+            Some((_, set)) => set
+                .as_array()
+                .unwrap()
+                .iter()
+                .any(|one| single(one) == value),
+            None => !value.is_nan(),
+        };
+        if yes && split[0] == leaf {
+            leaf = index + 1;
         }
-        score += f64::from(single(&tree["leaves"][leaf]));
     }
-    score
+    leaf
+}
+
+fn naive_score(forest: &Value, values: &[f32]) -> f64 {
+    let score = |tree: &Value| f64::from(single(&tree["leaves"][naive_leaf(tree, values)]));
+    let trees = forest["trees"].as_array().unwrap();
+    forest["base"].as_f64().unwrap() + trees.iter().map(score).sum::<f64>()
+}
+
+/// In the middle tree of each half of the forest.
+fn naive_leaves(forest: &Value, values: &[f32]) -> [usize; 2] {
+    let trees = forest["trees"].as_array().unwrap();
+    if trees.is_empty() {
+        return [0, 1];
+    }
+    let (first, second) = (&trees[trees.len() / 4], &trees[trees.len() * 3 / 4]);
+    let leaves_of_first = first["leaves"].as_array().unwrap().len();
+    [
+        naive_leaf(first, values),
+        leaves_of_first + naive_leaf(second, values),
+    ]
 }
 
 const ODD_VALUES: [f32; 11] = [
@@ -60,11 +79,11 @@ fn any_forest() -> impl Strategy<Value = Value> {
         prop::sample::subsequence(vec![0, 1, 40, 253], 0..4).prop_map(|set| json!({"in": set})),
     ];
     let tree = prop::collection::vec((0_usize..1000, 0..3, question), 0..80).prop_map(|splits| {
-        let leaves: Vec<usize> = (0..=splits.len()).collect();
+        let leaves: Vec<usize> = (1..=splits.len() + 1).collect();
         let split = |(index, (leaf, column, question))| json!([leaf % (index + 1_usize), column, question, 0, 0]);
         json!({"splits": Vec::from_iter(splits.into_iter().enumerate().map(split)), "leaves": leaves})
     });
-    prop::collection::vec(tree, 0..20).prop_map(|trees| json!({"base": 0.25, "trees": trees}))
+    prop::collection::vec(tree, 0..35).prop_map(|trees| json!({"base": 0.25, "trees": trees}))
 }
 
 proptest! {
@@ -79,6 +98,7 @@ proptest! {
         for row in rows {
             let values = row.map(|index| *ODD_VALUES.get(index).unwrap_or(&f32::NAN));
             prop_assert_eq!(forest.predict(&values), naive_score(&stored, &values));
+            prop_assert_eq!(forest.leaves_reached(&values).map(usize::from), naive_leaves(&stored, &values));
         }
     }
 
