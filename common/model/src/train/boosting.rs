@@ -115,13 +115,18 @@ impl Lesson {
         let own = needs_own.then_some(None);
         (0..folds).map(Some).chain(own).map(lesson).collect()
     }
+}
 
-    /// Notes which inputs served these trees. The earlier a fit, the less it counts.
-    pub fn note_gains(&mut self, forest: &Forest) {
+/// Notes which inputs served each lesson's trees. The earlier a fit, the less it counts.
+pub(super) fn note_gains<'a>(
+    lessons: &mut [Lesson],
+    forests: impl IntoIterator<Item = &'a Forest>,
+) {
+    for (lesson, forest) in lessons.iter_mut().zip(forests) {
         let gains = forest.gains();
         let total: f64 = gains.iter().sum();
-        self.gains.iter_mut().for_each(|gain| *gain /= 2.0);
-        for (noted, gain) in self.gains.iter_mut().zip(gains).filter(|_| total > 0.0) {
+        lesson.gains.iter_mut().for_each(|gain| *gain /= 2.0);
+        for (noted, gain) in lesson.gains.iter_mut().zip(gains).filter(|_| total > 0.0) {
             *noted += gain / total;
         }
     }

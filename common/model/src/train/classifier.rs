@@ -10,7 +10,7 @@ use std::time::Instant;
 use portent_boost::{Forest, Loss};
 use rayon::prelude::*;
 
-use super::boosting::{Ensemble, Learner, Lesson, TreeSettings};
+use super::boosting::{Ensemble, Learner, Lesson, TreeSettings, note_gains};
 use super::examples::{Examples, Row};
 use crate::calibration::logistic;
 
@@ -67,9 +67,9 @@ fn rehearse(examples: &Examples, settings: TreeSettings, horizon: usize, lessons
         let later = later_rows(rows, pair[1] - pair[0]);
         let share = SHARE_OF_TRUTH * f32::from(pair[1] == horizon);
         let forests = learner.fit(examples, lessons);
+        note_gains(lessons, &forests);
         let hand_on = |(lesson, forest): (&mut Lesson, Forest)| {
             let scores = forest.predict_rows(&examples.table, &all_rows);
-            lesson.note_gains(&forest);
             lesson.targets.clone_from(&truths);
             for row in lesson.train.iter().map(|&row| row as usize) {
                 if let Some(later) = later[row] {

@@ -12,7 +12,7 @@ use std::ops::Range;
 use portent_boost::{Forest, Loss};
 use rayon::prelude::*;
 
-use super::boosting::{Ensemble, Learner, Lesson, TreeSettings};
+use super::boosting::{Ensemble, Learner, Lesson, TreeSettings, note_gains};
 use super::classifier::Classifier;
 use super::examples::{Examples, Row};
 use crate::Eta;
@@ -56,18 +56,14 @@ pub(super) fn fit(examples: &Examples, classifier: &Classifier, interval: f64) -
 /// so those for the mean go first, and show them the inputs that matter.
 fn fit_trees(examples: &Examples, classifier: &Classifier, lessons: &mut [Lesson]) -> Ensemble {
     // True forecasts are few, and what tells whether a match comes also tends to tell when.
-    for (lesson, forest) in lessons.iter_mut().zip(classifier.trees.all()) {
-        lesson.note_gains(forest);
-    }
+    note_gains(lessons, classifier.trees.all());
     let settings = TreeSettings {
         rows_per_leaf: classifier.settings.rows_per_leaf.div_ceil(2),
         ..classifier.settings.suited_to(examples)
     };
     let of_mean = Learner::new(examples, Loss::Squared, settings.randomised());
     let of_mean = of_mean.fit(examples, lessons);
-    for (lesson, forest) in lessons.iter_mut().zip(&of_mean) {
-        lesson.note_gains(forest);
-    }
+    note_gains(lessons, &of_mean);
     let of_median = [settings.greedy(), settings.randomised()]
         .into_par_iter()
         .map(|kind| Learner::new(examples, Loss::Quantile(0.5), kind).fit(examples, lessons));
