@@ -3,6 +3,7 @@
 mod also;
 mod awkward;
 mod console;
+mod corrections;
 mod delivery;
 mod forecasts;
 mod forms;

@@ -1,9 +1,5 @@
 //! Every kind of model and horizon gives live the forecasts that were judged, and the same truths.
 
-use std::fs::File;
-
-use parquet::file::reader::SerializedFileReader;
-use parquet::record::Field;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -48,17 +44,7 @@ impl Judged {
         }
         folder.write("training.csv", csv(&rows));
         folder.tune(&folder.write("judged.toml", EXPERIMENT), settings);
-        let file = File::open(folder.path("run/predictions.parquet")).unwrap();
-        let cell = |(name, field): (String, Field)| match field {
-            Field::Double(number) => (name, json!(number)),
-            Field::Bool(truth) => (name, json!(truth)),
-            Field::Str(text) => (name, json!(text)),
-            _ => (name, Value::Null),
-        };
-        let table = SerializedFileReader::new(file).unwrap().into_iter();
-        let table =
-            table.map(|row| Value::from_iter(row.unwrap().into_columns().into_iter().map(cell)));
-        let predictions: Vec<Value> = table.filter(|row| row["holdout"] == true).collect();
+        let predictions = folder.holdout_predictions();
         let end = rows[rows.len() - 1][..10].to_owned();
         rows.retain(|row| {
             predictions

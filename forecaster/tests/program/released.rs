@@ -92,7 +92,7 @@ fn a_checkpoint_goes_on_to_the_released_outputs_and_notices() {
     }
 }
 
-/// It has boosted trees, partial matches, workflows, retired keys, timers, groups and `unique`.
+/// It has corrected trees, partial matches, workflows, retired keys, timers, groups and `unique`.
 #[test]
 fn a_checkpoint_of_format_2_goes_on_to_the_released_outputs() {
     #[derive(serde::Deserialize)]

@@ -7,11 +7,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::sync::LazyLock;
 
+use parquet::file::reader::SerializedFileReader;
+use parquet::record::Field;
 use portent_testing::{Process, Redis, program, wait_until};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{RngCore, SeedableRng};
 use redis::Connection;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::{NamedTempFile, TempDir};
 
 use crate::restart::wait_for_checkpoint;
@@ -115,6 +117,23 @@ impl Folder {
         command.args(settings.iter().flat_map(|setting| ["--set", setting]));
         succeeded(command.output().unwrap());
         self.write("model.json", self.read("run/model.json"));
+    }
+
+    /// The holdout's part of `run/predictions.parquet`.
+    pub fn holdout_predictions(&self) -> Vec<Value> {
+        let file = File::open(self.path("run/predictions.parquet")).unwrap();
+        let cell = |(name, field): (String, Field)| match field {
+            Field::Double(number) => (name, json!(number)),
+            Field::Long(number) => (name, json!(number)),
+            Field::ULong(number) => (name, json!(number)),
+            Field::Bool(truth) => (name, json!(truth)),
+            Field::Str(text) => (name, json!(text)),
+            _ => (name, Value::Null),
+        };
+        let table = SerializedFileReader::new(file).unwrap().into_iter();
+        let table =
+            table.map(|row| Value::from_iter(row.unwrap().into_columns().into_iter().map(cell)));
+        table.filter(|row| row["holdout"] == true).collect()
     }
 
     /// The CSV that `coordinator detect` prints for the experiment in this file, below its header.

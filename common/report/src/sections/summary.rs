@@ -25,7 +25,7 @@ pub fn section(run: &Run, claims: &[Claim]) -> Markup {
             dt { "Best configuration" }
             dd {
                 @match &manifest.best {
-                    Some(best) => (experiment::configuration(run, best)),
+                    Some(best) => { (experiment::configuration(run, best)) (correcting(run)) },
                     None => p { @if run.is_cut_short() { "None yet." } @else { "None: no trial qualified." } },
                 }
             }
@@ -81,6 +81,17 @@ fn sampling(run: &Run) -> Markup {
                 strong { "Training used a sample:" } " " (count(sampled.rows)) " of " (counted(sampled.of, "forecast")) ". "
                 "The negatives were sampled, and the positives too if they would have filled half of it. "
                 "Weights undo that in the probabilities and the threshold, and the verdict counts every forecast."
+            }
+        }
+    }
+}
+
+fn correcting(run: &Run) -> Markup {
+    html! {
+        @if run.forecaster.as_ref().is_some_and(|found| found.0.is_corrected) {
+            p {
+                "Each sequence corrects the trees as the truths of its earlier forecasts come out. "
+                "A holdout is judged with these corrections, and cross-validation without."
             }
         }
     }

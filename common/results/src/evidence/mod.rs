@@ -60,6 +60,9 @@ pub struct Forecaster {
     #[serde(default)]
     pub importances: Vec<Importance>,
     pub sampled: Option<Sampled>,
+    /// Whether each sequence corrects the trees by their errors on it.
+    #[serde(default)]
+    pub is_corrected: bool,
     pub etas: Option<Etas>,
     // These three grow with the data, and have Parquet files of their own.
     #[serde(skip)]

@@ -76,6 +76,7 @@ fn examine(
             rows: sampled.rows,
             of: sampled.of,
         }),
+        is_corrected: finished.model.correction_step().is_some(),
         ..Forecaster::default()
     };
     let setups = [
