@@ -37,6 +37,6 @@ pub fn render(folder: &Path) -> Result<PathBuf, Failure> {
 /// kept no record of its forecasts.
 pub fn verdict(folder: &Path) -> Result<Option<String>, Failure> {
     let run = numbers::Run::without_tables(folder)?;
-    let verdict = |(_, usefulness): &(_, _)| verdict::Verdict::of(usefulness, run.min_precision());
+    let verdict = |(_, usefulness): &(_, _)| verdict::Verdict::of(usefulness, &run);
     Ok(run.forecaster.as_ref().map(|found| verdict(found).text()))
 }

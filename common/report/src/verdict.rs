@@ -4,6 +4,7 @@ use maud::{Markup, Render, html};
 use portent_results::evidence::Judge;
 use portent_results::holdout_gap;
 
+use crate::numbers::Run;
 use crate::numbers::baselines::Comparison;
 use crate::numbers::usefulness::{FEWEST_MATCHES, Performance, Usefulness};
 use crate::text::{counted, fact, score};
@@ -27,7 +28,7 @@ enum Mark {
 }
 
 impl Verdict {
-    pub fn of(usefulness: &Usefulness, min_precision: Option<f64>) -> Self {
+    pub fn of(usefulness: &Usefulness, run: &Run) -> Self {
         let (leading, validation) = (usefulness.leading(), &usefulness.validation);
         let mut opening = Sentence::default().mcc(leading);
         opening = opening.say(" An MCC of 1 is perfect, and 0 is guessing.");
@@ -42,7 +43,7 @@ impl Verdict {
             }
             Some(_) => closing.mcc(validation),
         };
-        let compare = |comparison| Sentence::default().compare(leading, comparison, min_precision);
+        let compare = |comparison| Sentence::default().compare(leading, comparison, run);
         let mut comparisons: Vec<_> = leading.comparisons.iter().map(compare).collect();
         if leading.matches < FEWEST_MATCHES {
             comparisons = vec![
@@ -102,7 +103,7 @@ impl Sentence {
             .say(format!(", with {}.", counted(part.matches, "match")))
     }
 
-    fn compare(self, part: &Performance, with: &Comparison, min_precision: Option<f64>) -> Self {
+    fn compare(self, part: &Performance, with: &Comparison, run: &Run) -> Self {
         let named = |figure| Mark::Fact(format!("{}_{}_{figure}", part.part, with.judge.name()));
         let ends = with
             .interval
@@ -138,8 +139,11 @@ impl Sentence {
                 .say(")."),
             None => sentence.say(" (the run’s record allows no interval)."),
         };
-        if !is_ahead && !with.confusion.meets(min_precision) {
+        if !is_ahead && !with.confusion.meets(run.min_precision()) {
             sentence = sentence.say(" That rule falls short of the precision asked for.");
+        }
+        if !is_ahead && run.alerts_per_day().is_some() {
+            sentence = sentence.say(" That rule is not held to the alert budget.");
         }
         sentence
     }

@@ -119,6 +119,24 @@ fn an_alert_budget_binds_as_min_precision_does() {
 }
 
 #[test]
+fn a_holdout_that_breaks_the_alert_budget_is_warned_of() {
+    // In busy rows each key repeats 0, 0, 4, 9, so that a match follows each 4.
+    let place = place("score.alerts_per_day = 3000");
+    let warnings = |folder: &str, is_busy: fn(usize) -> bool| {
+        place.write_events(|row| [0, 0, 4, 9][row / 3 % 4] * u32::from(is_busy(row)));
+        place.run(folder, "--set pattern.horizon=1");
+        place.manifest(folder)["warnings"].to_string()
+    };
+    assert!(!warnings("steady", |row| row % 120 < 12).contains("alerts a day"));
+    // That is 75 alerts in the 296 seconds from the holdout's first forecast to its last.
+    let busier = warnings("busier", |row| row % 120 < 12 || row >= 1200);
+    assert!(
+        busier.contains("the holdout has 21891.9 alerts a day"),
+        "{busier}"
+    );
+}
+
+#[test]
 fn the_end_as_horizon_splits_by_key() {
     let place = place("");
     let arguments = "--set pattern.horizon=end --set data.reset=30s --set validation.holdout=0";

@@ -23,13 +23,20 @@ holdout = 0.25
 "#;
 const KEYS: usize = 3;
 
-/// Simulated rows, whose keys take turns. A key's y gives the chance that its next x is 1, by a
-/// habit that flips after `habit_lasts` rows.
-fn rows_with_habits(seed: u64, habit_lasts: usize) -> Vec<String> {
+/// In tenths: the chance that a key's next x is 1, for each y.
+const HABITS: [[u32; 3]; 3] = [[0, 8, 0], [0, 2, 5], [9, 9, 0]];
+
+/// Two habits alternate in training, and the holdout has a new one.
+fn drifting(row: usize) -> usize {
+    if row < 6000 { row / 1500 % 2 } else { 2 }
+}
+
+/// Simulated rows, whose keys take turns.
+fn rows_with_habits(seed: u64, habit_at: fn(usize) -> usize) -> Vec<String> {
     let (mut random, mut latest) = (ChaCha8Rng::seed_from_u64(seed), [0; KEYS]);
     let row = |number: usize| {
         let (key, y) = (number % KEYS, random.next_u32() as usize % 3);
-        let tenths = [[0, 8, 0], [0, 2, 5]][number / habit_lasts % 2][latest[key]];
+        let tenths = HABITS[habit_at(number)][latest[key]];
         let x = u8::from(random.next_u32() % 10 < tenths);
         latest[key] = y;
         let y = ["a", "b", "c"][y];
@@ -54,11 +61,11 @@ fn with_step(model: &Value, step: Value) -> String {
 
 #[test]
 fn the_holdout_is_judged_by_the_corrections_that_a_forecaster_would_have_made() {
-    let rows = rows_with_habits(1, 1500);
+    let rows = rows_with_habits(1, drifting);
     for horizon in ["pattern.horizon=1", "pattern.horizon='4s'"] {
         let (folder, model) = trained(&rows, &[horizon]);
         let (judged, corrected) = (folder.holdout_predictions(), folder.expected(&rows));
-        assert!(judged.len() > 1000);
+        assert!(judged.len() > 700);
         let output = |row: &Value| row["event"].as_u64().unwrap() as usize;
         for row in &judged {
             assert_eq!(corrected[output(row)]["probability"], row["probability"]);
@@ -80,21 +87,28 @@ fn the_holdout_is_judged_by_the_corrections_that_a_forecaster_would_have_made() 
 
 #[test]
 fn the_step_is_chosen_without_the_holdout_and_only_where_it_serves() {
-    let (drifting, steady) = (rows_with_habits(2, 1500), rows_with_habits(2, usize::MAX));
+    let (drifting, steady) = (rows_with_habits(2, drifting), rows_with_habits(2, |_| 0));
     let (_, model) = trained(&drifting, &[]);
     assert!(model["trees"]["correction_step"].is_number());
     let (_, other) = trained(&[&drifting[..6000], &steady[6000..]].concat(), &[]);
     assert!(model["trees"] == other["trees"] && model["evaluation"] != other["evaluation"]);
 
-    let never_false = ["pattern.horizon='end'", "validation.split='time'"];
-    for (rows, settings) in [(&steady, &[][..]), (&drifting, &never_false)] {
+    for (rows, settings) in [
+        (&steady, &[][..]),
+        (
+            &drifting,
+            &["pattern.horizon='end'", "validation.split='blocks'"],
+        ),
+        (&drifting, &["data.late={ x = '3s' }"]),
+        (&drifting, &["score.alerts_per_day=1e9"]),
+    ] {
         assert!(trained(rows, settings).1["trees"]["correction_step"].is_null());
     }
 }
 
 #[test]
 fn corrections_outlast_a_swap_only_if_the_trees_do() {
-    let rows = rows_with_habits(3, 1500);
+    let rows = rows_with_habits(3, drifting);
     let (folder, model) = trained(&rows, &[]);
     let corrections_after_swap_to = |next: Value| {
         folder.write("model.json", model.to_string());
@@ -116,7 +130,7 @@ fn corrections_outlast_a_swap_only_if_the_trees_do() {
 
 #[test]
 fn a_step_out_of_range_is_damage() {
-    let rows = rows_with_habits(4, 1500);
+    let rows = rows_with_habits(4, drifting);
     let (folder, model) = trained(&rows[..1000], &[]);
     folder.write("model.json", with_step(&model, json!(-0.1)));
     failed(

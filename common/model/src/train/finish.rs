@@ -40,7 +40,7 @@ impl Trainer {
         let mut offer = Offer::of(task, self.with_trees);
         offer.keep(self.examples.columns.iter().map(|column| column.input));
         let fitted = self.fit(settings, task.interval)?;
-        // Behind a sample lie too many events to score them all twice.
+        // Corrections need one more pass over all events, which takes too long where training sampled them.
         let correctable = (fitted.classifier.as_ref()).filter(|_| self.examples.sampled.is_none());
         let corrected = correctable.and_then(|classifier| {
             let step = correcting::choose_step(task, &offer, &classifier.trees.forests)?;

@@ -16,6 +16,7 @@ pub struct Task<'a> {
     pub split: &'a Split,
     /// The share of true forecasts that an ETA's range is to hold.
     pub interval: f64,
+    pub has_alert_budget: bool,
 }
 
 pub struct Split {

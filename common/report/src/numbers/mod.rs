@@ -102,6 +102,10 @@ impl Run {
         self.setting("/score/min_precision").as_f64()
     }
 
+    pub fn alerts_per_day(&self) -> Option<f64> {
+        self.setting("/score/alerts_per_day").as_f64()
+    }
+
     /// `None` unless the horizon is counted in events.
     pub fn counted_horizon(&self) -> Option<u64> {
         self.setting("/pattern/horizon").as_u64()

@@ -116,6 +116,7 @@ pub fn configuration(run: &Run, best: &Best) -> Markup {
                 (None, _) => "Use boosted trees",
             }
             ", and forecast a match when its probability is above " (number(chosen.threshold.unwrap_or_default())) ". "
+            @if let Some(most) = run.alerts_per_day() { "In cross-validation that keeps the alerts a day within " (number(most)) ". " }
             @if run.manifest.trials > 1 {
                 "Of " (counted(run.manifest.trials, "trial")) ", trial " (count(best.trial)) " of " code { (best.search) } " scored highest"
                 @if let Some(least) = run.min_precision() { " among those with a precision of at least " (percent(least)) }

@@ -57,7 +57,7 @@ fn unfinished(run: &Run) -> Option<Markup> {
 fn verdict(run: &Run, best: &Best) -> Markup {
     html! {
         @if let Some((_, usefulness)) = &run.forecaster {
-            @let verdict = Verdict::of(usefulness, run.min_precision());
+            @let verdict = Verdict::of(usefulness, run);
             div #verdict {
                 p { (verdict.opening) }
                 ul { @for comparison in &verdict.comparisons { li { (comparison) } } }

@@ -203,6 +203,7 @@ impl Prepared {
             alphabet: &self.alphabet,
             split,
             interval: experiment.interval(),
+            has_alert_budget: experiment.score.alerts_per_day.is_some(),
         }
     }
 

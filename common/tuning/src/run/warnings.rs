@@ -1,5 +1,7 @@
 //! What puts a run's figures in doubt.
 
+use portent_events::Dataset;
+use portent_model::Prediction;
 use portent_results::{Standing, holdout_gap};
 
 use super::Run;
@@ -10,6 +12,9 @@ const FEW_MATCHES: u64 = 10;
 
 /// A model that warns of a smaller share of what comes is of next to no use.
 const LITTLE_RECALL: f64 = 0.05;
+
+/// A count of alerts varies by about its square root. So many times that is more than chance.
+const DEVIATIONS_OF_AN_EXCESS: f64 = 2.0;
 
 impl Run<'_> {
     pub(super) fn warnings(
@@ -52,8 +57,46 @@ impl Run<'_> {
             ));
         }
         warnings.extend(finished.and_then(calibration_warning));
+        if let Some((finished, most)) = finished.zip(self.experiment.score.alerts_per_day) {
+            warnings.extend(budget_warning(&self.prepared.dataset, finished, most));
+        }
         warnings
     }
+}
+
+/// A warning if the holdout has clearly more alerts than `most` a day.
+fn budget_warning(dataset: &Dataset, finished: &Finished, most: f64) -> Option<String> {
+    let (all, is_held_out) = (&finished.predictions, |it: &Prediction| it.fold.is_none());
+    let (first, last) = (
+        all.iter().position(is_held_out)?,
+        all.iter().rposition(is_held_out)?,
+    );
+    let held_out = || all[first..=last].iter().filter(|it| is_held_out(it));
+    let ranks = all[first].event as usize..=all[last].event as usize;
+    let span = dataset.events[*ranks.end()]
+        .time
+        .saturating_sub(dataset.events[*ranks.start()].time);
+    // A holdout of keys has only its share of each day's events.
+    let days = span as f64 / 86_400e6 * held_out().count() as f64 / (last - first + 1) as f64;
+
+    let mut was_positive = vec![false; dataset.key_of_sequence.len()];
+    let (mut forecasts, mut alerts) = (held_out().peekable(), 0.0);
+    for rank in ranks {
+        let forecast = forecasts.next_if(|it| it.event as usize == rank);
+        let is_positive = forecast.is_some_and(|it| it.probability > finished.model.threshold);
+        let before = &mut was_positive[dataset.events[rank].sequence as usize];
+        alerts += f64::from(!std::mem::replace(before, is_positive) && is_positive);
+    }
+    let allowed = most * days;
+    (days > 0.0 && alerts > allowed + DEVIATIONS_OF_AN_EXCESS * allowed.sqrt().max(1.0)).then(
+        || {
+            format!(
+                "the holdout has {:.1} alerts a day, where alerts_per_day = {most} held in \
+             cross-validation: expect that on new data, or ask for fewer",
+                alerts / days
+            )
+        },
+    )
 }
 
 /// A warning if the mean probability is twice or half the true rate, or 0.2 away from it.
